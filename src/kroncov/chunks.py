@@ -17,7 +17,7 @@ MapChunks = Callable[[Callable[[Any], Sums], Sequence[Any]], Iterable[Sums]]
 
 
 def spans(shape: Sequence[int], copies: int = 1) -> list[slice]:
-    """Slices that cut a (samples, rows, cols) array into nearly equal chunks of whole samples."""
+    """Slices that cut a (samples, ...) array into nearly equal chunks of whole samples."""
     count = min(shape[0], -(-int(np.prod(shape)) * copies // CHUNK_ENTRIES))
     return [slice(shape[0] * n // count, shape[0] * (n + 1) // count) for n in range(count)]
 
@@ -40,7 +40,7 @@ class Chunks:
         self, X: Any, wrap: Callable[[Array, int], Any], map_chunks: MapChunks | None = None
     ) -> None:
         self.shape, self._wrap, self._map = X.shape, wrap, map_chunks
-        self._X = X.rechunk({1: -1, 2: -1}) if is_lazy(X) else X
+        self._X = X.rechunk(dict.fromkeys(range(1, X.ndim), -1)) if is_lazy(X) else X
         self._kept = None
         if type(X) is np.ndarray and map_chunks is None:
             self._kept = [wrap(X[span], span.start) for span in spans(X.shape)]
@@ -56,9 +56,8 @@ class Chunks:
         if self._map is not None:
             firsts = np.cumsum([0, *self._X.chunks[0]]).tolist()
             return reduce(_add, self._map(work, list(zip(self._X.blocks, firsts, strict=False))))
-        blocks = self._X.map_blocks(
-            partial(_sum_block, work), chunks=(1, 1, 1), meta=np.empty((0, 0, 0), dtype=object)
-        )
+        boxes = np.empty((0,) * len(self.shape), dtype=object)
+        blocks = self._X.map_blocks(partial(_sum_block, work), chunks=(1,) * boxes.ndim, meta=boxes)
         return reduce(_add, blocks.compute().flat)
 
 
@@ -74,6 +73,6 @@ def _sum_piece(function: Callable[[Any], Sums], wrap: Callable[[Array, int], Any
 
 
 def _sum_block(work: Callable[[Any], Sums], block: Array, block_info: Any = None) -> Array:
-    boxed = np.empty((1, 1, 1), dtype=object)
-    boxed[0, 0, 0] = work((block, block_info[0]["array-location"][0][0]))
+    boxed = np.empty((1,) * block.ndim, dtype=object)
+    boxed[(0,) * block.ndim] = work((block, block_info[0]["array-location"][0][0]))
     return boxed

@@ -1,13 +1,11 @@
 """A fitted kroncov model as an HDF5 file, without pickle.
 
-The dataset `model` is a JSON tree of the estimator's parameters and fitted attributes, whose leaves name
-the datasets in the group `arrays`. Loading builds kroncov's own estimators and dataclasses, and nothing else.
+The dataset `model` is a JSON tree of the estimator's parameters and its `get_state()`, whose leaves name the
+datasets in the group `arrays`. Loading builds kroncov's public estimators, and nothing else.
 """
 
-import dataclasses
 import json
 import os
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +17,8 @@ import kroncov
 from kronbench.data.readers.guards import check_size
 from kronbench.errors import UserError
 from kronbench.store.files import atomic, check_stamp, for_hdf5, reading, stamp
+from kronbench.store.migrations import model_from_version_1
+from kroncov.state import Stateful
 
 KIND = "model"
 REMEDY = "Fit the model again, and save it with save_model or --save-model."
@@ -28,7 +28,7 @@ def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
     """Write a fitted kroncov model to `path`. A file that is there is replaced only by a whole one."""
     if not _is_ours(type(model)):
         raise UserError(f"Only kroncov's models can be saved, not a {type(model).__name__}.")
-    if not _fitted_state(model):
+    if not model.get_state():
         raise UserError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")
     with atomic(Path(path)) as partial, for_hdf5(partial) as raw, h5py.File(raw, "w") as file:
         tree = _encode(model, file.create_group("arrays"))
@@ -41,32 +41,25 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     with reading(Path(path), REMEDY), h5py.File(path, locking=False) as file:
         check_stamp(file.attrs, Path(path), KIND, REMEDY)
         try:
-            return _decode(json.loads(_array(file["model"]).tobytes()), file["arrays"])
-        except (AttributeError, ImportError, TypeError) as error:
+            tree = json.loads(_array(file["model"]).tobytes())
+            if file.attrs["format_version"] == 1:
+                tree = model_from_version_1(tree)
+            return _decode(tree, file["arrays"])
+        except TypeError as error:
             raise UserError(f"{path} holds a model that this kronbench lacks ({error}). {REMEDY}") from None
 
 
 def _is_ours(kind: Any) -> bool:
-    buildable = isinstance(kind, type) and (issubclass(kind, BaseEstimator) or dataclasses.is_dataclass(kind))
-    return buildable and kind.__module__.split(".")[0] == "kroncov"
-
-
-def _name_of(kind: type) -> str:
-    """The public name where there is one, so that a file outlives a move between modules."""
-    public = getattr(kroncov, kind.__name__, None) is kind
-    return f"{'kroncov' if public else kind.__module__}.{kind.__name__}"
+    public = isinstance(kind, type) and getattr(kroncov, kind.__name__, None) is kind
+    return public and issubclass(kind, Stateful)
 
 
 def _class_named(name: str) -> Any:
-    module, _, attribute = name.rpartition(".")
-    kind = getattr(import_module(module), attribute) if module.split(".")[0] == "kroncov" else None
+    package, _, attribute = name.partition(".")
+    kind = getattr(kroncov, attribute, None) if package == "kroncov" else None
     if not _is_ours(kind):
         raise TypeError(f"{name} is no part of kroncov")
     return kind
-
-
-def _fitted_state(model: BaseEstimator) -> dict[str, Any]:
-    return {name: value for name, value in vars(model).items() if name.endswith("_")}
 
 
 def _encode(value: Any, arrays: h5py.Group) -> Any:
@@ -90,13 +83,8 @@ def _encode(value: Any, arrays: h5py.Group) -> Any:
             stored = arrays.create_dataset(str(len(arrays)), data=value, fletcher32=value.size > 1)
             return {"array": stored.name}
         case BaseEstimator() if _is_ours(type(value)):
-            params, state = each(value.get_params(deep=False)), each(_fitted_state(value))
-            return {"estimator": _name_of(type(value)), "params": params, "state": state}
-        case _ if _is_ours(type(value)):
-            fields = {
-                field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init
-            }
-            return {"dataclass": _name_of(type(value)), "fields": each(fields)}
+            params, state = each(value.get_params(deep=False)), each(value.get_state())
+            return {"estimator": f"kroncov.{type(value).__name__}", "params": params, "state": state}
     raise UserError(f"The model holds a {type(value).__name__}, which cannot be saved. Use plain parameters.")
 
 
@@ -117,10 +105,9 @@ def _decode(node: Any, arrays: h5py.Group) -> Any:
             return _array(arrays[name])
         case {"estimator": name, "params": params, "state": state}:
             model = _class_named(name)(**each(params))
-            vars(model).update(each(state))
-            return model
-        case {"dataclass": name, "fields": fields}:
-            return _class_named(name)(**each(fields))
+            return model.set_state(each(state)) if state else model
+        case dict():
+            raise TypeError(f"{node} is no part of kroncov")
     return node
 
 

@@ -1,67 +1,107 @@
-"""The orthonormal basis U = kron(Ur, Uc), and the matrices U diag(weights) U' that are diagonal in it."""
+"""The orthonormal basis U = kron(U_1, ..., U_K), and the matrices U diag(weights) U' on it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from kroncov.typing import Array
+from kroncov.gaussian.tensors import along_axes
+from kroncov.typing import Array, Shape
 
-# Below this many entries of U, gathering its rows outright beats a Python loop over columns.
+# Below this many entries of U, gathering its rows outright beats a Python loop.
 SMALL_BLOCK = 100_000
+LOOP_COST = 300_000  # one turn of a Python loop takes as long as this many multiplications
 
 
-@dataclass(frozen=True)
 class KroneckerBasis:
-    """`rows` is Ur and `cols` is Uc. A batch X is (..., rows, cols); entries are numbered as by `ravel`."""
+    """`axes` holds U_1 to U_K. A batch X is (..., d_1, ..., d_K), with entries numbered as by `ravel`."""
 
-    rows: Array
-    cols: Array
+    def __init__(self, rows: Array, cols: Array | None = None, *others: Array) -> None:
+        self.axes: tuple[Array, ...] = (rows,) if cols is None else (rows, cols, *others)
+
+    @property
+    def rows(self) -> Array:
+        return self.axes[0]
+
+    @property
+    def cols(self) -> Array:
+        return self.axes[1]
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(len(U) for U in self.axes)
 
     def astype(self, dtype: DTypeLike) -> KroneckerBasis:
-        return KroneckerBasis(self.rows.astype(dtype, copy=False), self.cols.astype(dtype, copy=False))
+        return KroneckerBasis(*(U.astype(dtype, copy=False) for U in self.axes))
 
     def rotate(self, X: Array) -> Array:
-        """Ur' X Uc."""
-        return sandwich(self.rows.T, X, self.cols)
+        """U' applied to each sample. For matrices it is U_1' X U_2."""
+        return along_axes([U.T for U in self.axes], X)
 
     def unrotate(self, Z: Array) -> Array:
-        """Ur Z Uc'."""
-        return sandwich(self.rows, Z, self.cols.T)
+        """U applied to each sample."""
+        return along_axes(self.axes, Z)
 
     def apply(self, weights: Array, X: Array) -> Array:
-        """U diag(weights) U' applied to each matrix, in four products over the whole batch."""
+        """U diag(weights) U' applied to each sample, in 2 K products over the whole batch."""
         Z = self.rotate(X)
         Z *= weights
         return self.unrotate(Z)
 
     def diagonal(self, weights: Array) -> Array:
-        """The diagonal of U diag(weights) U', as a (rows, cols) matrix."""
-        return self.rows**2 @ weights @ (self.cols**2).T
+        """The diagonal of U diag(weights) U', in the shape of a sample."""
+        return along_axes([U**2 for U in self.axes], weights)
 
     def block(self, weights: Array, entries: Array) -> Array:
         """The block of U diag(weights) U' at `entries`.
 
-        Between (i, j) and (k, l) it is sum_a Ur[i,a] Ur[k,a] sum_b Uc[j,b] Uc[l,b] weights[a,b].
+        Split the axes in two groups, so that U = kron(A, B) and an entry is a pair (i, j). Then the block
+        between (i, j) and (k, l) is sum_a A[i,a] A[k,a] sum_b B[j,b] B[l,b] weights[a,b]. The sum over b
+        comes first, since all entries with the same j share it.
         """
-        i, j = np.divmod(entries, len(self.cols))
-        left = self.rows[i]
+        index = np.unravel_index(entries, self.shape)
         if len(entries) * weights.size < SMALL_BLOCK:
-            U = (left[:, :, None] * self.cols[j][:, None, :]).reshape(len(entries), weights.size)
+            U = self._gathered(range(len(self.axes)), index)
             return (U * weights.ravel()) @ U.T
-        columns, place = np.unique(j, return_inverse=True)
-        right = self.cols[columns]
+        first, second = self._cheapest_split(index)
+        A = self._gathered(first, index)
+        _, examples, j = np.unique(self._numbers(second, index), return_index=True, return_inverse=True)
+        B = self._gathered(second, [positions[examples] for positions in index])
+        weights = weights.transpose(*first, *second).reshape(A.shape[1], B.shape[1])
         block = np.empty((len(entries), len(entries)))
-        for column, vector in enumerate(right):
-            here = np.flatnonzero(place == column)
-            summed_over_b = (right * vector) @ weights.T
-            block[here] = left[here] @ (left * summed_over_b[place]).T
+        for line, vector in enumerate(B):
+            here = np.flatnonzero(j == line)
+            summed_over_b = (B * vector) @ weights.T
+            block[here] = A[here] @ (A * summed_over_b[j]).T
         return block
 
+    def _gathered(self, axes: Sequence[int], index: Sequence[Array]) -> Array:
+        """For each entry, its row of the Kronecker product of the bases of these axes."""
+        count = len(index[0])
+        rows = np.ones((count, 1))
+        for axis in axes:
+            width = rows.shape[1] * self.shape[axis]
+            rows = (rows[:, :, None] * self.axes[axis][index[axis]][:, None, :]).reshape(count, width)
+        return rows
 
-def sandwich(left: Array, X: Array, right: Array) -> Array:
-    """left @ X[n] @ right for each n, without copying the batch into another layout."""
-    half = X.reshape(-1, X.shape[-1]) @ right
-    return np.ascontiguousarray(left) @ half.reshape(*X.shape[:-1], right.shape[1])
+    def _numbers(self, axes: Sequence[int], index: Sequence[Array]) -> Array:
+        """For each entry, one number for its position along these axes."""
+        numbers = np.zeros(len(index[0]), dtype=int)
+        for axis in axes:
+            numbers = numbers * self.shape[axis] + index[axis]
+        return numbers
+
+    def _cheapest_split(self, index: Sequence[Array]) -> tuple[range, range]:
+        """The axes of A and of B for which `block` multiplies least."""
+        count, order = len(index[0]), len(self.axes)
+
+        def cost(split: tuple[range, range]) -> int:
+            width = prod(self.shape[axis] for axis in split[0])
+            lines = len(np.unique(self._numbers(split[1], index)))
+            return lines * (lines * prod(self.shape) + LOOP_COST) + count**2 * width
+
+        splits = [(range(cut), range(cut, order)) for cut in range(1, order + 1)]
+        return min(splits + [(second, first) for first, second in splits[:-1]], key=cost)

@@ -29,7 +29,7 @@ class Completion:
     ) -> tuple[Array, Array, Array]:
         """Return Y, D and S, all centred on the Gaussian's mean.
 
-        Y (samples, rows, cols) holds conditional means at the missing entries. D (draws, samples, rows, cols)
+        Y, in the shape of X, holds conditional means at the missing entries. D, which is (draws, *X.shape),
         has their conditional covariance and is 0 elsewhere, so for any linear f and g,
         E[f(y) g(y) | observed] is estimated by f(Y) g(Y) + the mean of f(D) g(D): an antithetic pair.
         S is what is left of a simulated sample, S + D, once its missing entries are filled like Y's.

@@ -1,4 +1,4 @@
-"""What the Gaussian says of matrices with missing entries. X is (samples, rows, cols), with NaN in them."""
+"""What the Gaussian says of samples with missing entries. X is (samples, d_1, ..., d_K), with NaN."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,7 @@ from kroncov.gaussian.draws import normals
 from kroncov.gaussian.estimates import SampledBlock
 from kroncov.gaussian.holes import Holes
 from kroncov.gaussian.solver import EXACT, Route, Solver
+from kroncov.gaussian.tensors import sample_axes
 from kroncov.typing import Array
 
 PROBES = 32
@@ -51,13 +52,13 @@ def log_density(
     for span in spans(X.shape):
         # y_o' inv(K_oo) y_o = y' P y, once y holds its conditional means.
         Z = gaussian.basis.rotate(conditional_mean(gaussian, X[span], route) - gaussian.mean)
-        distance[span] = (Z**2 / gaussian.spectrum).sum(axis=(1, 2))
-    observed = np.count_nonzero(~np.isnan(X), axis=(1, 2))
+        distance[span] = (Z**2 / gaussian.spectrum).sum(axis=sample_axes(X))
+    observed = np.count_nonzero(~np.isnan(X), axis=sample_axes(X))
     return -(distance + logdet + observed * np.log(2 * np.pi)) / 2
 
 
 def conditional_draws(gaussian: KroneckerGaussian, X: Array, count: int, seed: int = 0) -> Array:
-    """`count` completions of X, as (count, samples, rows, cols).
+    """`count` completions of X, as (count, *X.shape).
 
     Each is a free draw, corrected by the conditional mean of its mismatch with X (Matheron's rule).
     """

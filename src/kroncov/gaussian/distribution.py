@@ -1,34 +1,59 @@
-"""The Gaussian over matrices whose covariance is diagonal in a Kronecker basis."""
+"""The Gaussian over arrays whose covariance is diagonal in a Kronecker basis."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import imul
+from typing import Any
 
 import numpy as np
 
 from kroncov.gaussian.basis import KroneckerBasis
 from kroncov.gaussian.draws import normals
-from kroncov.typing import Array, Shape
+from kroncov.gaussian.tensors import outer
+from kroncov.typing import Array, Shape, State
 
 
 @dataclass(frozen=True)
 class KroneckerGaussian:
-    """The entries of Ur' (X - mean) Uc are independent, with variances `spectrum`.
+    """The entries of U' (X - mean) are independent, with variances `spectrum`.
 
-    So `X.ravel()` has covariance K = U diag(spectrum) U' with U = kron(Ur, Uc), and precision P = inv(K).
-    Where K = kron(R, C) + s2 I, `factors` holds (R, C, s2), which makes blocks of K cheaper.
+    So `X.ravel()` has covariance K = U diag(spectrum) U' with U = kron(U_1, ..., U_K), and precision
+    P = inv(K). Where K = kron(C_1, ..., C_K) + s2 I, `factors` holds (C_1, ..., C_K, s2), which makes blocks
+    of K cheaper.
     """
 
     mean: Array
     basis: KroneckerBasis
     spectrum: Array
-    factors: tuple[Array, Array, float] | None = None
+    factors: tuple[Any, ...] | None = None
+
+    @classmethod
+    def from_covariances(
+        cls, mean: Array, covariances: Sequence[Array], noise: float = 0.0
+    ) -> KroneckerGaussian:
+        """K = kron(*covariances) + noise I. Each axis's basis is ordered by falling eigenvalue."""
+        values, vectors = zip(*map(falling_eigh, covariances), strict=True)
+        return cls(mean, KroneckerBasis(*vectors), outer(values) + noise, (*covariances, noise))
 
     @classmethod
     def from_factors(cls, mean: Array, R: Array, C: Array, noise: float = 0.0) -> KroneckerGaussian:
-        """K = kron(R, C) + noise I. Both bases are ordered by falling eigenvalue."""
-        (a, Ur), (b, Uc) = falling_eigh(R), falling_eigh(C)
-        return cls(mean, KroneckerBasis(Ur, Uc), np.outer(a, b) + noise, (R, C, noise))
+        """For matrices: K = kron(R, C) + noise I."""
+        return cls.from_covariances(mean, [R, C], noise)
+
+    @classmethod
+    def from_state(cls, state: State) -> KroneckerGaussian:
+        return cls(state["mean"], KroneckerBasis(*state["bases"]), state["spectrum"], state["factors"])
+
+    def get_state(self) -> State:
+        return {
+            "mean": self.mean,
+            "bases": self.basis.axes,
+            "spectrum": self.spectrum,
+            "factors": self.factors,
+        }
 
     @property
     def shape(self) -> Shape:
@@ -37,10 +62,9 @@ class KroneckerGaussian:
     def covariance_block(self, entries: Array) -> Array:
         if self.factors is None:
             return self.basis.block(self.spectrum, entries)
-        R, C, noise = self.factors
-        i, j = np.divmod(entries, len(C))
-        block = R[:, i][i]
-        block *= C[:, j][j]
+        *covariances, noise = self.factors
+        index = np.unravel_index(entries, self.shape)
+        block = reduce(imul, (C[:, i][i] for C, i in zip(covariances, index, strict=True)))
         block.flat[:: len(entries) + 1] += noise
         return block
 
@@ -59,13 +83,13 @@ class KroneckerGaussian:
         return np.argsort(-self.spectrum, axis=None, kind="stable")[:count]
 
     def project(self, X: Array, count: int, whiten: bool = False) -> Array:
-        """The coordinates of complete matrices along the leading directions: (samples, count)."""
+        """The coordinates of complete samples along the leading directions: (samples, count)."""
         leading = self.leading(count)
         features = self.basis.rotate(X - self.mean).reshape(len(X), -1)[:, leading]
         return features / np.sqrt(self.spectrum.flat[leading]) if whiten else features
 
     def reconstruct(self, features: Array, whiten: bool = False) -> Array:
-        """The matrices with these coordinates along the leading directions, and the mean's elsewhere."""
+        """The samples with these coordinates along the leading directions, and the mean's elsewhere."""
         leading = self.leading(features.shape[1])
         Z = np.zeros((len(features), self.spectrum.size))
         Z[:, leading] = features * np.sqrt(self.spectrum.flat[leading]) if whiten else features

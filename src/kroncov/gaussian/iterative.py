@@ -1,6 +1,7 @@
 """Conjugate gradients on the missing entries of a whole batch at once."""
 
 from collections.abc import Callable
+from math import prod
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def conjugate_gradients(
     direction. A sample leaves the batch once r' preconditioner r is down to its `threshold`, or after its
     `max_steps`. Returns the solutions, and which of them converged.
     """
-    size = shape[0] * shape[1]
+    size = prod(shape)
     solutions, converged = np.zeros_like(residual), np.zeros(len(index), dtype=bool)
     active, where = np.arange(len(index)), places(index, size)
     x, r = np.zeros_like(residual), residual.copy()

@@ -21,7 +21,7 @@ SINGLE_PRECISION_GAIN = 1e-5  # the most that one solve in single precision shri
 
 
 class Solver:
-    """Fills the holes of centred matrices under one Gaussian. It keeps a factor for the next chunk."""
+    """Fills the holes of centred samples under one Gaussian. It keeps a factor for the next chunk."""
 
     def __init__(self, gaussian: KroneckerGaussian, route: Route = "auto") -> None:
         self.gaussian, self.route = gaussian, route
@@ -43,7 +43,7 @@ class Solver:
     def complete(self, holes: Holes, Y: Array, tol: float = EXACT) -> None:
         """Overwrite the missing entries of Y with their conditional means, starting from what they hold.
 
-        Y is (copies, samples, rows, cols), contiguous and centred; the copies of a sample share its mask.
+        Y is (copies, samples, ...), contiguous and centred; the copies of a sample share its mask.
         Gradients run only for as long as they cost less than factoring, so a mask on which they crawl (a
         large hole) costs at most twice the better route.
         """
@@ -83,10 +83,10 @@ class Solver:
         """
         if self.route in ("missing", "observed"):
             return np.zeros(len(holes.counts), dtype=int)
-        rows, cols = self.gaussian.shape
+        shape = self.gaussian.shape
         side = np.minimum(holes.counts, holes.size - holes.counts).astype(float)
-        factoring = 4e6 + side**3 + (4 * rows + 100) * side**2 + 100 * side * holes.size
-        step = holes.size * (2 * (rows + cols) + 60) + 300 * holes.counts
+        factoring = 4e6 + side**3 + (4 * shape[0] + 100) * side**2 + 100 * side * holes.size
+        step = holes.size * (2 * sum(shape) + 60) + 300 * holes.counts
         steps = factoring / (step * copies * np.bincount(holes.label)[holes.label])
         return np.where(self.can_factor(holes), np.minimum(steps, MOST_STEPS), MOST_STEPS).astype(int)
 

@@ -16,16 +16,26 @@ from kroncov import gaussian
 from kroncov.chunks import MapChunks
 from kroncov.gaussian import KroneckerGaussian
 from kroncov.models.inputs import as_matrices, resolve_rank
-from kroncov.typing import Array, Shape
+from kroncov.state import Stateful
+from kroncov.typing import Array, Shape, State
 
 
-class MatrixModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+class MatrixModel(Stateful, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
     """A model of matrices with missing entries. The underscored methods see (samples, rows, cols) floats.
 
     `impute` answers in the layout that it was given; `inverse_transform` and `sample` in that of `fit`.
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
+    _state: ClassVar[tuple[str, ...]] = (
+        "shape_",
+        "flat_",
+        "n_features_in_",
+        "feature_names_in_",
+        "n_components_",
+        "n_iter_",
+        "converged_",
+    )
     shape: Shape | None
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -127,8 +137,20 @@ class MatrixModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 class ProbabilisticModel(MatrixModel):
     """A model with a density. By default all of it follows from the fitted `gaussian_`."""
 
+    _state: ClassVar[tuple[str, ...]] = ("gaussian_",)
     gaussian_: KroneckerGaussian
     random_state: Any
+
+    def get_state(self) -> State:
+        state = super().get_state()
+        if "gaussian_" in state:
+            state["gaussian_"] = self.gaussian_.get_state()
+        return state
+
+    def set_state(self, state: State) -> Self:
+        if "gaussian_" in state:
+            state = state | {"gaussian_": KroneckerGaussian.from_state(state["gaussian_"])}
+        return super().set_state(state)
 
     def impute(self, X: Any, return_std: bool = False) -> Any:
         """X with its missing entries filled, and if asked, their predictive deviations (0 where observed)."""

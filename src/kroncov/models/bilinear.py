@@ -8,7 +8,7 @@ import numpy as np
 
 from kroncov.chunks import MapChunks, spans
 from kroncov.gaussian import KroneckerBasis, KroneckerGaussian
-from kroncov.gaussian.basis import sandwich
+from kroncov.gaussian.tensors import sandwich
 from kroncov.models.base import ChunkedFit, ProbabilisticModel
 from kroncov.models.expectation import Expectation
 from kroncov.models.inputs import RANKS, STOPPING, require_two_samples, resolve_ranks
@@ -45,6 +45,7 @@ def kronecker(rows: Factor, cols: Factor, noise: float = 0.0) -> KroneckerGaussi
 class BilinearModel(ChunkedFit, ProbabilisticModel):
     """A is `row_loadings_` and B is `col_loadings_`. Their columns are orthogonal, the longest first."""
 
+    _state: ClassVar[tuple[str, ...]] = ("mean_", "row_loadings_", "col_loadings_", "log_likelihoods_")
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_components": RANKS,
         "warm_start": ["boolean"],

@@ -20,6 +20,7 @@ class HOSVD(BilinearSubspace):
     `mean_` is one level for all entries.
     """
 
+    _state = ("core_basis_",)
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **BilinearSubspace._parameter_constraints,
         "sample_rank": RANK,

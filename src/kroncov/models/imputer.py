@@ -8,11 +8,13 @@ from sklearn.utils._param_validation import HasMethods
 from sklearn.utils.validation import check_is_fitted
 
 import kroncov
+from kroncov.state import Stateful
 
 
-class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class Imputer(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """`transform` is `impute` of `model_`, a fitted copy of `model`, which is `BFCM()` by default."""
 
+    _state = ("model_",)
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"model": [HasMethods(["fit", "impute"]), None]}
 
     def __init__(self, model: Any = None) -> None:

@@ -34,6 +34,14 @@ class MatrixGP(MaximumVarianceModel):
     all), with unit variance if `whiten`.
     """
 
+    _state = (
+        "mean_",
+        "noise_variance_",
+        "row_covariance_",
+        "col_covariance_",
+        "row_coordinates_",
+        "col_coordinates_",
+    )
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_components": RANK,
         "latent_dim": [Interval(Integral, 1, None, closed="left")],

@@ -17,6 +17,7 @@ class PCA(SubspaceModel):
     `explained_variance_` divides by N. `max_iter` and `tol` matter only with missing entries.
     """
 
+    _state = ("components_", "explained_variance_", "n_samples_")
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"n_components": RANK, **STOPPING}
 
     def __init__(

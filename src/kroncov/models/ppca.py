@@ -32,6 +32,7 @@ class PPCA(ProbabilisticModel):
     With missing entries, EM runs until it gains at most `tol` in log likelihood an observed entry.
     """
 
+    _state = ("mean_", "components_", "loadings_", "noise_variance_", "explained_variance_", "n_samples_")
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_components": RANK,
         "random_state": ["random_state"],

@@ -8,8 +8,8 @@ import numpy as np
 
 from kroncov.chunks import Sums
 from kroncov.gaussian import KroneckerGaussian
-from kroncov.gaussian.basis import sandwich
 from kroncov.gaussian.distribution import falling_eigh
+from kroncov.gaussian.tensors import sandwich
 from kroncov.models.bilinear import BilinearModel, Factor, balanced, kronecker
 from kroncov.models.expectation import Expectation
 from kroncov.models.inputs import warn_of_collapse
@@ -26,6 +26,8 @@ class PSOPCA(BilinearModel):
     A is `row_loadings_` and B is `col_loadings_`. `transform` is the exact E[Z | X], flattened by rows.
     The parameters and `log_likelihoods_` are as in `TwoDPPCA`.
     """
+
+    _state = ("noise_variance_",)
 
     def _maximise(self, data: Expectation, ranks: Shape, start: KroneckerGaussian | None) -> None:
         state = self._first_state(data, ranks, start)

@@ -20,6 +20,7 @@ class Rescaled(ProbabilisticModel):
     its unit or origin changes nothing else. The fitted copy of `model` is `model_`.
     """
 
+    _state = ("offset_", "scale_", "model_")
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "model": [ProbabilisticModel],
         "by": [StrOptions(set(POOLED_AXES))],

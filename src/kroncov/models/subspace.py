@@ -8,7 +8,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from kroncov.chunks import Chunks, spans
 from kroncov.gaussian import Completion
-from kroncov.gaussian.basis import sandwich
+from kroncov.gaussian.tensors import sandwich
 from kroncov.models.base import MatrixModel
 from kroncov.models.inputs import RANKS, STOPPING, require_two_samples, resolve_ranks, summarise
 from kroncov.typing import Array, Shape
@@ -23,6 +23,7 @@ class SubspaceModel(MatrixModel):
     share of variance that the subspace leaves out, so data that lies in one is completed exactly.
     """
 
+    _state: ClassVar[tuple[str, ...]] = ("mean_", "ridge_")
     _centres: ClassVar[bool] = True  # whether each entry has a mean of its own
     _closed_form: ClassVar[bool] = True  # whether one `_improve` is enough on complete data
     max_iter: int
@@ -102,6 +103,7 @@ class SubspaceModel(MatrixModel):
 class BilinearSubspace(SubspaceModel):
     """The features are U' (X - mean_) V, flattened by rows, for orthonormal `row_basis_` and `col_basis_`."""
 
+    _state: ClassVar[tuple[str, ...]] = ("row_basis_", "col_basis_")
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"n_components": RANKS, **STOPPING}
     n_components: Any
     row_basis_: Array

@@ -17,6 +17,7 @@ class TwoDPCA(SubspaceModel):
     `max_iter` and `tol` matter only with missing entries.
     """
 
+    _state = ("col_basis_",)
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"n_components": RANK, **STOPPING}
 
     def __init__(

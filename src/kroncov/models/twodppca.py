@@ -33,6 +33,8 @@ class TwoDPPCA(BilinearModel):
     sweeps begin from the last fit, whatever its ranks.
     """
 
+    _state = ("row_covariance_", "col_covariance_", "row_noise_variance_", "col_noise_variance_")
+
     def _maximise(self, data: Expectation, ranks: Shape, start: KroneckerGaussian | None) -> None:
         if start is None:
             sides = [Factor(np.full(d, np.sqrt(data.summary.variance)), np.eye(d)) for d in self.shape_]

@@ -13,7 +13,7 @@ from kronbench.errors import UserError
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
-NAMES = [name for name in kroncov.__all__ if name[0].isupper()]
+NAMES = list(MODELS)
 
 
 @pytest.fixture
@@ -84,6 +84,8 @@ def test_a_truncated_file_is_named(saved):
 def test_loading_builds_nothing_from_outside_kroncov(saved, name):
     with h5py.File(saved, "r+") as file:
         del file["model"]
-        file["model"] = np.frombuffer(json.dumps({"dataclass": name, "fields": {}}).encode(), np.uint8)
+        file["model"] = np.frombuffer(
+            json.dumps({"estimator": name, "params": {}, "state": {}}).encode(), np.uint8
+        )
     with pytest.raises(UserError, match="no part of kroncov"):
         load_model(saved)

@@ -1,6 +1,6 @@
 """BFCM, corrected as far as held-out entries support."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from kroncov.gaussian import (
 from kroncov.models.adaptive.blend import blend, fit_weights
 from kroncov.models.adaptive.calibration import TERMS, fit_calibration, roughness
 from kroncov.models.adaptive.departures import CORRECTIONS, Departures, depth
+from kroncov.models.adaptive.low_rank import LowRank
 from kroncov.models.adaptive.validation import folds
 from kroncov.models.base import MaximumVarianceModel
 from kroncov.models.bfcm import BFCM
 from kroncov.models.inputs import STOPPING, summarise
-from kroncov.typing import Array, Shape
+from kroncov.typing import Array, Shape, State
 
 PARTS = (*CORRECTIONS, "bounds")
 FEWEST_OBSERVED = 100  # with fewer entries there is nothing to hold out, and the model is BFCM
@@ -47,6 +48,27 @@ class AdaptiveKronecker(MaximumVarianceModel):
     gaussian_ : with a free spectrum, in whichever basis filled the held-out entries better.
     n_iter_, converged_ : those of the BFCM.
     """
+
+    _state = ("centre_", "scale_", "bounds_", "weights_", "calibration_")
+
+    def get_state(self) -> State:
+        state = super().get_state()
+        if state:
+            d = self.departures_
+            state["gaussians_"] = {
+                n: g.get_state() for n in ("base", "learned", "cosine") if (g := getattr(d, n))
+            }
+            state["corrections_"] = {n: vars(d.low_rank) if n == "low_rank" else {} for n in d.used}
+        return state
+
+    def set_state(self, state: State) -> Self:
+        state = dict(state)
+        gaussians = {n: KroneckerGaussian.from_state(g) for n, g in state.pop("gaussians_").items()}
+        used = state.pop("corrections_")
+        low_rank = LowRank(**used["low_rank"]) if "low_rank" in used else None
+        base, learned, cosine = gaussians["base"], gaussians["learned"], gaussians.get("cosine")
+        self.departures_ = Departures(tuple(used), base, learned, cosine, low_rank)
+        return super().set_state(state)
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "parts": [tuple, list],

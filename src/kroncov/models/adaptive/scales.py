@@ -8,9 +8,9 @@ So a gap on an edge is filled along the edge.
 import numpy as np
 
 from kroncov.gaussian import KroneckerGaussian, Solver
-from kroncov.gaussian.basis import sandwich
 from kroncov.gaussian.holes import Holes, places
 from kroncov.gaussian.iterative import conjugate_gradients
+from kroncov.gaussian.tensors import sandwich
 from kroncov.typing import Array
 
 BANDS = 5

@@ -48,6 +48,15 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
     n_iter_, converged_ : the sweeps made, and whether they reached `tol`.
     """
 
+    _state = (
+        "mean_",
+        "noise_variance_",
+        "row_covariance_",
+        "col_covariance_",
+        "row_precision_",
+        "col_precision_",
+        "objectives_",
+    )
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "rho": [NON_NEGATIVE],
         "tau0": [POSITIVE],
