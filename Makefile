@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: run test lint install lock
 
 run: install
-	$(BIN)/snakemake --cores $(CORES)
+	@$(BIN)/kronbench run --cores $(CORES)
 
 test: install
 	$(BIN)/python -m pytest -n 2

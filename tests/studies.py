@@ -19,7 +19,6 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from kronbench.cluster.cores import Cores
 from kronbench.config import layers
 from kronbench.config.study import Study
 from kronbench.stages import Job
@@ -72,12 +71,21 @@ def matrices(seed=0):
 
 @contextmanager
 def serving(files):
-    """The address of a web server on loopback. `files` maps a name to its bytes, or to (bytes, length)."""
+    """The address of a web server on loopback. `files` maps a name to its bytes, or to (bytes, length).
+
+    A list stands for the answers to successive requests, where a dict is a refusal with those headers.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             if (file := files.get(unquote(self.path[1:]))) is None:
                 return self.send_error(404)
+            file = file.pop(0) if isinstance(file, list) else file
+            if isinstance(file, dict):
+                self.send_response(file.pop("status"))
+                for header in file.items():
+                    self.send_header(*header)
+                return self.end_headers()
             body, length = file if isinstance(file, tuple) else (file, len(file))
             self.send_response(200)
             self.send_header("Content-Length", str(length))
@@ -153,7 +161,7 @@ def outputs_planned(folder, *arguments, env=None):
 
 
 def run_stage(stage, spec, inputs, outputs, options=None, threads=1):
-    job = Job(loads(spec), list(map(Path, inputs)), list(map(Path, outputs)), options or {}, Cores(threads))
+    job = Job(loads(spec), list(map(Path, inputs)), list(map(Path, outputs)), options or {}, threads)
     import_module(f"kronbench.stages.{stage}").run(job)
 
 
@@ -181,13 +189,20 @@ def run_stages(threads=1, **overrides):
     return read_scores(outputs[0])
 
 
+_CLEAN_SCORES = {}
+
+
 def clean_scores(folder, monkeypatch):
-    """The scores of the study in `folder`, from an untroubled run of a copy."""
-    copy = folder.with_name(f"{folder.name}-clean")
-    shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("results", "trouble", "calls", ".snakemake"))
-    with monkeypatch.context() as patch:
-        patch.chdir(copy)
-        return run_stages()
+    """The scores of the study in `folder`, from an untroubled run of a copy. Equal studies run once."""
+    files = [folder / "kronbench.yaml", *sorted(folder.glob("*.py")), *sorted(folder.glob("*.np[yz]"))]
+    study = tuple(file.read_bytes() for file in files)
+    if study not in _CLEAN_SCORES:
+        copy = folder.with_name(f"{folder.name}-clean")
+        traces = shutil.ignore_patterns("results", "trouble", "calls", ".snakemake")
+        with monkeypatch.context() as patch:
+            patch.chdir(shutil.copytree(folder, copy, ignore=traces))
+            _CLEAN_SCORES[study] = run_stages()
+    return _CLEAN_SCORES[study].copy()
 
 
 def assert_same_scores(found, expected):

@@ -91,3 +91,16 @@ def test_a_bad_download_is_never_the_data_and_a_good_one_needs_no_network_later(
         assert not (folder / "results").exists()
     snakemake(folder, SCORES)
     assert_same_scores(read_scores(folder / SCORES), clean)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+def test_an_interrupted_run_ends_at_once_and_blames_no_cell(folder, number):
+    (folder / "trouble").write_text("hang once")
+    with running(folder, *command(SCORES, "--cores", 1)) as controller:
+        wait_for((folder / "hanging").exists)
+        os.killpg(controller.pid, number)
+        assert controller.wait(60) != 0
+    printed = (folder / "background.log").read_text()
+    assert printed.endswith("Run it again to go on from here.\n") and "Traceback" not in printed
+    assert len(calls(folder)) == 3 and not any(folder.rglob("fits/probe.h5"))
+    assert not any(folder.glob(".snakemake/locks/*"))

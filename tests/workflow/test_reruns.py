@@ -44,7 +44,7 @@ def edit(file):
 
 def test_an_edit_reruns_only_what_depends_on_it(tmp_path):
     checkout, folder = tmp_path / "my copy é", tmp_path / "my study é"
-    for name in ("src", "config", "workflow"):
+    for name in ("src", "config", "profiles", "workflow"):
         shutil.copytree(ROOT / name, checkout / name)
     shutil.copy(ROOT / "Snakefile", checkout)
     env = {"PYTHONPATH": str(checkout / "src")}

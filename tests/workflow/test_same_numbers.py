@@ -52,6 +52,7 @@ def test_a_dask_cluster_gives_the_same_scores_although_a_worker_is_killed(folder
         running(folder, *command(SCORES, "--config", f"scheduler={cluster.scheduler_address}")) as controller,
     ):
         wait_for(lambda: hanging.exists() and hanging.read_text())
+        wait_for(lambda: len(list(folder.rglob("probe.checkpoints/[!.]*"))) == 2)  # have left the worker
         (nanny,) = cluster.workers.values()
         assert int(hanging.read_text().split()[1]) == nanny.pid
         os.kill(nanny.pid, signal.SIGKILL)

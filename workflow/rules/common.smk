@@ -1,12 +1,13 @@
 import atexit
-import json
 import sys
 from contextlib import contextmanager
 
-from kronbench.cluster import cores
-from kronbench.config import hooks, layers
-from kronbench.config.resources import fit_threads, memory, minutes
+from snakemake.logging import logger
+
+from kronbench.config import layers
+from kronbench.config.resources import fit_minutes, fit_threads, memory, minutes, time_to_give_up
 from kronbench.config.study import Study
+from kronbench.controller import console, ending, jobs, retries
 from kronbench.errors import UserError
 
 
@@ -29,18 +30,10 @@ WORK = f"{RESULTS}/work/{{experiment}}/{{dataset}}"
 LOGS = f"{RESULTS}/logs"
 FIT = f"{WORK}/fits/{{method}}.h5"
 FITS = [FIT.format(**wildcards) for wildcards in study.fits]
-RETRIED = {fit: hooks.retried_failure(fit, study.options["retry"]) for fit in FITS}
+RETRIED = {fit: retries.retried_failure(fit, study.options["retry"]) for fit in FITS}
 
 # With a dask cluster, a fit job only hands out tasks. It stays here, so that one engine submits the work.
 ON_DASK_CLUSTER = study.options["scheduler"] != "local"
-
-# Snakemake tracks a command before it fills it in, so a change to these two reruns nothing.
-PYTHON = sys.executable
-OPTIONS = json.dumps(study.options)
-RUN = (
-    "exec {PYTHON:q} -P -m kronbench.stages {params.stage} {params.spec:q} --input {input:q}"
-    " --output {output:q} --log {log:q} --threads {threads} --options {OPTIONS:q}"
-)
 
 
 wildcard_constraints:
@@ -50,25 +43,44 @@ wildcard_constraints:
     source=r"[\w-]+",
 
 
+def is_local_run():
+    """Whether this process runs all the jobs. If not, it submits them, or is itself one that was submitted."""
+    return workflow.is_main_process and workflow.local_exec
+
+
+def is_running_jobs():
+    """False for --dry-run, --report, --summary and the like."""
+    return workflow.execution_settings is not None and not workflow.output_settings.dryrun
+
+
+def run_stage(stage, params, input, output, log, threads, **options):
+    cores = workflow.cores if is_local_run() else threads
+    jobs.run_job(stage, params.spec, input, output, log[0], study.options | options, cores)
+
+
+def has_report():
+    """Whether the run asked for the report, and it is now up to date."""
+    if not is_running_jobs() or workflow.dag is None:
+        return False
+    asked, pending = ({job.name for job in each} for each in (workflow.dag.jobs, workflow.dag.needrun_jobs()))
+    return "report" in asked - pending
+
+
 if workflow.is_main_process:
-    atexit.register(hooks.warn_of_lost_cells, study)  # also when there is nothing to do
+    atexit.register(lambda: ending.say_last(study, has_report()))  # also when there is nothing to do
+    if not workflow.output_settings.verbose:
+        console.quieten(logger, is_running_jobs, show_progress=not workflow.output_settings.quiet)
 
 
 onstart:
-    hooks.note_retries(RETRIED)
+    jobs.stop_on_signals()
+    retries.note_retries(RETRIED)
     if workflow.dag_settings.forceall or "fit" in workflow.dag_settings.forcerun:
-        hooks.forget(FITS)
-    if workflow.local_exec and not ON_DASK_CLUSTER:
-        cores.share(workflow.cores, workflow.resource_settings.max_threads or workflow.cores)
+        retries.forget(FITS)
     if any(job.name == "fit" for job in workflow.dag.needrun_jobs()):
         with plain_errors():
-            hooks.open_cluster(study)
-
-
-onsuccess:
-    if any(job.name == "report" for job in workflow.dag.jobs):
-        hooks.say_last(f"The report is {RESULTS}/report.html")
+            jobs.open_cluster(study.options)
 
 
 onerror:
-    hooks.repeat_errors(log for job in workflow.scheduler.failed for log in job.log)
+    ending.note_errors(log for job in workflow.scheduler.failed for log in job.log)

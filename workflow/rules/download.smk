@@ -12,12 +12,11 @@ rule download_source:
     log:
         "data/logs/{source}.log",
     params:
-        stage="download",
         spec=study.download_spec,
     localrule: True
     threads: 1
     resources:
         mem_mb=memory(0),
         runtime=minutes(30, 0),
-    shell:
-        RUN
+    run:
+        run_stage("download", params, input, output, log, threads)

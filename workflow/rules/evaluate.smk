@@ -8,11 +8,10 @@ rule evaluate:
     log:
         f"{LOGS}/evaluate/{{experiment}}/{{dataset}}.log",
     params:
-        stage="evaluate",
         spec=lambda wildcards: study.experiment_spec("evaluate", wildcards),
     threads: 1
     resources:
         mem_mb=memory(3),
         runtime=minutes(10, 0.1),
-    shell:
-        RUN
+    run:
+        run_stage("evaluate", params, input, output, log, threads)

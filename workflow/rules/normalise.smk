@@ -7,12 +7,11 @@ rule normalise:
     log:
         f"{LOGS}/normalise/{{dataset}}.log",
     params:
-        stage="normalise",
         spec=study.normalise_spec,
     priority: 2
     threads: 1
     resources:
         mem_mb=memory(60, study.raw_megabytes),
         runtime=minutes(10, 0.1, study.raw_megabytes),
-    shell:
-        RUN
+    run:
+        run_stage("normalise", params, input, output, log, threads)

@@ -8,12 +8,11 @@ rule prepare:
     log:
         f"{LOGS}/prepare/{{experiment}}/{{dataset}}.log",
     params:
-        stage="prepare",
         spec=lambda wildcards: study.experiment_spec("prepare", wildcards),
     priority: 2
     threads: 1
     resources:
         mem_mb=memory(8),
         runtime=minutes(10, 0.1),
-    shell:
-        RUN
+    run:
+        run_stage("prepare", params, input, output, log, threads)

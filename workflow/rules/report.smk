@@ -19,11 +19,10 @@ rule report:
     log:
         f"{LOGS}/report.log",
     params:
-        stage="report",
         spec=lambda wildcards: study.report_spec(),
     threads: 1
     resources:
         mem_mb=memory(30),
         runtime=minutes(15, 1),
-    shell:
-        RUN
+    run:
+        run_stage("report", params, input, output, log, threads)

@@ -10,12 +10,11 @@ rule summarise:
     log:
         f"{LOGS}/summarise.log",
     params:
-        stage="summarise",
         spec=lambda wildcards: study.summarise_spec(),
     localrule: True
     threads: 1
     resources:
         mem_mb=memory(4),
         runtime=minutes(10, 0.1),
-    shell:
-        RUN
+    run:
+        run_stage("summarise", params, input, output, log, threads)

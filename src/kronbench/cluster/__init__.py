@@ -1,22 +1,9 @@
-"""Every use of dask.
+"""Where work runs.
 
-`tasks` runs a fit job's tasks on this machine or on a cluster, each in a `sandbox`. `cores` shares this
-machine among the jobs, and `queues` starts a cluster through a batch system.
+`tasks` spreads it over this machine's cores and `remote` over a dask cluster. Either way, each task runs in a
+`sandbox`. `queues` starts a dask cluster through a batch system, with the job script from `batch`.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from kronbench.cluster.chunks import map_chunks
 
 __all__ = ["map_chunks"]
-
-
-def map_chunks(function: Callable[[Any], Any], chunks: Iterable[Any]) -> list[Any]:
-    """`map`, on dask's current scheduler, for `BFCM().fit(X, map_chunks=map_chunks)`.
-
-    A dask array inside a chunk is computed on the worker that takes the chunk. Only the results come back.
-    """
-    import dask
-
-    task = dask.delayed(lambda chunk, work: work(chunk), name="reduce-chunk")
-    work = dask.delayed(function, traverse=False)  # sent to each worker once
-    return list(dask.compute(*(task(chunk, work) for chunk in chunks)))

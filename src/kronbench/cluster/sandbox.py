@@ -1,23 +1,37 @@
-"""A child process that runs tasks one at a time, so that a hang or a crash costs one task and no worker."""
+"""A child process that runs tasks one at a time, so that a hang or a crash costs one task and nothing else.
+
+Neither Snakemake nor dask can end a single task that overruns, which is why this exists.
+"""
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import threading
 import time
+import warnings
 from multiprocessing.connection import Connection, Pipe
 from typing import NamedTuple
 
-# Snakemake and dask run tasks side by side. A task that also spread out would overfill the cores.
+# Tasks run side by side, one a core. A task that also spread out would overfill the cores.
 ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "GOTO", "MKL", "NUMEXPR", "NUMBA")
 } | {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}
 
-_LONGEST_WAIT = 2e6  # seconds; poll(2) takes no more
-_starting = threading.Lock()
+POLL_SECONDS = 0.2  # how soon a wait notices that the run is ending
+ATTEMPTS = 2  # a process can be killed through no fault of its task
+ALLOCATIONS_A_COLLECTION = 200_000  # at Python's default, the collector takes a quarter of the time to import
+
+stopping = threading.Event()  # set when the user or a batch system interrupts the run
+
+
+class Stopped(Exception):
+    """The run was interrupted. That is no failure of the task."""
 
 
 class Lost(NamedTuple):
@@ -27,94 +41,122 @@ class Lost(NamedTuple):
     reason: str
 
 
+class Setup(NamedTuple):
+    """What the tasks of one job share."""
+
+    recipe: bytes  # the pickle of a function that returns the function to apply to each task
+    folder: str | None = None  # where to work
+    log: str | None = None  # the file that takes what the tasks print
+
+
 class Sandbox:
-    """With `fork`, the child inherits this process's imports. Without, it loads the code as it is now."""
+    """The process starts with the first task, and is replaced if it is lost."""
 
-    def __init__(self, fork: bool) -> None:
-        self._fork = fork
-        self._pid: int | None = None
-        self._setup: bytes | None = None
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._tenant: str | None = None
+        self._setup: Setup | None = None
+        atexit.register(self.stop)
 
-    def run(self, setup: bytes, task: bytes, time_limit: float) -> bytes | Lost:
-        """The pickle of `setup()(task)`, both of which come pickled. `setup` is sent only when it is new."""
-        for _ in range(2):  # a child can be killed through no fault of its task
+    def run(self, tenant: str, setup: Setup, task: bytes, time_limit: float) -> bytes | Lost:
+        """The pickled answer to a pickled task. Tasks of different tenants never share a process."""
+        if tenant != self._tenant:
+            self.stop()
+            self._tenant = tenant
+        for _ in range(ATTEMPTS):
+            if stopping.is_set():
+                raise Stopped
             try:
                 return self._attempt(setup, task, time_limit)
             except (EOFError, OSError):
                 ending = self.stop()
         return Lost("failed", f"its worker process died ({ending})")
 
-    def _attempt(self, setup: bytes, task: bytes, time_limit: float) -> bytes | Lost:
-        if self._pid is None:
-            self.start()
-        if setup != self._setup:
-            self._setup = None
-            self._pipe.send(("setup", setup))
-            if problem := self._pipe.recv():
-                return Lost("failed", problem)
-            self._setup = setup
-        self._pipe.send(("task", task))
-        if self._pipe.poll(min(time_limit, _LONGEST_WAIT)):
-            return self._pipe.recv_bytes()
-        self.stop()
-        return Lost("timeout", f"it passed the time limit of {time_limit:g} s (`time_limit`)")
-
     def stop(self) -> str:
-        """End the child, and say how it ended."""
-        pid, self._pid, self._setup = self._pid, None, None
-        if pid is None:
+        """End the process, and say how it ended."""
+        process, self._process, self._setup = self._process, None, None
+        if process is None:
             return "it never started"
-        os.kill(pid, signal.SIGKILL)
-        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        process.kill()
+        code = process.wait()
         self._pipe.close()
         if code == -signal.SIGKILL:
             return "killed, perhaps for lack of memory"
         return f"exit code {code}" if code >= 0 else str(signal.strsignal(-code))
 
-    def start(self) -> None:
-        # One at a time: a sibling that inherited the child's end of the pipe would hide the child's death.
-        with _starting:
-            (self._pipe, theirs), parent = Pipe(), os.getpid()
-            with theirs:
-                if not self._fork:
-                    os.set_inheritable(theirs.fileno(), True)
-                    command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), str(parent)]
-                    self._pid = os.posix_spawn(sys.executable, command, os.environ | ONE_THREAD)
-                elif pid := os.fork():
-                    self._pid = pid
-                else:
-                    _serve(theirs, parent)
+    def _start(self) -> None:
+        self._pipe, theirs = Pipe()
+        with theirs:
+            command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), str(os.getpid())]
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], env=os.environ | ONE_THREAD
+            )
+
+    def _attempt(self, setup: Setup, task: bytes, time_limit: float) -> bytes | Lost:
+        if self._process is None:
+            self._start()
+        if setup != self._setup:
+            self._setup = None
+            self._pipe.send(("setup", tuple(setup)))
+            self._answers_within(float("inf"))  # imports are no part of a task's time
+            if problem := self._pipe.recv():
+                return Lost("failed", problem)
+            self._setup = setup
+        self._pipe.send(("task", task))
+        if self._answers_within(time_limit):
+            return self._pipe.recv_bytes()
+        self.stop()
+        return Lost("timeout", f"it passed the time limit of {time_limit:g} s (`time_limit`)")
+
+    def _answers_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not self._pipe.poll(POLL_SECONDS):
+            if stopping.is_set():
+                self.stop()
+                raise Stopped
+            if time.monotonic() > deadline:
+                return False
+        return True
 
 
-def end_with(parent: int, number: signal.Signals) -> None:
-    """Send this process a signal once its parent is gone, as after `kill -9`."""
+def _end_with(parent: int) -> None:
+    """Die once the parent is gone, as after `kill -9`, even in the middle of a task."""
+    while os.getppid() == parent:
+        time.sleep(POLL_SECONDS)
+    os.kill(os.getpid(), signal.SIGKILL)
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os.kill(os.getpid(), number)
 
-    threading.Thread(target=watch, daemon=True).start()
+def _enter(setup: Setup) -> None:
+    if setup.folder:
+        os.chdir(setup.folder)
+    if setup.log:
+        with open(setup.log, "ab") as log:  # noqa: PTH123
+            os.dup2(log.fileno(), sys.stdout.fileno())
+            os.dup2(log.fileno(), sys.stderr.fileno())
 
 
 def _serve(pipe: Connection, parent: int) -> None:
-    try:
-        # A batch system ends a job by signalling all its processes. That is no failure of the task.
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        end_with(parent, signal.SIGKILL)
-        while True:
+    # A terminal or a batch system signals every process of a run. The parent decides what ends.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+    gc.set_threshold(ALLOCATIONS_A_COLLECTION)
+    while True:
+        try:
             kind, message = pipe.recv()
-            if kind == "setup":
-                try:
-                    work, answer = pickle.loads(message)(), None
-                except Exception as error:
-                    answer = f"its worker could not load it: {type(error).__name__}: {error}"
-            else:
+        except EOFError:
+            return
+        if kind == "setup":
+            try:
+                _enter(setup := Setup(*message))
+                work, answer = pickle.loads(setup.recipe)(), None
+            except Exception as error:
+                answer = f"its worker could not load it: {type(error).__name__}: {error}"
+        else:
+            with warnings.catch_warnings():  # or a warning would reach only the first job's log
                 answer = work(pickle.loads(message))
-            sys.stdout.flush()
-            pipe.send(answer)
-    finally:
-        os._exit(1)  # a forked child must never return into its parent's code
+        sys.stdout.flush()
+        pipe.send(answer)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,31 @@
-"""Run the tasks of one fit job with dask, and hand over each answer as it arrives."""
+"""Run tasks on this machine's cores, and hand over each answer as it arrives.
+
+All the jobs of a run queue their tasks for one pool, which has a thread for each core. So every core is busy
+while any job has a task left, and the libraries are imported once a core rather than once a job.
+"""
 
 from __future__ import annotations
 
+import math
+import os
 import pickle
-import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from kronbench.cluster.cores import Cores
-from kronbench.cluster.sandbox import Lost, Sandbox
-from kronbench.errors import UserError
+from kronbench.cluster.sandbox import Lost, Sandbox, Setup
 
-_worker_thread = threading.local()
+THIS_RUN = uuid.uuid4().hex  # a dask worker may outlive an edit to the code, so each run is a new tenant
+OUT_OF_TIME = Lost("timeout", "its job ran out of wall time on its last attempt")
+
+_pools: dict[int, ThreadPoolExecutor] = {}
+_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -23,110 +35,49 @@ class Tasks:
     setup: Callable[[], Callable[[Any], Any]]
     keys: Sequence[str]
     load: Callable[[str], Any]
-    time_limit: float
     arrived: Callable[[str, Any], None]  # gets the function's answer, or a `Lost`
+    time_limit: float = math.inf  # seconds, for each task
+    isolated: bool = False  # whether they run code that must share a process with no other job
+
+    def tenant(self) -> str:
+        return uuid.uuid4().hex if self.isolated else THIS_RUN
 
     def hand_over(self, key: str, answer: bytes | Lost) -> None:
         self.arrived(key, answer if isinstance(answer, Lost) else pickle.loads(answer))
 
 
-def run_here(tasks: Tasks, cores: Cores) -> None:
-    """On dask's threaded scheduler, which opens no port. Each busy thread waits on a sandbox of its own."""
-    import dask.threaded
+def run_task(tenant: str, isolated: bool, setup: Setup, task: bytes, time_limit: float) -> bytes | Lost:
+    """Run one task from a thread of the pool or of a dask worker.
 
-    setup, files, ending = pickle.dumps(tasks.setup), threading.Lock(), threading.Event()
-    waiting = list(reversed(tasks.keys))
-    sandboxes: list[Sandbox] = []
-    idle: list[Sandbox] = []
+    Each thread keeps two sandboxes, so that an isolated job does not cost the others their imports.
+    """
+    if not hasattr(_thread, "sandboxes"):
+        _thread.sandboxes = defaultdict(Sandbox)
+    return _thread.sandboxes[isolated].run(tenant, setup, task, time_limit)
 
-    def run_next() -> None:
-        with cores.one():
-            with files:  # which also keeps a fork from copying a lock that another thread holds
-                if ending.is_set():
-                    return
-                if not idle:
-                    sandboxes.append(Sandbox(fork=sys.platform == "linux"))
-                    sandboxes[-1].start()
-                    idle.append(sandboxes[-1])
-                sandbox, key = idle.pop(), waiting.pop()
-                task = pickle.dumps(tasks.load(key))
-            answer = sandbox.run(setup, task, tasks.time_limit)
-            with files:
-                if not ending.is_set():
-                    tasks.hand_over(key, answer)
-                idle.append(sandbox)
 
-    graph = {f"task-{index}": (run_next,) for index in range(len(waiting))}
-    try:
-        dask.threaded.get(graph, list(graph), num_workers=min(cores.most, len(graph)), chunksize=1)
-    finally:
+def run_here(tasks: Tasks, cores: int, log: Path | None = None, wall_time: float | None = None) -> None:
+    """Run the tasks on the pool of this many cores, for at most `wall_time` seconds. They print to `log`."""
+    deadline = time.monotonic() + (wall_time or math.inf)
+    pool = _pools.setdefault(cores, ThreadPoolExecutor(cores))
+    tenant = tasks.tenant()
+    setup = Setup(pickle.dumps(tasks.setup), str(Path.cwd()), os.fspath(log) if log else None)
+    files = threading.Lock()
+
+    def run(key: str) -> None:
         with files:
-            ending.set()
-        for sandbox in sandboxes:
-            sandbox.stop()
-
-
-def security(tls: Mapping[str, str] | None) -> Any:
-    """One certificate for every role. Without `cluster.tls`, dask's own configuration decides."""
-    from distributed import Security
-
-    if tls is None:
-        return None
-    roles = {
-        f"tls_{role}_{part}": tls[part]
-        for role in ("client", "scheduler", "worker")
-        for part in ("cert", "key")
-    }
-    return Security(tls_ca_file=tls["ca_file"], require_encryption=True, **roles)
-
-
-def connect(address: str, tls: Mapping[str, str] | None = None) -> Any:
-    from distributed import Client
-
-    try:
-        return Client(address, security=security(tls), set_as_default=False)
-    except (OSError, TypeError, RuntimeError) as error:
-        raise UserError(
-            f"No dask scheduler answers at {address}: {error}\nStart one there, or set `scheduler` to local."
-        ) from error
-
-
-def run_on(client: Any, tasks: Tasks, run_id: str, say: Callable[[str], None]) -> None:
-    """On a cluster. Workers get bytes, and need not share a file system with this job."""
-    import dask
-    from distributed import KilledWorker, as_completed
-
-    if not (threads := sum(client.nthreads().values())):
-        say("waiting for a dask worker")
-    dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
-    # A task, where scattered data would be lost with the workers that hold it. Each worker fetches it once.
-    setup = client.submit(bytes, pickle.dumps(tasks.setup), pure=False)
-    waiting, finished = list(reversed(tasks.keys)), as_completed(loop=client.loop)
-    running: dict[Any, str] = {}
-    while waiting or running:
-        while waiting and len(running) < max(64, 2 * threads):  # so that the inputs fit in memory
-            key = waiting.pop()
             task = pickle.dumps(tasks.load(key))
-            future = client.submit(fit_task, run_id, setup, task, tasks.time_limit, pure=False)
-            running[future] = key
-            finished.add(future)
-        future = next(finished)
-        try:
-            answer = future.result()
-        except KilledWorker:
-            answer = Lost("failed", "every dask worker that took it died")
-        except Exception as error:
-            raise UserError(
-                f"The dask cluster stopped working: {error!r}. Check that it is up "
-                "and that its workers have kronbench, then run again: finished splits are kept."
-            ) from error
-        tasks.hand_over(running.pop(future), answer)
+        answer: bytes | Lost = OUT_OF_TIME
+        if (left := deadline - time.monotonic()) > 0:
+            answer = run_task(tenant, tasks.isolated, setup, task, min(tasks.time_limit, left))
+        if isinstance(answer, Lost) and time.monotonic() > deadline:
+            answer = OUT_OF_TIME
+        with files:
+            tasks.hand_over(key, answer)
 
-
-def fit_task(run_id: str, setup: bytes, task: bytes, time_limit: float) -> bytes | Lost:
-    """On a worker, which may outlive an edit to the code: so each run gets a new sandbox."""
-    if getattr(_worker_thread, "run_id", None) != run_id:
-        if hasattr(_worker_thread, "sandbox"):
-            _worker_thread.sandbox.stop()
-        _worker_thread.run_id, _worker_thread.sandbox = run_id, Sandbox(fork=False)
-    return _worker_thread.sandbox.run(setup, task, time_limit)
+    futures = [pool.submit(run, key) for key in tasks.keys]
+    try:
+        for future in as_completed(futures):
+            future.result()
+    finally:
+        wait([future for future in futures if not future.cancel()])

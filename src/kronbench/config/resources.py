@@ -11,6 +11,15 @@ Size = Callable[[Any], float]  # megabytes from wildcards, where the input files
 MEGABYTES_A_THREAD = 2
 MOST_THREADS = 8
 
+JOB_MEGABYTES = 500  # Snakemake and the libraries
+THREAD_MEGABYTES = 1000  # a worker with its own copy of the libraries
+
+FIT_MINUTES = 30
+FIT_MINUTES_A_MEGABYTE = 2
+LONGEST_TASK_MINUTES = 24 * 60  # a higher `time_limit` means "none", and few queues would take it
+LAST_ATTEMPT = 3  # workflow/profiles/slurm allows two retries
+MINUTES_TO_START_AND_SAVE = 2
+
 
 def _megabytes(files: Iterable[str]) -> float:
     """Snakemake asks again later if one of them is not there yet."""
@@ -22,7 +31,7 @@ def memory(per_megabyte: float, size: Size | None = None) -> Estimate:
 
     def estimate(wildcards: Any, input: Any, threads: int, attempt: int) -> int:
         megabytes = size(wildcards) if size else _megabytes(input)
-        return round(attempt * (500 + 1000 * threads + per_megabyte * megabytes))
+        return round(attempt * (JOB_MEGABYTES + THREAD_MEGABYTES * threads + per_megabyte * megabytes))
 
     return estimate
 
@@ -33,6 +42,21 @@ def minutes(base: float, per_megabyte: float, size: Size | None = None) -> Estim
         return round(attempt * (base + per_megabyte * megabytes / threads))
 
     return estimate
+
+
+def fit_minutes(time_limit: float) -> Estimate:
+    """Long enough for the work, and for a task that hangs to reach its `time_limit`, which is in seconds."""
+    return minutes(FIT_MINUTES + min(time_limit / 60, LONGEST_TASK_MINUTES), FIT_MINUTES_A_MEGABYTE)
+
+
+def time_to_give_up(runtime: float, attempt: int) -> float | None:
+    """The seconds after which a fit job of `runtime` minutes reports its unfinished tasks as timed out.
+
+    Before its last attempt it never does: the batch system ends it, and the next attempt goes on from there.
+    """
+    if attempt < LAST_ATTEMPT:
+        return None
+    return 60 * max(runtime - MINUTES_TO_START_AND_SAVE, runtime / 2)
 
 
 def fit_threads(data: str) -> int:

@@ -1,18 +1,24 @@
-"""A digest of the code that a job runs, found by following imports without running any.
+"""A digest of the code that a job can run.
 
-A job carries it as a parameter, so that editing a file reruns exactly the jobs that can reach that file.
+A job carries it as a parameter, so that Snakemake reruns the job after an edit to that code. Other people's
+installed packages are left out, so upgrading one reruns nothing.
 """
 
-import ast
 import hashlib
+import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 
-_OURS = ("kronbench", "kroncov")
+import grimp
+
+from kronbench.config.paths import PACKAGE
+
+OURS = ("kronbench", "kroncov")
 
 
 def digest(files: Iterable[Path]) -> str:
@@ -21,80 +27,103 @@ def digest(files: Iterable[Path]) -> str:
 
 
 @cache
-def reached_from(target: str | Path) -> frozenset[Path]:
-    """The source files that a module, a `module.name` or a file imports, directly or not, and itself."""
-    pending, found = {target} if isinstance(target, Path) else set(_definers(target)), set()
-    while pending:
-        found |= pending
-        pending = {file for source in pending for file in _imported_files(source)} - found
-    return frozenset(found)
-
-
-@cache
-def _source(file: Path) -> bytes:
-    return file.read_bytes() if file.is_file() else b""
+def reached_from(target: str | Path, folder: Path | None = None) -> frozenset[Path]:
+    """The source files behind a file or a dotted name. The user's modules may also lie in `folder`."""
+    folders = {folder} if folder else set()
+    if isinstance(target, Path):
+        is_ours = target.is_relative_to(PACKAGE)
+        return frozenset([target] if is_ours else _users_files(_whole_package(target), folders))
+    words = target.split(".")
+    if words[0] in OURS:
+        return frozenset(_our_files(target))
+    if any(map(_is_library, _importable(words[0]))):
+        return frozenset()
+    return frozenset(_users_files(_named(set(words), folders), folders))
 
 
 @cache
 def _file_digest(file: Path) -> bytes:
-    return hashlib.sha256(_source(file)).digest()
+    return hashlib.sha256(file.read_bytes() if file.is_file() else b"").digest()
 
 
 @cache
-def _root(top: str) -> Path | None:
-    """A top-level module's file, or a package's folder."""
-    spec = None if top in sys.stdlib_module_names or not top else find_spec(top)
-    if spec is None or not spec.has_location or spec.origin is None:
-        return None
-    return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
+def _our_imports() -> grimp.ImportGraph:
+    return grimp.build_graph(*OURS, cache_dir=None, exclude_type_checking_imports=True)
+
+
+def _our_files(name: str) -> set[Path]:
+    """Of our own code, exactly the modules that this module or class imports, directly or not."""
+    graph = _our_imports()
+    if name not in graph.modules:
+        try:
+            name = resolve_name(name).__module__
+        except (ImportError, AttributeError, ValueError):
+            return set()  # the check of methods says what is wrong, or the method is skipped
+    modules = {name} | graph.find_upstream_modules(name)
+    if "kroncov" in modules:  # which imports each model when it is first asked for
+        modules |= graph.find_descendants("kroncov")
+    paths = (PACKAGE.parent.joinpath(*module.split(".")) for module in modules)
+    return {path / "__init__.py" if path.is_dir() else path.with_suffix(".py") for path in paths}
+
+
+def _users_files(files: set[Path], folders: set[Path]) -> set[Path]:
+    """These files, and every module or package whose name occurs in them, directly or not.
+
+    However a file imports a module, it has to name it. So this may count too much, but misses no import.
+    """
+    folders = folders | {file.parent for file in files if not file.with_name("__init__.py").exists()}
+    texts = (file.read_text(encoding="utf-8", errors="replace") for file in files if file.is_file())
+    words = {word for text in texts for word in re.findall(r"\w+", text)}
+    named = files | _named(words, folders)
+    if named != files:
+        return _users_files(named, folders)
+    return files | (_our_files("kroncov") if "kroncov" in words else set())
+
+
+def _named(words: set[str], folders: set[Path]) -> set[Path]:
+    """The files of the modules and packages that have one of these names, installed libraries aside."""
+    names = words - sys.stdlib_module_names - {*OURS, "__main__"}
+    places = [place for name in names for place in _importable(name)]
+    places += [place for folder in folders for place in _children(folder, names)]
+    files = set()
+    while places:
+        place = places.pop().resolve()
+        if _is_library(place):
+            continue
+        if place.is_file() or (place / "__init__.py").is_file():
+            files |= _whole_package(place)
+        else:  # a folder without __init__.py, which is as likely to hold data as code
+            places += [child for child in _children(place, names) if child.resolve().parent == place]
+    return files
 
 
 def _is_library(path: Path) -> bool:
-    """Somebody else's installed package, which is not edited in place."""
-    installed = "site-packages" in path.parts or "dist-packages" in path.parts
-    return installed and not any(path.is_relative_to(_root(top) or top) for top in _OURS)
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
-@cache
-def _definers(dotted: str) -> tuple[Path, ...]:
-    """The files behind a dotted name. Of a package that gathers many models, only the one that is named."""
-    top, *rest = dotted.split(".")
-    path = _root(top)
-    while path and path.is_dir() and rest:
-        name = rest.pop(0)
-        if (path / name).is_dir() and name in {child.name for child in path.iterdir()}:
-            path /= name
-        elif f"{name}.py" in {child.name for child in path.iterdir()}:  # in this case, on any file system
-            path /= f"{name}.py"
-        elif not _is_library(path):
-            definition = re.compile(rf"^((class|def) +{name}\b|{name} *[:=])".encode(), re.MULTILINE)
-            files = sorted(path.rglob("*.py"))
-            return tuple([file for file in files if definition.search(_source(file))] or files)
-    return () if path is None else (path / "__init__.py" if path.is_dir() else path,)
-
-
-@cache
-def _imported_files(file: Path) -> frozenset[Path]:
-    if _is_library(file):
-        return frozenset()
+def _importable(name: str) -> list[Path]:
     try:
-        names = list(_imports(ast.parse(_source(file)).body, file))
-    except (SyntaxError, ValueError):
-        return frozenset()  # the job or the check of methods will say what is wrong
-    return frozenset(found for name in names for found in _definers(name))
+        spec = find_spec(name)
+    except ValueError:  # a module that was made in memory
+        return []
+    if spec is None:
+        return []
+    return (
+        [Path(str(spec.origin))]
+        if spec.has_location
+        else list(map(Path, spec.submodule_search_locations or []))
+    )
 
 
-def _imports(statements: Iterable[ast.AST], file: Path) -> Iterator[str]:
-    for node in statements:
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            packages = [folder.name for folder in file.parents if (folder / "__init__.py").exists()]
-            base = reversed(packages[node.level - 1 :]) if node.level else []
-            module = ".".join(filter(None, [*base, node.module]))
-            yield from (f"{module}.{alias.name}".removesuffix(".*") for alias in node.names)
-        elif (
-            not isinstance(node, ast.expr)
-            and getattr(getattr(node, "test", None), "id", "") != "TYPE_CHECKING"
-        ):
-            yield from _imports(ast.iter_child_nodes(node), file)
+def _children(folder: Path, names: set[str]) -> list[Path]:
+    modules = (folder / f"{name}.py" for name in names)
+    packages = (folder / name for name in names)
+    return [*filter(os.path.isfile, modules), *filter(os.path.isdir, packages)]
+
+
+def _whole_package(path: Path) -> set[Path]:
+    """A lone file, or all the files of the package that it belongs to."""
+    path = path.resolve()
+    while (path.parent / "__init__.py").is_file():
+        path = path.parent
+    return set(path.rglob("*.py")) if path.is_dir() else {path}

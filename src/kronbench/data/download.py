@@ -87,11 +87,11 @@ def _is_address(source: str) -> bool:
 
 
 def _fetch(source: str, partial: Path, target: Path) -> None:
-    import pooch
+    from kronbench.data.web import save
 
     try:
         if _is_address(source):
-            pooch.HTTPDownloader(timeout=60, chunk_size=1 << 16)(source, str(partial), None)
+            save(source, partial)
         else:
             shutil.copyfile(source, partial)
     except OSError as error:

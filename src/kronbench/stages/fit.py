@@ -1,5 +1,6 @@
 """Run one method on every cell of one experiment and data set. It is the only stage that runs a method."""
 
+import json
 import os
 import random
 import traceback
@@ -12,8 +13,8 @@ import numpy as np
 import xarray as xr
 from threadpoolctl import threadpool_info
 
-from kronbench.cluster import tasks
 from kronbench.cluster.sandbox import Lost
+from kronbench.cluster.tasks import Tasks, run_here
 from kronbench.experiments.base import Cell, Experiment, Unsuited
 from kronbench.methods import Method
 from kronbench.seeds import seed_for
@@ -21,6 +22,8 @@ from kronbench.stages import Job
 from kronbench.stages.progress import Progress
 from kronbench.store.bundles import Bundle
 from kronbench.store.outcomes import Checkpoints, Outcome, task_key
+
+WELL_BEHAVED = ("kroncov.", "kronbench.", "sklearn.")
 
 Task = tuple[xr.Dataset, Cell, str]
 
@@ -65,31 +68,40 @@ def run(job: Job) -> None:
             for cell in cells
             for part in experiment.parts(common, cell, method)
         }
-        saved = Checkpoints(job.output[0], {**job.spec, "given": given.contents["digest"]})
+        time_limit = job.options["time_limit"]
+        saved = Checkpoints(job.output[0], {**job.spec, "given": given.contents["digest"]}, time_limit)
         pending = [key for key in work if key not in saved.outcomes]
         title = " / ".join([job.spec["experiment"], job.spec["dataset"], method.name])
+        progress = Progress(title, len(work), len(work) - len(pending), job.console)
 
-        with Progress(title, len(work), len(work) - len(pending), job.console) as progress:
+        def arrived(key: str, answer: Any) -> None:
+            outcome = Outcome(*answer) if isinstance(answer, Lost) else answer
+            saved.add(key, outcome)
+            progress.advance(f"{key} {outcome.status} {outcome.reason}".strip())
 
-            def arrived(key: str, answer: Any) -> None:
-                outcome = Outcome(*answer) if isinstance(answer, Lost) else answer
-                saved.add(key, outcome)
-                progress.advance(f"{key} {outcome.status} {outcome.reason}".strip())
+        def load(key: str) -> Task:
+            cell, part = work[key]
+            return given[cell.name], cell, part
 
-            def load(key: str) -> Task:
-                cell, part = work[key]
-                return given[cell.name], cell, part
-
-            if pending:
-                fitter = Fitter(experiment, method, common)
-                _run(job, tasks.Tasks(fitter, pending, load, job.options["time_limit"], arrived), progress)
+        if pending:
+            fitter = Fitter(experiment, method, common)
+            _run(job, Tasks(fitter, pending, load, arrived, time_limit, _needs_isolation(method)), progress)
     saved.finish(list(work), skipped)
 
 
-def _run(job: Job, work: tasks.Tasks, progress: Progress) -> None:
+def _needs_isolation(method: Method) -> bool:
+    """Unknown code may leave a process changed, by a patch or a setting, so no other job follows it."""
+    wraps_others = json.dumps(method.entry).count('"class":') > 1
+    is_known = method.source_file is None and method.entry["class"].startswith(WELL_BEHAVED)
+    return wraps_others or "requires" in method.entry or not is_known
+
+
+def _run(job: Job, tasks: Tasks, progress: Progress) -> None:
     if job.options["scheduler"] == "local":
-        tasks.run_here(work, job.cores)
+        run_here(tasks, job.cores, job.log, job.options.get("wall_time"))
         return
+    from kronbench.cluster import remote
+
     address = os.environ.get("KRONBENCH_QUEUE_ADDRESS", job.options["scheduler"])
-    with tasks.connect(address, job.options["cluster"].get("tls")) as client:
-        tasks.run_on(client, work, os.environ.get("KRONBENCH_RUN_ID", str(os.getpid())), progress.say)
+    with remote.connect(address, job.options["cluster"].get("tls")) as client:
+        remote.run_on(client, tasks, progress.say)

@@ -66,29 +66,37 @@ class Checkpoints:
 
     Each is a file of its own, named after a digest of the job's code, parameters, data and libraries. A file
     with any other digest, or one that is damaged, is dropped and its tasks are run again.
+
+    A timeout is kept too, until the job finishes or `time_limit` changes. Otherwise a job that a batch system
+    ended would spend each new attempt on the same hanging tasks.
     """
 
-    def __init__(self, output: Path, made_with: Mapping[str, Any]) -> None:
+    def __init__(self, output: Path, made_with: Mapping[str, Any], time_limit: float = 0) -> None:
         self._output, self._made_with, self._folder = output, made_with, checkpoints_of(output)
         self._digest = group_name(json.dumps([made_with, versions()], sort_keys=True))
         self.outcomes: dict[str, Outcome] = {}
         for path in self._folder.glob(f"{self._digest}-*.h5"):
             with suppress(UserError):
                 self.outcomes |= {key: each for key, each in read_fit(path).outcomes.items() if each.settled}
+        self._timeouts = group_name(f"{self._digest} {time_limit:g}")
+        for path in self._folder.glob(f"{self._timeouts}-*.h5"):
+            with suppress(UserError):
+                self.outcomes = read_fit(path).outcomes | self.outcomes
 
-    def _new_file(self) -> Path:
-        return self._folder / f"{self._digest}-{uuid.uuid4().hex}.h5"
+    def _new_file(self, digest: str) -> Path:
+        return self._folder / f"{digest}-{uuid.uuid4().hex}.h5"
 
     def add(self, key: str, outcome: Outcome) -> None:
         self.outcomes[key] = outcome
-        if outcome.settled:
-            write_fit(self._new_file(), self._made_with, {key: outcome})
+        if outcome.status != "failed":
+            digest = self._digest if outcome.settled else self._timeouts
+            write_fit(self._new_file(digest), self._made_with, {key: outcome})
 
     def finish(self, keys: Sequence[str], skipped: str | None) -> None:
         """Write the job's output. A copy, which Snakemake will not delete, replaces the small files."""
         write_fit(self._output, self._made_with, {key: self.outcomes[key] for key in keys}, skipped)
         older = list(self._folder.glob("*"))
-        with atomic(self._new_file()) as partial:
+        with atomic(self._new_file(self._digest)) as partial:
             shutil.copyfile(self._output, partial)
         for path in older:
             path.unlink(missing_ok=True)

@@ -1,32 +1,89 @@
-import pytest
-from dask_jobqueue.lsf import LSFJob
-from dask_jobqueue.pbs import PBSJob
-from dask_jobqueue.sge import SGEJob
-from dask_jobqueue.slurm import SLURMJob
+"""Starting workers, with shell scripts that stand in for a batch system's commands."""
 
-from kronbench.cluster import queues
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from queue import SimpleQueue
+
+import dask
+import pytest
+from studies import wait_for
+
+from kronbench.cluster import queues, remote
 from kronbench.errors import UserError
 
-CLUSTER = {"queue": "long", "account": "lab7", "cores": 3, "memory": "6GB", "walltime": "01:00:00"}
+LOOPBACK = {"interface": "lo", "jobs": 1}
 
 
-@pytest.mark.parametrize(
-    ("scheduler", "job", "directives", "options"),
-    [
-        ("slurm", SLURMJob, ["#SBATCH -p long", "#SBATCH -A lab7", "--cpus-per-task=3"], {}),
-        ("pbs", PBSJob, ["#PBS -q long", "#PBS -A lab7", "ncpus=3"], {}),
-        ("sge", SGEJob, ["#$ -q long", "#$ -P lab7", "h_rt=01:00:00"], {}),
-        ("lsf", LSFJob, ["#BSUB -q long", '#BSUB -P "lab7"', "#BSUB -n 3"], {"lsf_units": "mb"}),
-    ],
-)
-def test_the_config_reaches_the_job_script(tmp_path, scheduler, job, directives, options):
-    settings = queues.job_options(scheduler, CLUSTER | {"options": options}, str(tmp_path))
-    script = job("tcp://127.0.0.1:1", name="worker", **settings).job_script()
-    for expected in [*directives, "--nthreads 3", "--dashboard-address 127.0.0.1:0", "--host"]:
-        assert expected in script
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Defines a command, in a study whose folder has a space in its name."""
+    for name in ("bin", "my study"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "my study")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+
+    def define(name, script):
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+
+    for name in ("scancel", "qdel", "bkill"):
+        define(name, "")
+    return define
 
 
 def test_a_batch_system_that_is_not_there_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UserError, match=r"(?s)Could not submit a dask worker to pbs.*qsub"):
-        queues.start("pbs", {"options": {"scheduler_options": {"host": "127.0.0.1"}}}, str(tmp_path))
+        queues.start("pbs", LOOPBACK, str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "submit"), [("slurm", "sbatch"), ("pbs", "qsub"), ("sge", "qsub"), ("lsf", "bsub")]
+)
+def test_a_refusal_is_shown_in_the_systems_own_words(command, scheduler, submit):
+    command(submit, 'cat "$@" > script; echo "No such queue." >&2; exit 255')
+    with pytest.raises(UserError, match="No such queue"):
+        queues.start(scheduler, LOOPBACK, "logs")
+    assert "dask_worker" in Path("script").read_text()
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "submit", "status", "waiting", "ended"),
+    [
+        ("slurm", "sbatch", "squeue", "PENDING", "FAILED"),
+        ("pbs", "qsub", "qstat", "job_state = Q", "qstat: Unknown Job Id 1.server"),
+        ("sge", "qsub", "qstat", "job_number: 1", "Following jobs do not exist: 1"),
+        ("lsf", "bsub", "bjobs", "1 me PEND normal", "1 me EXIT normal"),
+    ],
+)
+def test_a_queued_worker_is_awaited_and_dying_ones_end_in_their_log(
+    command, monkeypatch, scheduler, submit, status, waiting, ended
+):
+    monkeypatch.setattr(queues, "SECONDS_BETWEEN_CHECKS", 0.02)
+    command(submit, 'echo >> jobs; n=$(wc -l < jobs); echo "no python in $n" > logs/worker-$n.err; echo $n')
+    command(status, f'echo >> asked; if [ -e dead ]; then echo "{ended}"; else echo "{waiting}"; fi')
+    messages = SimpleQueue()
+    with queues.start(scheduler, LOOPBACK, "logs", messages.put):
+        wait_for(lambda: Path("asked").exists() and len(Path("asked").read_text()) > queues.FAILED_STARTS)
+        assert Path("jobs").read_text() == "\n"
+        Path("dead").touch()
+        message = messages.get(timeout=60)
+    assert message.startswith("3 dask workers in a row")
+    assert message.endswith("logs/worker-3.err ends:\nno python in 3")
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_a_pbs_worker_starts_with_relative_certificates_and_the_sites_interface(command):
+    certificate = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout dask.key -out dask.crt"
+    subprocess.run(["openssl", *certificate.split()], check=True, capture_output=True)
+    tls = {"ca_file": "dask.crt", "cert": "dask.crt", "key": "dask.key"}
+    command("qsub", 'cp "$1" job; here=$PWD; cd /; bash "$here/job" > "$here/log" 2>&1 & echo $!')
+    with (
+        dask.config.set({"jobqueue.pbs.interface": "lo"}),
+        queues.start("pbs", {"tls": tls, "jobs": 1}, "logs") as queue,
+        remote.connect(queue.scheduler_address, tls) as client,
+    ):
+        assert queue.scheduler_address.startswith("tls://127.0.0.1:")
+        assert client.submit(os.getcwd).result(timeout=120) == str(Path.cwd())

@@ -1,4 +1,5 @@
 import hashlib
+import time
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,29 @@ def test_a_bad_download_leaves_nothing_and_the_next_one_works(served, cause):
         files["x"] = GOOD
         download.fetch()
     assert Path("data/set/x.bin").read_bytes() == GOOD
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    return waits
+
+
+def test_a_busy_server_is_asked_again_when_it_says(waits):
+    answers = [{"status": 429, "Retry-After": "7"}, {"status": 503}, {"status": 502}, GOOD]
+    with serving({"x": answers}) as address:
+        Download("set/x.bin", f"{address}/x", SHA256).fetch()
+    assert Path("data/set/x.bin").read_bytes() == GOOD
+    assert waits == [7, 2, 4]
+
+
+@pytest.mark.parametrize(("wait", "cause"), [("1", "429"), ("7200", "wait for 120 minutes")])
+def test_a_server_that_stays_busy_is_named(waits, wait, cause):
+    answers = [{"status": 429, "Retry-After": wait} for _ in range(6)]
+    with serving({"x": answers}) as address, pytest.raises(UserError, match=cause):
+        Download("set/x.bin", f"{address}/x", SHA256).fetch()
+    assert sum(waits) <= 5
 
 
 def test_only_the_damaged_files_of_a_folder_are_fetched_again():

@@ -1,26 +1,28 @@
 """Nothing lost: a task in trouble costs its own cell, and finished ones are never fitted twice."""
 
-import io
-import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from studies import (
+    PROBE,
     SPLITS,
     assert_same_scores,
     calls,
     clean_scores,
     matrices,
+    run_stage,
     run_stages,
     write_study,
 )
 
+from kronbench.cluster.tasks import OUT_OF_TIME
 from kronbench.config import layers, sources
 from kronbench.config.study import Study
-from kronbench.stages import progress
+from kronbench.store.outcomes import Checkpoints, read_fit
 
 
 @pytest.mark.parametrize(
@@ -101,36 +103,46 @@ def test_a_failed_write_names_the_file_and_leaves_nothing(folder):
     run_stages()
     study, here = Study(layers.load()), Path("results/tiny/work/imputation/own")
     spec = study.fit_spec(study.fits[0])
-    files = ["--input", here / "given.h5", "--output", "out/probe.h5", "--log", "log"]
-    job = [
-        sys.executable,
-        "-B",  # or the limit would cut Python's cached bytecode short, for good
-        "-m",
-        "kronbench.stages",
-        "fit",
-        spec,
-        *files,
-        "--options",
-        json.dumps(study.options),
-    ]
+    arguments = ["fit", spec, [str(here / "given.h5")], ["out/probe.h5"], "log", study.options, 1]
+    script = f"from kronbench.controller.jobs import run_job; run_job(*{arguments!r})"
+    # Without this, the limit would cut Python's cached bytecode short, for good.
+    job = ["env", "PYTHONDONTWRITEBYTECODE=1", sys.executable, "-c", script]
     done = subprocess.run(["bash", "-c", 'ulimit -f 4; exec "$@"', "-", *job], capture_output=True, text=True)
     assert done.returncode == 1
     assert "Could not write out/probe" in done.stderr and "run again" in done.stderr
     assert [path for path in Path("out").rglob("*") if path.is_file()] == []
 
 
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
+def fit_again(**options):
+    study, here = Study(layers.load()), Path("results/tiny/work/imputation/own")
+    files = [here / "given.h5"], [here / "fits/probe.h5"]
+    run_stage("fit", study.fit_spec(study.fits[0]), *files, study.options | options)
+    return [outcome[:2] for outcome in read_fit(here / "fits/probe.h5").outcomes.values()]
 
 
-@pytest.mark.parametrize(("console", "bar"), [(Terminal(), True), (io.StringIO(), False)])
-def test_progress_is_a_bar_on_a_terminal_and_plain_lines_elsewhere(monkeypatch, capsys, console, bar):
-    monkeypatch.setattr(progress, "SECONDS_BEFORE_A_BAR", 0)
-    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
-    with progress.Progress("job", 4, 1, console) as shown:
-        shown.advance("a task")
-    assert ("\r" in console.getvalue()) == bar
-    assert ("job: 2/4 done, about" in console.getvalue()) != bar
-    log = capsys.readouterr().out
-    assert "2/4 done" in log and "\r" not in log
+def test_a_job_that_is_ended_does_not_spend_its_next_attempt_on_the_same_hang(folder, monkeypatch):
+    (folder / "trouble").write_text("hang")
+    with monkeypatch.context() as patch, pytest.raises(InterruptedError):
+        patch.setattr(Checkpoints, "finish", Mock(side_effect=InterruptedError))
+        run_stages(time_limit=1)
+    assert [status for status, _ in fit_again(time_limit=1)] == ["ok", "ok", "timeout", "ok"]
+    assert len(calls(folder)) == SPLITS
+
+
+def test_on_its_last_attempt_a_job_ends_in_time_with_what_it_has(folder):
+    (folder / "trouble").write_text("hang")
+    run_stages(time_limit=1)
+    outcomes = fit_again(time_limit=600, wall_time=0.5)
+    assert outcomes == [("ok", ""), ("ok", ""), tuple(OUT_OF_TIME), ("ok", "")]
+
+
+def test_what_a_method_does_to_its_process_reaches_no_other_method(folder):
+    write_study(folder, ["zero"], methods={"zero": "sklearn.impute.SimpleImputer"})
+    alone = run_stages(study="alone")
+    patch = "\n\nif 'pytest' not in __import__('sys').modules:\n    np.isnan = None\n"
+    (folder / "probe.py").write_text(PROBE + patch)
+    methods = {"probe": "probe.py:Probe", "zero": "sklearn.impute.SimpleImputer"}
+    write_study(folder, list(methods), methods=methods)
+    scores = run_stages()
+    assert set(scores.query("method == 'probe'")["status"]) == {"failed"}
+    assert_same_scores(scores.query("method == 'zero'"), alone)

@@ -1,0 +1,58 @@
+"""The last lines of a run, which is where people look."""
+
+import csv
+import re
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from kronbench.cluster.sandbox import stopping
+from kronbench.config.study import Study
+
+LINE_WIDTH = 100
+
+_ERROR = re.compile(r"^Error: ", re.MULTILINE)
+
+errors: list[str] = []
+
+
+def note_errors(logs: Iterable[str]) -> None:
+    """Keep the reason that ends each of these failed jobs' logs."""
+    texts = [Path(log).read_text(encoding="utf-8", errors="replace") for log in logs if Path(log).exists()]
+    errors.extend(parts[-1].strip() for text in texts if len(parts := _ERROR.split(text)) > 1)
+
+
+def say_last(study: Study, has_report: bool) -> None:
+    """Print the finding and the report's path, and then whatever went wrong."""
+    if has_report:
+        finding = Path(study.folder, "finding.txt")
+        if finding.exists():
+            print(textwrap.fill(finding.read_text(encoding="utf-8").strip(), LINE_WIDTH), file=sys.stderr)
+        print(f"The report is {study.folder}/report.html", file=sys.stderr)
+    warn_of_lost_cells(study)
+    if stopping.is_set() and not errors:
+        print("The run was stopped. Run it again to go on from here.", file=sys.stderr)
+    for message in dict.fromkeys(errors):
+        print(f"Error: {message}", file=sys.stderr)
+
+
+def warn_of_lost_cells(study: Study) -> None:
+    scores = Path(study.folder, "scores.csv")
+    if not scores.exists():
+        return
+    with scores.open(encoding="utf-8", errors="replace", newline="") as file:
+        lost = Counter(
+            f"{row['experiment']} / {row['dataset']} / {row['method']}, {row['status']}: {row['reason']}"
+            for row in csv.DictReader(file)
+            if row.get("status") in ("failed", "timeout")
+        )
+    if lost:
+        print(
+            f"WARNING: {lost.total()} of the cells failed or timed out. {scores} lists each:",
+            *(f"  {count} x {what}" for what, count in lost.most_common(10)),
+            "To retry only those, add retry=true to --config in the same command.",
+            sep="\n",
+            file=sys.stderr,
+        )

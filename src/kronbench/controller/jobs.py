@@ -1,0 +1,94 @@
+"""Run one job of the workflow. Snakemake calls this from a thread, and the work happens in a sandbox."""
+
+import atexit
+import json
+import os
+import signal
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from kronbench.cluster.sandbox import Lost, Stopped, stopping
+from kronbench.cluster.tasks import Tasks, run_here
+from kronbench.controller import ending
+from kronbench.errors import UserError
+from kronbench.stages import Job
+
+BATCH_SYSTEMS = ("slurm", "pbs", "sge", "lsf")
+
+
+def run_job(
+    stage: str,
+    spec: str,
+    inputs: Iterable[str],
+    outputs: Iterable[str],
+    log: str,
+    options: Mapping[str, Any],
+    cores: int,
+) -> None:
+    """Run `kronbench.stages.<stage>`. If it fails, the reason ends its log and is raised."""
+    files = {"input": list(map(Path, inputs)), "output": list(map(Path, outputs)), "log": Path(log)}
+    fields = {"spec": json.loads(spec), "options": options, "cores": cores, **files}
+    Path(log).write_bytes(b"")
+    if stage == "fit":  # which only hands out tasks, and would idle a core if it were one itself
+        failure = _attempt(stage, fields)
+    else:
+        answers: dict[str, Any] = {}
+        run_here(
+            Tasks(partial(_runner, stage), [stage], lambda _: fields, answers.setdefault), cores, Path(log)
+        )
+        failure = answers[stage]
+    if isinstance(failure, Lost):
+        failure = f"Could not make {fields['output'][0]}: {failure.reason}. The details are in {log}."
+    if failure:
+        with Path(log).open("a", encoding="utf-8") as file:
+            print(f"Error: {failure}", file=file)
+        raise UserError(failure)
+
+
+def _runner(stage: str) -> Callable[[dict[str, Any]], str | None]:
+    return partial(_attempt, stage)
+
+
+def _attempt(stage: str, fields: dict[str, Any]) -> str | None:
+    with fields["log"].open("a", encoding="utf-8") as log:
+        try:
+            import_module(f"kronbench.stages.{stage}").run(Job(**fields, console=log))
+        except Stopped:
+            raise
+        except UserError as error:
+            return str(error)
+        except Exception as error:
+            traceback.print_exc(file=log)
+            return f"{type(error).__name__}: {error}. The details are in {fields['log']}."
+    return None
+
+
+def stop_on_signals() -> None:
+    """Snakemake waits for its running jobs when it is interrupted, so tell them to stop."""
+
+    def stop(previous: Any, *details: Any) -> None:
+        stopping.set()
+        previous(*details)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if callable(previous := signal.getsignal(number)):
+            signal.signal(number, partial(stop, previous))
+
+
+def open_cluster(options: Mapping[str, Any]) -> None:
+    """Start a dask cluster, if a batch system was chosen. The fit jobs find it through the environment."""
+    if options["scheduler"] not in BATCH_SYSTEMS:
+        return
+    from kronbench.cluster import queues
+
+    def give_up(message: str) -> None:
+        ending.errors.append(message)
+        stopping.set()
+
+    queue = queues.start(options["scheduler"], options["cluster"], ".snakemake/dask_logs", give_up)
+    atexit.register(queue.close)
+    os.environ["KRONBENCH_QUEUE_ADDRESS"] = queue.scheduler_address

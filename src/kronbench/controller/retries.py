@@ -1,0 +1,32 @@
+"""Make Snakemake run a finished fit job again: for its failed cells, or afresh."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from kronbench.config.paths import FAILED, checkpoints_of
+
+
+def retried_failure(fit: str, retry: bool) -> str:
+    """The name of the last failure of this fit job that is, or was, retried.
+
+    The job carries it as a parameter, so that Snakemake reruns it once for each retry and not otherwise.
+    """
+    notes = [checkpoints_of(fit) / FAILED] if retry else []
+    return next((note.read_text() for note in [*notes, _retry_note(fit)] if note.exists()), "")
+
+
+def note_retries(failures: Mapping[str, str]) -> None:
+    for fit, failure in failures.items():
+        if failure:
+            _retry_note(fit).write_text(failure)
+
+
+def _retry_note(fit: str) -> Path:
+    return Path(fit).with_suffix(".retried")
+
+
+def forget(fits: Iterable[str]) -> None:
+    """Drop these fit jobs' checkpoints, so that they really run again."""
+    for fit in fits:
+        shutil.rmtree(checkpoints_of(fit), ignore_errors=True)
