@@ -54,6 +54,7 @@ def run_on(client: Client, tasks: Tasks, say: Callable[[str], None]) -> None:
         except Empty:
             continue
         tasks.hand_over(running.pop(future), _answer(future))
+        future.release()  # or dask would run it again if its worker were lost
 
 
 def _answer(future: Future) -> Any:
