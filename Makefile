@@ -1,14 +1,25 @@
 PYTHON ?= python3
 CORES ?= all
+PYTEST ?= -n 2
 BIN := .venv/bin
 
-.PHONY: run test lint install lock
+.PHONY: run test test-lowest lint docs install lock
 
 run: install
 	@$(BIN)/kronbench run --cores $(CORES)
 
 test: install
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest $(PYTEST)
+
+# The tests again, with the lowest version of each dependency that pyproject.toml allows.
+test-lowest: install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --compile-bytecode --resolution lowest-direct \
+		-e ".[peers]" "pytest>=8" "pytest-xdist>=3.6"
+	.venv-lowest/bin/python -m pytest $(PYTEST)
+
+docs: install
+	$(BIN)/python -m pdoc --docformat numpy --output-directory docs/api kroncov kronbench
 
 lint: install
 	$(BIN)/ruff check .
