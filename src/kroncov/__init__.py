@@ -10,6 +10,7 @@ _HOMES = {
     "GLRAM": "models.glram",
     "HOSVD": "models.hosvd",
     "Imputer": "models.imputer",
+    "KroneckerSeries": "series",
     "MatrixGP": "models.matrix_gp",
     "PCA": "models.pca",
     "PPCA": "models.ppca",

@@ -1,0 +1,215 @@
+"""KroneckerSeries, the estimator."""
+
+import hashlib
+from dataclasses import asdict
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted
+from tqdm.auto import tqdm
+
+from kroncov.containers import Container, container_of
+from kroncov.series.ensemble import STAGES, Ensemble, Forecast
+from kroncov.series.grid import on_grid, warn_of_doubts
+from kroncov.series.groups import group_channels
+from kroncov.series.period import find_period
+from kroncov.series.posterior import Posterior
+from kroncov.series.quantities import Quantities
+from kroncov.state import Stateful
+from kroncov.typing import Array, State
+
+
+class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Fills the gaps of one long (time, channel) table, and says how far each fill can be trusted.
+
+    The table is an array, a DataFrame, a Series or a DataArray, with NaN at its gaps, and results come back
+    in the same form. If it is indexed by time, absent times count as gaps. See docs/series.md.
+
+    Parameters
+    ----------
+    period : the steps in a day, a year or another cycle. None finds one if there is one, and 1 does without.
+    bounds : "auto" keeps a channel non-negative if all its readings are, and None sets no bounds. Otherwise
+        (low, high), each None, a number or one for each channel; or a dict of such pairs by channel.
+    circular : the labels or positions of channels that are angles in degrees, or a dict of their full turns.
+    progress : whether `fit` shows a progress bar.
+    random_state : seeds the held-out entries and the draws.
+
+    Attributes
+    ----------
+    period_ : the period in use, or None.
+    step_ : the length of a step in seconds, or None for a table without times.
+    weights_ : each part's mean weight on the held-out entries.
+    """
+
+    _state = (
+        *("n_features_in_", "feature_names_in_", "labels_", "period_", "step_", "seed_", "constants_"),
+        *("quantities_", "groups_", "ensembles_", "digest_", "forecasts_"),
+    )
+
+    def __init__(
+        self,
+        period: int | None = None,
+        *,
+        bounds: Any = "auto",
+        circular: Any = None,
+        progress: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.period = period
+        self.bounds = bounds
+        self.circular = circular
+        self.progress = progress
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from the table X. Its own fills are kept, so that asking for them costs nothing more."""
+        for name in self._state:  # a fit that fails must not pass for the one before it
+            self.__dict__.pop(name, None)
+        if self.period is not None:
+            check_scalar(self.period, "period", Integral, min_val=1)
+        container = container_of(X)
+        table, _, step = on_grid(container, None)
+        if np.isnan(table).all():
+            raise ValueError("X has no observed entry: all of it is NaN.")
+        quantities = Quantities.of(table, container.names, self.bounds, self.circular)
+        warn_of_doubts(table, container.names, quantities)
+        columns = quantities.columns(table)
+        period = find_period(columns) if self.period is None else int(self.period)
+        period = period if period and 1 < period < len(table) else None
+        seed, groups = _seed(self.random_state), group_channels(columns)
+        rng = np.random.default_rng(seed)
+        with tqdm(total=STAGES * len(groups), desc="KroneckerSeries", disable=not self.progress) as bar:
+            fits = [Ensemble.fit(columns[:, group], period, rng, bar.update) for group in groups]
+        self.n_features_in_, self.period_, self.step_, self.seed_ = table.shape[1], period, step, seed
+        self.labels_ = None if container.names is None else [str(name) for name in container.names]
+        if container.names is not None and all(isinstance(name, str) for name in container.names):
+            self.feature_names_in_ = np.array(container.names, dtype=object)
+        self.quantities_, self.constants_, self.groups_ = quantities, np.fmax.reduce(columns, axis=0), groups
+        self.ensembles_ = [ensemble for ensemble, _ in fits]
+        self.digest_, self.forecasts_ = _digest(table), [forecast for _, forecast in fits]
+        return self
+
+    def impute(self, X: Any, return_std: bool = False) -> Any:
+        """X with its gaps filled, and if asked, their deviations (0 where observed)."""
+        container, rows, posterior = self._posterior(X)
+        filled = container.like(posterior.fill()[rows])
+        return (filled, container.like(posterior.deviation()[rows])) if return_std else filled
+
+    def transform(self, X: Any) -> Any:
+        """X with its gaps filled."""
+        return self.impute(X)
+
+    def impute_interval(self, X: Any, level: float = 0.9) -> tuple[Any, Any]:
+        """The ends of an interval that holds each gap's value with probability `level`; X elsewhere."""
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
+        container, rows, posterior = self._posterior(X)
+        low, high = posterior.interval(level)
+        return container.like(low[rows]), container.like(high[rows])
+
+    def sample_imputations(self, X: Any, n_draws: int = 1, random_state: Any = None) -> Any:
+        """`n_draws` copies of X, each with its gaps drawn jointly: stacked, or as a list for pandas."""
+        check_scalar(n_draws, "n_draws", Integral, min_val=1)
+        container, rows, posterior = self._posterior(X)
+        rng = np.random.default_rng(_seed(self.random_state if random_state is None else random_state))
+        return container.stack([draw[rows] for draw in posterior.draws(n_draws, rng)])
+
+    def leave_one_out(self, X: Any) -> tuple[Array, Array]:
+        """Each reading's error when the dynamics predict it from all the others, and that error's deviation.
+
+        Both are arrays in X's shape and in standard units, with NaN at the gaps. The deviation does not
+        follow the local size of the errors. An angle has the larger error of its cosine and sine.
+        """
+        container, rows, table = self._checked(X)
+        columns = self.quantities_.columns(table)
+        both = np.stack([np.zeros(columns.shape), np.ones(columns.shape)])
+        for group, ensemble in zip(self.groups_, self.ensembles_, strict=True):
+            both[:, :, group] = ensemble.leave_one_out(columns[:, group])
+        both, sines, angles = (
+            both[..., : table.shape[1]],
+            both[..., table.shape[1] :],
+            self.quantities_.turn > 0,
+        )
+        cosines = both[..., angles]
+        both[..., angles] = np.where(
+            np.abs(sines[0] / sines[1]) > np.abs(cosines[0] / cosines[1]), sines, cosines
+        )
+        error, deviation = (
+            np.asarray(container.like(part[rows])) for part in np.where(np.isnan(table), np.nan, both)
+        )
+        return error, deviation
+
+    @property
+    def weights_(self) -> dict[str, float]:
+        check_is_fitted(self)
+        shares = [ensemble.weights for ensemble in self.ensembles_]
+        names = dict.fromkeys(name for each in shares for name in each)
+        return {name: float(np.mean([each.get(name, 0) for each in shares])) for name in names}
+
+    def get_state(self) -> State:
+        if not (state := super().get_state()):
+            return state
+        ensembles, forecasts = (
+            [each.get_state() for each in self.ensembles_],
+            list(map(tuple, self.forecasts_)),
+        )
+        return state | {
+            "quantities_": asdict(self.quantities_),
+            "ensembles_": ensembles,
+            "forecasts_": forecasts,
+        }
+
+    def set_state(self, state: State) -> Self:
+        if state:
+            state = state | {
+                "quantities_": Quantities(**state["quantities_"]),
+                "ensembles_": [Ensemble.from_state(each) for each in state["ensembles_"]],
+                "forecasts_": [Forecast(*each) for each in state["forecasts_"]],
+            }
+        return super().set_state(state)
+
+    def _checked(self, X: Any) -> tuple[Container, Array, Array]:
+        check_is_fitted(self, "ensembles_")
+        container = container_of(X)
+        if (count := container.values.shape[1]) != self.n_features_in_:
+            raise ValueError(
+                f"X has {count} features, but KroneckerSeries is expecting {self.n_features_in_} features"
+                " as input. Reshape your data to (time, channel)."
+            )
+        for fitted, name in zip(self.labels_ or (), container.names or (), strict=False):
+            if fitted != str(name):
+                raise ValueError(
+                    f"X has the channel {name!r} where the fit had {fitted!r}. Keep their names and order."
+                )
+        table, rows, _ = on_grid(container, self.step_)
+        return container, rows, table
+
+    def _posterior(self, X: Any) -> tuple[Container, Array, Posterior]:
+        container, rows, table = self._checked(X)
+        forecasts = self.forecasts_
+        if _digest(table) != self.digest_:
+            columns, rng = self.quantities_.columns(table), np.random.default_rng(self.seed_)
+            members = zip(self.groups_, self.ensembles_, strict=True)
+            forecasts = [ensemble.forecast(columns[:, group], rng) for group, ensemble in members]
+        return (
+            container,
+            rows,
+            Posterior(table, self.quantities_, self.constants_, self.groups_, self.ensembles_, forecasts),
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.one_d_array = True
+        return tags
+
+
+def _seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def _digest(table: Array) -> str:
+    """The same for equal tables, whichever bits their NaNs have."""
+    return hashlib.sha256(np.ascontiguousarray(np.where(np.isnan(table), np.inf, table)).data).hexdigest()

@@ -1,0 +1,93 @@
+"""What the parts of the model share. They all see a (time, channel) table in standard units."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse.linalg import LinearOperator, cg
+
+from kroncov.typing import Array
+
+Operator = Callable[[Array], Array]
+
+TOLERANCE = 0.01  # a residual, in conditional deviations, that is lost in the error of any fill
+
+
+class Proposal(NamedTuple):
+    """A part's completed table, with the deviations of its entries if the part can afford them."""
+
+    mean: Array
+    deviation: Array | None = None
+
+
+@dataclass
+class Part(ABC):
+    """One way to fill a table. Its fields are its settings and what it has learned, all plain data."""
+
+    period: int | None = None
+
+    # The values that each setting may take, in order. The search starts at the field's default.
+    ladders: ClassVar[dict[str, tuple[Any, ...]]] = {}
+    sweeps: ClassVar[int] = 1  # of EM, to learn from a rough completion
+    trial_sweeps: ClassVar[int] = 2  # to judge another setting from a good completion
+
+    @abstractmethod
+    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Proposal:
+        """Fit by EM, from the completion `start`, and fill the table."""
+
+    @abstractmethod
+    def fill(self, table: Array, start: Array, rng: Generator) -> Proposal:
+        """Fill another table with what has been learned."""
+
+
+@dataclass
+class Interpolation(Part):
+    """A straight line across each gap. It learns nothing, so no table can mislead it."""
+
+    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Proposal:
+        return self.fill(table, start, rng)
+
+    def fill(self, table: Array, start: Array, rng: Generator) -> Proposal:
+        return Proposal(interpolate(table))
+
+
+def interpolate(table: Array) -> Array:
+    """Each channel joined across its gaps, level beyond its ends, and zero if it is empty."""
+    filled, steps = np.zeros(table.shape), np.arange(len(table))
+    for channel, values in enumerate(table.T):
+        if (seen := ~np.isnan(values)).any():
+            filled[:, channel] = np.interp(steps, steps[seen], values[seen])
+    return filled
+
+
+def solve_gaps(
+    precision: Operator,
+    start: Array,
+    entries: Array,
+    whiten: Operator,
+    colour: Operator,
+    steps: int,
+    pull: Array | float = 0.0,
+    tolerance: float = TOLERANCE,
+) -> Array:
+    """`start`, with its `entries` m moved to where (P x)_m = pull_m, by conjugate gradients.
+
+    Without a pull that is the conditional mean. With a pull of covariance P it is a conditional draw.
+    `whiten` and `colour` are inv(L) and inv(L') for some L L' that is close to P_mm.
+    """
+    solved, spread = start.copy(), np.zeros(start.shape, start.dtype)
+    if not len(entries):
+        return solved
+
+    def product(white: Array) -> Array:
+        spread.reshape(-1)[entries] = colour(white)
+        return whiten(precision(spread).take(entries))
+
+    residual = whiten((pull - precision(start)).take(entries))
+    operator = LinearOperator((len(entries),) * 2, product, dtype=residual.dtype)
+    change, _ = cg(operator, residual, rtol=0, atol=tolerance * len(entries) ** 0.5, maxiter=steps)
+    solved.reshape(-1)[entries] += colour(change)
+    return solved

@@ -1,0 +1,61 @@
+"""Finding a table's period, and folding the table by it."""
+
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from scipy import fft
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import find_peaks
+
+from kroncov.typing import Array
+
+FEWEST_CYCLES = 3
+SHALLOWEST_DIP = 0.05  # in the logarithm of the variogram
+NOISE_DIPS = 10  # a dip must also be this many times 1 / sqrt(observations), which is the variogram's noise
+NEARLY_AS_DEEP = 0.6  # of the deepest dip; so the day is taken, and not the week
+SLOT_WIDTH = 1.5  # a slot that few days show borrows from the slots within about this distance
+
+
+def find_period(table: Any) -> int | None:
+    """The number of steps after which a (time, channel) array comes back to its values, or None.
+
+    It is the first marked dip in the mean squared difference between rows, as a function of their distance.
+    """
+    table = np.asarray(table, dtype=float).reshape(len(table), -1)
+    varying = [values for values in table.T if np.unique(values[~np.isnan(values)]).size > 1]
+    longest = len(table) // FEWEST_CYCLES
+    if not varying or longest < 2:
+        return None
+    # Twice as far as the longest period, to see the far side of its dip.
+    squares, pairs = reduce(np.add, (_squared_differences(values)[:, : 2 * longest] for values in varying))
+    lags = np.flatnonzero(pairs > pairs[0] / 100)[1:]
+    dips, found = find_peaks(-np.log(np.maximum(squares[lags] / pairs[lags], 1e-6)), prominence=0)
+    depths = np.where(lags[dips] <= longest, found["prominences"], 0)
+    marked = depths > np.maximum(SHALLOWEST_DIP, NOISE_DIPS / np.sqrt(pairs[lags[dips]]))
+    if not marked.any():
+        return None
+    return int(lags[dips][marked & (depths >= NEARLY_AS_DEEP * depths[marked].max())][0])
+
+
+def _squared_differences(values: Array) -> Array:
+    """For each lag, the sum of squared differences in standard units, and the number of pairs in it."""
+    seen, size = ~np.isnan(values), fft.next_fast_len(2 * len(values), real=True)
+    x = np.where(seen, (values - np.nanmean(values)) / np.nanstd(values), 0)
+    ones, first, second = fft.rfft([seen, x, x**2], size)
+    return fft.irfft([2 * (ones.conj() * second).real - 2 * np.abs(first) ** 2, np.abs(ones) ** 2], size)
+
+
+def fold(table: Array, period: Any, padding: Any = np.nan) -> Array:
+    """The table as (day, slot, channel), with its last day padded."""
+    padded = np.pad(table, ((0, -len(table) % period), (0, 0)), constant_values=padding)
+    return padded.reshape(-1, period, table.shape[1])
+
+
+def mean_day(days: Array) -> Array:
+    """The mean over days, in which the nearby slots count as one more day."""
+    sums, counts = np.nansum(days, axis=0), np.sum(~np.isnan(days), axis=0, dtype=float)
+    near_sums, near_counts = (
+        gaussian_filter1d(term, SLOT_WIDTH, axis=0, mode="wrap") for term in (sums, counts)
+    )
+    return (sums + near_sums / (near_counts + 0.01)) / (counts + 1)

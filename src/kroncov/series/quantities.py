@@ -1,0 +1,115 @@
+"""What the channels measure: their bounds, and which are angles. The parts see an angle as two columns."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from kroncov.typing import Array
+
+DEGREES = 360.0
+
+
+@dataclass
+class Quantities:
+    """For each channel, its bounds and its full turn, which is 0 unless it is an angle."""
+
+    low: Array
+    high: Array
+    turn: Array
+    inferred: Array  # whether the bounds were read from the data
+
+    @classmethod
+    def of(cls, table: Array, names: Sequence[Any] | None, bounds: Any, circular: Any) -> Self:
+        count = table.shape[1]
+        negative = np.fmin.reduce(table, axis=0) < 0
+        low, high = np.where(negative, -np.inf, 0.0), np.full(count, np.inf)
+        inferred, turn = np.ones(count, dtype=bool), np.zeros(count)
+        for channel, pair in _given_bounds(bounds, names, count).items():
+            (low[channel], high[channel]), inferred[channel] = _checked_pair(pair), False
+        for channel, full in _given_turns(circular, names, count).items():
+            turn[channel], inferred[channel] = full, False
+            low[channel], high[channel] = -full / 2 * negative[channel], np.inf
+        return cls(low, high, turn, inferred)
+
+    def columns(self, table: Array) -> Array:
+        """The table with each angle's cosine in its place, and the sines after the last channel."""
+        angles = table[:, self.turn > 0] * (2 * np.pi / self.turn[self.turn > 0])
+        columns = np.hstack([table, np.sin(angles)])
+        columns[:, np.flatnonzero(self.turn)] = np.cos(angles)
+        return columns
+
+    def values(self, columns: Array, table: Array) -> Array:
+        """The inverse of `columns`, within the bounds. `table` stays as it is wherever it is observed."""
+        count, circular = len(self.turn), self.turn > 0
+        # An inferred bound that this table breaks was no bound.
+        low = np.where(self.inferred & (table < self.low).any(axis=0), -np.inf, self.low)
+        values = np.clip(columns[:, :count], low, self.high)
+        turn, start = self.turn[circular], self.low[circular]
+        angles = np.arctan2(columns[:, count:], columns[:, :count][:, circular]) * turn / (2 * np.pi)
+        values[:, circular] = start + (angles - start) % turn
+        return np.where(np.isnan(table), values, table)
+
+    def interval(self, centre: Array, low: Array, high: Array, table: Array) -> tuple[Array, Array]:
+        """The channels' intervals from the columns'. An angle's is not wrapped, so that low <= high."""
+        count, circular = len(self.turn), self.turn > 0
+        fill, ends = self.values(centre, table), (self.values(low, table), self.values(high, table))
+        reach = (high - low) / 2
+        cosine, sine = centre[:, :count][:, circular], centre[:, count:]
+        # The reach across the direction of the fill, seen from the origin, as a chord of the unit circle.
+        across = np.hypot(sine * reach[:, :count][:, circular], cosine * reach[:, count:])
+        chord = np.minimum(across / np.maximum(cosine**2 + sine**2, 1e-12), 2)
+        arc = np.arcsin(chord / 2) * self.turn[circular] / np.pi
+        for end, sign in zip(ends, (-1, 1), strict=True):
+            end[:, circular] = fill[:, circular] + sign * arc
+        return ends
+
+
+def _given_bounds(bounds: Any, names: Sequence[Any] | None, count: int) -> dict[int, Any]:
+    if isinstance(bounds, Mapping):
+        return {_position(key, names, count, "bounds"): pair for key, pair in bounds.items()}
+    if isinstance(bounds, str) and bounds == "auto":
+        return {}
+    if bounds is None:
+        bounds = (None, None)
+    if (
+        not isinstance(bounds, Collection)
+        or len(bounds) != 2
+        or any(np.shape(side) not in ((), (count,)) for side in bounds)
+    ):
+        raise ValueError(
+            f"bounds must be 'auto', None, (low, high) with a number or {count} numbers on each side,"
+            f" or a dict of such pairs by channel, not {bounds!r}."
+        )
+    return dict(enumerate(zip(*(np.broadcast_to(side, count) for side in bounds), strict=True)))
+
+
+def _checked_pair(pair: Any) -> tuple[float, float]:
+    if np.shape(pair) == (2,) and all(side is None or isinstance(side, Real) for side in pair):
+        low, high = -np.inf if pair[0] is None else pair[0], np.inf if pair[1] is None else pair[1]
+        if low < high:
+            return low, high
+    raise ValueError(f"A channel's bounds must be (low, high) with low below high, not {pair!r}.")
+
+
+def _given_turns(circular: Any, names: Sequence[Any] | None, count: int) -> dict[int, float]:
+    if circular is None:
+        return {}
+    if not isinstance(circular, Mapping):
+        circular = dict.fromkeys([circular] if isinstance(circular, str | Integral) else circular, DEGREES)
+    for key, turn in circular.items():
+        if not (isinstance(turn, Real) and 0 < float(turn) < np.inf):
+            raise ValueError(f"The full turn of the circular channel {key!r} must be positive, not {turn!r}.")
+    return {_position(key, names, count, "circular"): turn for key, turn in circular.items()}
+
+
+def _position(key: Any, names: Sequence[Any] | None, count: int, argument: str) -> int:
+    """A channel by its label, or failing that, by its position."""
+    if names is not None and key in names:
+        return list(names).index(key)
+    if isinstance(key, Integral) and not isinstance(key, bool) and 0 <= int(key) < count:
+        return int(key)
+    known = f"positions 0 to {count - 1}" if names is None else ", ".join(map(repr, names[:20]))
+    raise ValueError(f"{argument} names the channel {key!r}, which the table lacks. It has {known}.")
