@@ -76,7 +76,7 @@ def fitted(key, gappy, fits):
 
 
 def test_every_model_is_under_the_contract():
-    assert set(kroncov.__all__) - {"Imputer", "Rescaled", "graphical_lasso"} == CLASSES
+    assert set(kroncov.__all__) - {"Imputer", "KroneckerSeries", "Rescaled", "graphical_lasso"} == CLASSES
 
 
 @every
