@@ -19,7 +19,8 @@ test-lowest: install
 	.venv-lowest/bin/python -m pytest $(PYTEST)
 
 docs: install
-	$(BIN)/python -m pdoc --docformat numpy --output-directory docs/api kroncov kronbench
+	$(BIN)/python -m sphinx --quiet --fresh-env docs/api build/api
+	@echo "The API reference is build/api/index.html"
 
 lint: install
 	$(BIN)/ruff check .
