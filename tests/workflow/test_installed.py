@@ -1,31 +1,53 @@
-"""The wheel carries all that a study needs."""
+"""An installed package carries all that a study needs."""
 
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from studies import ROOT, SCORES, assert_same_scores
+from studies import ROOT, SCORES, assert_same_scores, matrices
 
 from kronbench.store.results import read_scores
 
+UV = Path(sys.executable).with_name("uv")
+
+
+def wheel(folder):
+    subprocess.run([UV, "build", "--quiet", "--out-dir", folder, ROOT], check=True)  # by way of the sdist
+    return next(folder.glob("*.whl"))
+
+
+def git_url(_):
+    """Of the last commit."""
+    commit = subprocess.check_output(["git", "-C", ROOT, "rev-parse", "HEAD"], text=True).strip()
+    return f"git+{ROOT.as_uri()}@{commit}"
+
 
 @pytest.mark.wheel
-def test_the_wheel_runs_a_study_in_a_clean_environment(tmp_path, folder, clean, monkeypatch):
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_it_runs_a_study_and_restores_a_file_in_a_clean_environment(
+    tmp_path, folder, clean, monkeypatch, source
+):
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    uv, place = Path(sys.executable).with_name("uv"), tmp_path / "my env é"
-    subprocess.run([uv, "build", "--quiet", "--out-dir", tmp_path, ROOT], check=True)  # by way of the sdist
-    subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, place], check=True)
-    (wheel,) = tmp_path.glob("*.whl")
+    place = tmp_path / "my env é"
+    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, place], check=True)
     install = ["pip", "install", "--quiet", "--python", place, "--constraint", ROOT / "requirements.lock"]
-    subprocess.run([uv, *install, wheel], check=True)
+    subprocess.run([UV, *install, source(tmp_path)], check=True)
 
-    subprocess.run([place / "bin/kronbench", "run", "--cores", "2"], cwd=folder, check=True)
+    def kronbench(*arguments):
+        subprocess.run([place / "bin/kronbench", *arguments], cwd=folder, check=True)
+
+    kronbench("run", "--cores", "2")
     assert (folder / "results/tiny/report.html").is_file()
     assert_same_scores(read_scores(folder / SCORES), clean)
+    kronbench("run", "--dry-run", "--quiet", "--configfile", "config/papers.yaml")
 
-    papers = ["run", "--dry-run", "--quiet", "--configfile", "config/papers.yaml"]
-    subprocess.run([place / "bin/kronbench", *papers], cwd=folder, check=True)
+    whole = matrices()
+    gaps = np.random.default_rng(0).random(whole.shape) < 0.1
+    np.save(folder / "gaps.npy", np.where(gaps, np.nan, whole))
+    kronbench("restore", "gaps.npy", "filled.npy", "--model", "bfcm")
+    assert np.mean((np.load(folder / "filled.npy") - whole)[gaps] ** 2) < 0.2 * whole.var()
 
 
 def test_the_library_loads_nothing_of_the_benchmark():

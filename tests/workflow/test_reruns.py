@@ -50,13 +50,16 @@ def test_an_edit_reruns_only_what_depends_on_it(tmp_path):
     env = {"PYTHONPATH": str(checkout / "src")}
     start_a_study(folder)
 
-    assert "The report is results/é & co/report.html" in snakemake(folder, "--cores", 2, env=env)
+    printed = snakemake(folder, "--cores", 2, env=env)
+    assert printed.endswith("The report is results/é & co/report.html\n") and printed.count("\n") < 15
+    assert "rule fit" in next(folder.glob(".snakemake/log/*")).read_text(encoding="utf-8")
     scores = read_scores(folder / "results/é & co/scores.csv")
     assert set(scores["dataset"]) == {DATASET} and set(scores["status"]) == {"ok"}
     assert set(scores["method"]) == {"hosvd", METHOD, "row_offset"}
     assert "A&amp;B &lt;é&gt;" in (folder / "results/é & co/report.html").read_text(encoding="utf-8")
     assert not (folder / "x").exists()
-    assert "Nothing to be done" in snakemake(folder, env=env)
+    again = snakemake(folder, env=env)
+    assert "Nothing to be done" in again and again.endswith("report.html\n")
     assert "Warning" not in snakemake(folder, "--report", "workflow.html", env=env)
     assert "scores.csv" in (folder / "workflow.html").read_text(encoding="utf-8")
 

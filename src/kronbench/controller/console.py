@@ -34,7 +34,9 @@ class ProgressLine(logging.Handler):
             self._news = record.getMessage()
         else:
             return
-        if self._stream.isatty():
+        if record.levelno >= logging.WARNING:  # the run may go on for hours before its last lines
+            tqdm.write(self._news, file=self._stream)
+        elif self._stream.isatty():
             self._redraw()
         elif time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
@@ -51,6 +53,13 @@ class ProgressLine(logging.Handler):
         super().close()
 
 
+def _is_about_our_failure(record: logging.LogRecord) -> bool:
+    """A job that fails by itself leaves its reason for the run's last lines. A batch system's adds `aux`."""
+    if getattr(record, "event", None) == "job_error":
+        return not vars(record).get("aux")
+    return str(record.msg).startswith(tuple(f"RuleException:\n{name} " for name in ("UserError", "Stopped")))
+
+
 def quieten(snakemake: logging.Logger, running_jobs: Callable[[], bool], show_progress: bool) -> None:
     """While Snakemake runs jobs, let only its warnings and errors through to the terminal."""
 
@@ -59,8 +68,8 @@ def quieten(snakemake: logging.Logger, running_jobs: Callable[[], bool], show_pr
             return False
         if not running_jobs():
             return True
-        if getattr(record, "event", None) == "job_error" and not vars(record).get("aux"):
-            return False  # the run's last lines give the reason; `aux` is what a batch system adds
+        if _is_about_our_failure(record):
+            return False
         return record.levelno >= logging.WARNING or str(record.msg).startswith("Nothing to be done")
 
     for handler in snakemake.handlers:

@@ -16,6 +16,7 @@ from kronbench.cluster.tasks import Tasks, run_here
 from kronbench.controller import ending
 from kronbench.errors import UserError
 from kronbench.stages import Job
+from kronbench.stages.progress import news
 
 BATCH_SYSTEMS = ("slurm", "pbs", "sge", "lsf")
 
@@ -46,6 +47,7 @@ def run_job(
     if failure:
         with Path(log).open("a", encoding="utf-8") as file:
             print(f"Error: {failure}", file=file)
+        news.warning("A job failed. Its log is %s", log)
         raise UserError(failure)
 
 
