@@ -9,7 +9,7 @@ import dask
 from distributed import Client, Future, KilledWorker, Security
 
 from kronbench.cluster.sandbox import POLL_SECONDS, Lost, Setup, Stopped, stopping
-from kronbench.cluster.tasks import Tasks, run_task
+from kronbench.cluster.tasks import Tasks, bookkeeping, run_task
 from kronbench.cluster.tls import security
 from kronbench.errors import UserError
 
@@ -43,7 +43,8 @@ def run_on(client: Client, tasks: Tasks, say: Callable[[str], None]) -> None:
             raise Stopped
         while waiting and len(running) < max(FEWEST_TASKS_SENT, TASKS_SENT_A_THREAD * threads):
             key = waiting.pop()
-            task = pickle.dumps(tasks.load(key))
+            with bookkeeping:
+                task = pickle.dumps(tasks.load(key))
             future = client.submit(
                 run_task, tenant, tasks.isolated, setup, task, tasks.time_limit, pure=False
             )
@@ -53,7 +54,9 @@ def run_on(client: Client, tasks: Tasks, say: Callable[[str], None]) -> None:
             future = finished.get(timeout=POLL_SECONDS)
         except Empty:
             continue
-        tasks.hand_over(running.pop(future), _answer(future))
+        answer = _answer(future)
+        with bookkeeping:
+            tasks.hand_over(running.pop(future), answer)
         future.release()  # or dask would run it again if its worker were lost
 
 

@@ -15,6 +15,7 @@ import sys
 import threading
 import time
 import warnings
+from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ ONE_THREAD = {
 } | {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}
 
 POLL_SECONDS = 0.2  # how soon a wait notices that the run is ending
+TIDY_UP = signal.SIGUSR1  # asks a sandbox to remove its half-written files and end
+SECONDS_TO_TIDY_UP = 1
 ATTEMPTS = 2  # a process can be killed through no fault of its task
 ALLOCATIONS_A_COLLECTION = 200_000  # at Python's default, the collector takes a quarter of the time to import
 
@@ -111,7 +114,9 @@ class Sandbox:
     def _answers_within(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not self._pipe.poll(POLL_SECONDS):
-            if stopping.is_set():
+            if stopping.is_set() and self._process:
+                self._process.send_signal(TIDY_UP)
+                self._pipe.poll(SECONDS_TO_TIDY_UP)
                 self.stop()
                 raise Stopped
             if time.monotonic() > deadline:
@@ -123,6 +128,8 @@ def _end_with(parent: int) -> None:
     """Die once the parent is gone, as after `kill -9`, even in the middle of a task."""
     while os.getppid() == parent:
         time.sleep(POLL_SECONDS)
+    os.kill(os.getpid(), TIDY_UP)
+    time.sleep(SECONDS_TO_TIDY_UP)
     os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -139,13 +146,11 @@ def _serve(pipe: Connection, parent: int) -> None:
     # A terminal or a batch system signals every process of a run. The parent decides what ends.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(TIDY_UP, signal.default_int_handler)
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     gc.set_threshold(ALLOCATIONS_A_COLLECTION)
     while True:
-        try:
-            kind, message = pipe.recv()
-        except EOFError:
-            return
+        kind, message = pipe.recv()
         if kind == "setup":
             try:
                 _enter(setup := Setup(*message))
@@ -160,4 +165,5 @@ def _serve(pipe: Connection, parent: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])), int(sys.argv[2]))
+    with suppress(EOFError, KeyboardInterrupt):  # the parent has gone, or has asked us to end
+        _serve(Connection(int(sys.argv[1])), int(sys.argv[2]))

@@ -24,6 +24,10 @@ from kronbench.cluster.sandbox import Lost, Sandbox, Setup
 THIS_RUN = uuid.uuid4().hex  # a dask worker may outlive an edit to the code, so each run is a new tenant
 OUT_OF_TIME = Lost("timeout", "its job ran out of wall time on its last attempt")
 
+# The jobs of a run are threads. They take turns to use files and to import, since libraries that
+# import on first use are not safe from two threads.
+bookkeeping = threading.Lock()
+
 _pools: dict[int, ThreadPoolExecutor] = {}
 _thread = threading.local()
 
@@ -62,17 +66,16 @@ def run_here(tasks: Tasks, cores: int, log: Path | None = None, wall_time: float
     pool = _pools.setdefault(cores, ThreadPoolExecutor(cores))
     tenant = tasks.tenant()
     setup = Setup(pickle.dumps(tasks.setup), str(Path.cwd()), os.fspath(log) if log else None)
-    files = threading.Lock()
 
     def run(key: str) -> None:
-        with files:
+        with bookkeeping:
             task = pickle.dumps(tasks.load(key))
         answer: bytes | Lost = OUT_OF_TIME
         if (left := deadline - time.monotonic()) > 0:
             answer = run_task(tenant, tasks.isolated, setup, task, min(tasks.time_limit, left))
         if isinstance(answer, Lost) and time.monotonic() > deadline:
             answer = OUT_OF_TIME
-        with files:
+        with bookkeeping:
             tasks.hand_over(key, answer)
 
     futures = [pool.submit(run, key) for key in tasks.keys]

@@ -14,7 +14,7 @@ import xarray as xr
 from threadpoolctl import threadpool_info
 
 from kronbench.cluster.sandbox import Lost
-from kronbench.cluster.tasks import Tasks, run_here
+from kronbench.cluster.tasks import Tasks, bookkeeping, run_here
 from kronbench.experiments.base import Cell, Experiment, Unsuited
 from kronbench.methods import Method
 from kronbench.seeds import seed_for
@@ -58,16 +58,17 @@ class Fitter:
 
 
 def run(job: Job) -> None:
-    experiment, method = job.experiment, Method.from_config(**job.spec["method"])
     with Bundle(job.input[0], "given") as given:
-        skipped = given.contents["skipped"] or experiment.unsuited_method(method)
-        common = xr.Dataset() if skipped else given["common"]
-        cells = [] if skipped else [Cell(**fields) for fields in given.contents["cells"]]
-        work = {
-            task_key(cell.name, part): (cell, part)
-            for cell in cells
-            for part in experiment.parts(common, cell, method)
-        }
+        with bookkeeping:
+            experiment, method = job.experiment, Method.from_config(**job.spec["method"])
+            skipped = given.contents["skipped"] or experiment.unsuited_method(method)
+            common = xr.Dataset() if skipped else given["common"]
+            cells = [] if skipped else [Cell(**fields) for fields in given.contents["cells"]]
+            work = {
+                task_key(cell.name, part): (cell, part)
+                for cell in cells
+                for part in experiment.parts(common, cell, method)
+            }
         time_limit = job.options["time_limit"]
         saved = Checkpoints(job.output[0], {**job.spec, "given": given.contents["digest"]}, time_limit)
         pending = [key for key in work if key not in saved.outcomes]
@@ -100,7 +101,8 @@ def _run(job: Job, tasks: Tasks, progress: Progress) -> None:
     if job.options["scheduler"] == "local":
         run_here(tasks, job.cores, job.log, job.options.get("wall_time"))
         return
-    from kronbench.cluster import remote
+    with bookkeeping:
+        from kronbench.cluster import remote
 
     address = os.environ.get("KRONBENCH_QUEUE_ADDRESS", job.options["scheduler"])
     with remote.connect(address, job.options["cluster"].get("tls")) as client:

@@ -1,9 +1,14 @@
 """The pool that a run's jobs share."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import pytest
+from studies import wait_for
+
+from kronbench.cluster.sandbox import Stopped, stopping
 from kronbench.cluster.tasks import Tasks, run_here
 
 
@@ -27,3 +32,24 @@ def test_jobs_share_a_process_but_not_a_log(tmp_path):
         run_here(tasks, cores=1, log=tmp_path / name)
     first, second = ((tmp_path / name).read_text().split() for name in ("first", "second"))
     assert first == ["first", second[1]] and second == ["second", first[1]]
+
+
+def test_an_interrupted_task_leaves_no_half_written_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write = """
+from kronbench.store.files import atomic
+with atomic("out") as partial:
+    partial.touch()
+    __import__("time").sleep(600)
+"""
+    tasks = Tasks(partial(partial, exec), ["write"], lambda _: write, print)
+    with ThreadPoolExecutor() as job:
+        running = job.submit(run_here, tasks, cores=1)
+        wait_for(lambda: any(tmp_path.iterdir()))
+        stopping.set()
+        try:
+            with pytest.raises(Stopped):
+                running.result(timeout=60)
+        finally:
+            stopping.clear()
+    assert not any(tmp_path.iterdir())
