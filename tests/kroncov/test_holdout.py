@@ -43,6 +43,16 @@ def test_a_second_block_avoids_the_first():
     assert (validation_mask(gaps, rng, avoid=first) & first).sum() < 0.2 * first.sum()
 
 
+@pytest.mark.parametrize("shared", [False, True])
+def test_blocks_over_the_budget_are_dropped_whole_and_never_thinned(shared):
+    rng, gaps = np.random.default_rng(0), np.zeros(SHAPE, dtype=bool)
+    for n, sample in enumerate(gaps):
+        sample[n * (not shared) :][:22, 2:20] = True
+    held = validation_mask(gaps, rng, most=0.1)
+    assert 0.05 < held.sum() / (~gaps).sum() <= 0.1
+    assert ndimage.binary_erosion(held, np.ones((1, 3, 3))).sum() > 0.6 * held.sum()
+
+
 def test_most_of_scarce_observations_are_left():
     rng = np.random.default_rng(0)
     gaps = rng.random(SHAPE) < 0.9

@@ -24,10 +24,7 @@ def conditional_mean(
     solver, filled = Solver(gaussian, route), X.astype(float)
     for span in spans(X.shape):
         chunk = filled[span]
-        if (mask := np.isnan(chunk)).any():
-            Y = np.ascontiguousarray(np.where(mask, 0, chunk - gaussian.mean))
-            solver.complete(Holes(mask), Y[None], tol)
-            np.copyto(chunk, Y + gaussian.mean, where=mask)
+        np.copyto(chunk, solver.fill(chunk - gaussian.mean, tol) + gaussian.mean, where=np.isnan(chunk))
     return filled
 
 

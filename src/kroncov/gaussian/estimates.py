@@ -3,13 +3,21 @@
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
 
+from kroncov.gaussian.completion import Completion
 from kroncov.gaussian.draws import signs
-from kroncov.gaussian.holes import Holes
 from kroncov.gaussian.solver import Solver
 from kroncov.typing import Array
 
 PROBES_AT_ONCE = 8
 LANCZOS_STEPS = 60
+TOL = 1e-3  # of a draw, in deviations; far below the Monte Carlo error
+
+
+def sampled_variance(solver: Solver, chunk: Completion, probes: int, seed: int, tol: float = TOL) -> Array:
+    """At the gaps of a chunk, Var(y_i) = 1 / P_ii + Var(E[y_i | all others]). Only the second is sampled."""
+    diagonal = solver.gaussian.basis.diagonal(1 / solver.gaussian.spectrum)
+    draws = chunk.complete(solver, tol, probes, seed, solver.dtype(tol))[1]
+    return 1 / diagonal + ((draws - solver.apply(-1, draws) / diagonal) ** 2).mean(axis=0)
 
 
 class SampledBlock:
@@ -22,16 +30,11 @@ class SampledBlock:
         self.diagonal = gaussian.basis.diagonal(1 / gaussian.spectrum).ravel()[mask]
 
     def variances(self) -> Array:
-        """Var(y_i) = 1 / P_ii + Var(E[y_i | all other entries]): only the second term is sampled."""
-        gaussian, holes = self.solver.gaussian, Holes(self.mask[None])
-        total = np.zeros_like(self.diagonal)
-        for probes in self.batches:
-            simulated = gaussian.colour(signs(self.seed, 0, probes, gaussian.shape))
-            means = simulated[:, None].copy()
-            self.solver.complete(holes, means, tol=1e-3)
-            draws = (simulated - means[:, 0]).reshape(len(probes), -1)[:, self.mask]
-            total += ((draws - self._precision(draws) / self.diagonal) ** 2).sum(axis=0)
-        return 1 / self.diagonal + total / self.batches[-1].stop
+        X = np.where(self.mask, np.nan, 0).reshape(1, *self.solver.gaussian.shape)
+        parts = [
+            sampled_variance(self.solver, Completion(X, b.start), len(b), self.seed) for b in self.batches
+        ]
+        return np.average(parts, axis=0, weights=list(map(len, self.batches))).ravel()[self.mask]
 
     def observed_logdet(self) -> float:
         """logdet K + logdet P_mm, the latter by stochastic Lanczos quadrature on its unit-diagonal form."""

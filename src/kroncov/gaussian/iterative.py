@@ -8,12 +8,9 @@ import numpy as np
 from kroncov.gaussian.holes import places
 from kroncov.typing import Array, Shape
 
-# Maps a batch of matrices, and the numbers of the samples that they belong to, to precision times batch.
-Precision = Callable[[Array, Array], Array]
-
 
 def conjugate_gradients(
-    precision: Precision,
+    precision: Callable[[Array], Array],
     shape: Shape,
     index: Array,
     residual: Array,
@@ -44,7 +41,7 @@ def conjugate_gradients(
                 break
             where, spread = places(index[active], size), np.zeros(len(active) * size, dtype=r.dtype)
         spread[where] = p
-        Pp = precision(spread.reshape(-1, *shape), active).take(where)
+        Pp = precision(spread.reshape(-1, *shape)).take(where)
         alpha = (rz / np.vecdot(p, Pp))[:, None]
         x += alpha * p
         r -= alpha * Pp

@@ -1,6 +1,7 @@
 """Conditional means by the cheapest of three routes: factor P_mm, factor K_oo, or conjugate gradients."""
 
 import warnings
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ Route = Literal["auto", "missing", "observed", "iterative"]
 EXACT = 1e-9  # a residual, in conditional deviations, at which the means are good to 1e-8
 LARGEST_BLOCK = 5000  # 200 MB; no larger block is factored
 MOST_STEPS = 5000
+STEP_OVERHEAD = 4e6  # the multiplications that could be done while Python runs one step of the gradients
 SINGLE_PRECISION_GAIN = 1e-5  # the most that one solve in single precision shrinks a residual
 
 
@@ -35,6 +37,15 @@ class Solver:
         spectrum = self.gaussian.spectrum
         return np.float32 if 1e-6 * np.sqrt(spectrum.max() / spectrum.min()) < tol else np.float64
 
+    def tolerance(self, error: float) -> float:
+        """The `tol` at which fills are within about `error` of their own deviations, whatever the gaps.
+
+        A residual is in deviations given all other entries. In a long gap of smooth data the true deviation
+        is far larger, up to the marginal one, and the residual must be smaller by that factor.
+        """
+        spectrum = self.gaussian.spectrum / self.gaussian.spectrum.mean()
+        return error / float(np.sqrt(np.mean(1 / spectrum)))
+
     def apply(self, power: float, X: Array) -> Array:
         """K^power X, in the precision of X."""
         weights = (self.gaussian.spectrum**power).astype(X.dtype)
@@ -51,6 +62,9 @@ class Solver:
         affordable = self._affordable_steps(holes, len(Y))
         expected = -3 * np.log10(tol) / np.maximum(1 - holes.counts / holes.size, 0.05) ** 2
         iterate = pending & (affordable >= np.minimum(expected, MOST_STEPS))
+        for sample in np.unique(holes.label, return_index=True)[1] if self._last else ():
+            if holes.mask[sample].tobytes() in self._last:  # its factor is already paid for
+                iterate[holes.label == holes.label[sample]] = False
         if iterate.any():
             pending[iterate] = ~self._iterate(holes, Y, iterate, affordable[iterate], tol)
         stuck = pending & ~self.can_factor(holes)
@@ -60,6 +74,14 @@ class Solver:
         by_observed = self._by_observed(holes.counts, holes.size)
         self._solve_missing(holes, Y, pending & ~stuck & ~by_observed)
         self._solve_observed(holes, Y, pending & ~stuck & by_observed)
+
+    def fill(self, Y: Array, tol: float = EXACT) -> Array:
+        """Centred samples, with their conditional means in place of NaN."""
+        gaps = np.isnan(Y)
+        filled = np.ascontiguousarray(np.where(gaps, 0, Y))
+        if gaps.any():
+            self.complete(Holes(gaps), filled[None], tol)
+        return filled
 
     def can_factor(self, holes: Holes) -> Array:
         side = np.minimum(holes.counts, holes.size - holes.counts)
@@ -87,7 +109,8 @@ class Solver:
         side = np.minimum(holes.counts, holes.size - holes.counts).astype(float)
         factoring = 4e6 + side**3 + (4 * shape[0] + 100) * side**2 + 100 * side * holes.size
         step = holes.size * (2 * sum(shape) + 60) + 300 * holes.counts
-        steps = factoring / (step * copies * np.bincount(holes.label)[holes.label])
+        step_of_each = step * copies + STEP_OVERHEAD / len(holes.counts)
+        steps = factoring / (step_of_each * np.bincount(holes.label)[holes.label])
         return np.where(self.can_factor(holes), np.minimum(steps, MOST_STEPS), MOST_STEPS).astype(int)
 
     def _iterate(self, holes: Holes, Y: Array, chosen: Array, steps: Array, tol: float) -> Array:
@@ -111,7 +134,7 @@ class Solver:
             threshold = np.maximum(goal, energy * SINGLE_PRECISION_GAIN**2 * (dtype == np.float32))
             basis, low = gaussian.basis.astype(dtype), weights.astype(dtype)
             change, converged = conjugate_gradients(
-                lambda X, _: basis.apply(low, X),  # noqa: B023
+                partial(basis.apply, low),
                 gaussian.shape,
                 index,
                 residual.astype(dtype, copy=False),

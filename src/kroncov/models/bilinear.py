@@ -9,9 +9,11 @@ import numpy as np
 from kroncov.chunks import MapChunks, spans
 from kroncov.gaussian import KroneckerBasis, KroneckerGaussian
 from kroncov.gaussian.tensors import sandwich
-from kroncov.models.base import ChunkedFit, ProbabilisticModel
+from kroncov.models.base import ChunkedFit
 from kroncov.models.expectation import Expectation
-from kroncov.models.inputs import RANKS, STOPPING, require_two_samples, resolve_ranks
+from kroncov.models.inputs import require_two_samples, resolve_ranks
+from kroncov.models.probabilistic import ProbabilisticModel
+from kroncov.parameters import BOOLEAN, RANDOM_STATE, RANKS, STOPPING, Rules
 from kroncov.typing import Array, Shape
 
 
@@ -46,10 +48,10 @@ class BilinearModel(ChunkedFit, ProbabilisticModel):
     """A is `row_loadings_` and B is `col_loadings_`. Their columns are orthogonal, the longest first."""
 
     _state: ClassVar[tuple[str, ...]] = ("mean_", "row_loadings_", "col_loadings_", "log_likelihoods_")
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    _rules: ClassVar[Rules] = {
         "n_components": RANKS,
-        "warm_start": ["boolean"],
-        "random_state": ["random_state"],
+        "warm_start": BOOLEAN,
+        "random_state": RANDOM_STATE,
         **STOPPING,
     }
     row_loadings_: Array
@@ -90,6 +92,7 @@ class BilinearModel(ChunkedFit, ProbabilisticModel):
         self._maximise(data, ranks, self.gaussian_ if warm else None)
         self.gaussian_ = data.with_mean(self.gaussian_)
         self.mean_, self.n_components_ = self.gaussian_.mean, ranks
+        self._judge_sample_mean(data.summary, X.shape[0])
 
     def _converge(self, sweeps: Iterator[tuple[float, float]]) -> None:
         """Run sweeps, which yield a sample's log likelihood and their gain in it, until that is small."""

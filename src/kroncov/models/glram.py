@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from kroncov.gaussian.distribution import falling_eigh
 from kroncov.models.scatter import COLS, ROWS, scatter
 from kroncov.models.subspace import BilinearSubspace
+from kroncov.parameters import BOOLEAN, Rules
 from kroncov.typing import Array, Shape
 
 
@@ -15,9 +16,9 @@ class GLRAM(BilinearSubspace):
     once the relative error changes by at most `tol`. With `warm_start`, they begin from the last fit's V.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **BilinearSubspace._parameter_constraints,
-        "warm_start": ["boolean"],
+    _rules: ClassVar[Rules] = {
+        **BilinearSubspace._rules,
+        "warm_start": BOOLEAN,
     }
     _closed_form = False
 

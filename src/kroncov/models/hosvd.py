@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kroncov.gaussian.distribution import falling_eigh
-from kroncov.models.inputs import RANK, resolve_rank, resolve_ranks
+from kroncov.models.inputs import resolve_rank, resolve_ranks
 from kroncov.models.scatter import COLS, ROWS, principal_axes, scatter
 from kroncov.models.subspace import BilinearSubspace
+from kroncov.parameters import RANK, Rules
 from kroncov.typing import Array, Shape
 
 
@@ -21,8 +22,8 @@ class HOSVD(BilinearSubspace):
     """
 
     _state = ("core_basis_",)
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **BilinearSubspace._parameter_constraints,
+    _rules: ClassVar[Rules] = {
+        **BilinearSubspace._rules,
         "sample_rank": RANK,
     }
     _centres = False
@@ -44,7 +45,7 @@ class HOSVD(BilinearSubspace):
 
     def transform_path(self, X: Any, ranks: Iterable[Any]) -> Iterator[Array]:
         """The features at each pair of `ranks`, none above the fitted one, from one projection."""
-        cores = self.transform(X).reshape(-1, *self.n_components_)
+        cores = self._features(X).reshape(-1, *self.n_components_)
         for pair in ranks:
             q_rows, q_cols = resolve_ranks(resolve_ranks(pair, self.shape_), self.n_components_)
             yield cores[:, :q_rows, :q_cols].reshape(len(cores), -1)

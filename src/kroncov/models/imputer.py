@@ -4,10 +4,10 @@ from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import HasMethods
 from sklearn.utils.validation import check_is_fitted
 
 import kroncov
+from kroncov.parameters import NONE, Rule, Rules, check_parameters
 from kroncov.state import Stateful
 
 
@@ -15,13 +15,13 @@ class Imputer(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """`transform` is `impute` of `model_`, a fitted copy of `model`, which is `BFCM()` by default."""
 
     _state = ("model_",)
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"model": [HasMethods(["fit", "impute"]), None]}
+    _rules: ClassVar[Rules] = {"model": Rule("a model that imputes", lambda x: hasattr(x, "impute")) | NONE}
 
     def __init__(self, model: Any = None) -> None:
         self.model = model
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._validate_params()
+        check_parameters(self)
         self.model_ = (kroncov.BFCM() if self.model is None else clone(self.model)).fit(X)
         return self
 

@@ -1,48 +1,47 @@
 """Checks on what users hand to a model, and the first look at it."""
 
-import warnings
 from dataclasses import dataclass
 from functools import partial
+from math import prod
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array
-from sklearn.utils._param_validation import Interval
 
 from kroncov.chunks import Chunks, Sums, is_lazy
 from kroncov.gaussian import Completion
+from kroncov.trust import warn
 from kroncov.typing import Array, Shape
-
-# For `_parameter_constraints`. Whether a rank suits the data is for `resolve_rank` to say.
-RANK: list[Any] = [Interval(Real, 0, None, closed="neither"), None]
-RANKS: list[Any] = [*RANK, tuple, list, np.ndarray]
-STOPPING: dict[str, list[Any]] = {
-    "max_iter": [Interval(Integral, 1, None, closed="left")],
-    "tol": [Interval(Real, 0, None, closed="left")],
-}
 
 
 def as_matrices(X: Any, shape: Shape | None, keep_lazy: bool = False) -> Any:
-    """X as (samples, rows, cols). Flat input takes `shape`, or else is a stack of one-column matrices.
+    """X as (samples, d_1, ..., d_K). Flat input takes `shape`, or else is a stack of one-column matrices.
 
     With `keep_lazy`, a memory map or dask array is not loaded; `summarise` checks its values.
     """
-    if isinstance(X, np.ma.MaskedArray):
-        X = np.ma.filled(X.astype(float), np.nan)
     if not (keep_lazy and (is_lazy(X) or isinstance(X, np.memmap))):
-        X = check_array(X, dtype="numeric", allow_nd=True, ensure_all_finite=False, input_name="X")
+        X = check_array(unmasked(X), dtype="numeric", allow_nd=True, ensure_all_finite=False, input_name="X")
         X = np.ascontiguousarray(_quiet(X), dtype=None if keep_lazy and X.dtype.kind == "f" else float)
         _refuse_infinity(X)
-    if X.ndim not in (2, 3) or 0 in X.shape:
-        raise ValueError(f"X must be (samples, rows, cols) or (samples, rows*cols), not of shape {X.shape}.")
+    if X.ndim < 2 or 0 in X.shape:
+        raise ValueError(f"X must be (samples, rows, cols), flat, or with more axes, not of shape {X.shape}.")
     if shape is None:
-        return X if X.ndim == 3 else X[:, :, None]
-    if np.shape(shape) != (2,) or not all(isinstance(side, Integral) and side > 0 for side in shape):
-        raise ValueError(f"shape must be two positive integers (rows, cols), not {shape!r}.")
-    if X.shape[1:] not in (tuple(shape), (shape[0] * shape[1],)):
+        return X if X.ndim > 2 else X[:, :, None]
+    if np.ndim(shape) != 1 or not len(shape) or not all(isinstance(d, Integral) and d > 0 for d in shape):
+        raise ValueError(f"shape must be positive integers, such as (rows, cols), not {shape!r}.")
+    if X.shape[1:] not in (tuple(shape), (prod(shape),)):
         raise ValueError(f"X has samples of shape {X.shape[1:]}, which do not match shape={tuple(shape)}.")
     return X.reshape(X.shape[0], *shape)
+
+
+def unmasked(X: Any) -> Any:
+    """X with NaN wherever it, or an array inside it, is masked. NumPy's conversions would drop the mask."""
+    if isinstance(X, list | tuple):
+        return [unmasked(item) for item in X]
+    if hasattr(X, "__array__") and not hasattr(X, "columns"):  # a netCDF variable hands over a masked array
+        X = np.asanyarray(X)
+    return np.ma.filled(X.astype(float), np.nan) if isinstance(X, np.ma.MaskedArray) else X
 
 
 def resolve_rank(rank: Any, largest: int, name: str = "n_components") -> int:
@@ -80,7 +79,7 @@ def warn_of_collapse(rank: Any) -> None:
         f"The noise variance collapsed to zero at n_components={rank}, since nothing varies outside so many "
         "directions. It is held at a floor, so densities and deviations are overconfident."
     )
-    warnings.warn(message, RuntimeWarning, stacklevel=4)
+    warn(message, RuntimeWarning)
 
 
 @dataclass(frozen=True)
@@ -88,13 +87,14 @@ class Summary:
     """Per entry, the `counts` and `means` of its observations (the overall mean, `centre`, if it has none).
 
     `variance` is the average variance of an entry over the samples. Where the samples are too few to tell,
-    it leans on the variance of all entries together; for constant data it is 1.
+    it leans on the variance of all entries together; for constant data it is 1. That variance is `overall`.
     """
 
     counts: Array
     means: Array
     centre: float
     variance: float
+    overall: float
 
 
 def summarise(chunks: Chunks) -> Summary:
@@ -111,8 +111,8 @@ def summarise(chunks: Chunks) -> Summary:
     if not np.isfinite(variance):
         raise ValueError("X has values too large to square; rescale it.")
     if overall <= (1e-14 * centre) ** 2:
-        variance = 1.0
-    return Summary(counts, means, float(centre), float(variance))
+        variance, overall = 1.0, 0.0
+    return Summary(counts, means, float(centre), float(variance), float(overall))
 
 
 def _quiet(X: Array) -> Array:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from math import isqrt
 from typing import Any, ClassVar
 
-from kroncov.models.inputs import RANK, STOPPING, resolve_rank
+from kroncov.models.inputs import resolve_rank
 from kroncov.models.scatter import principal_axes
 from kroncov.models.subspace import SubspaceModel
+from kroncov.parameters import RANK, STOPPING, Rules
 from kroncov.typing import Array, Shape
 
 
@@ -18,7 +19,7 @@ class PCA(SubspaceModel):
     """
 
     _state = ("components_", "explained_variance_", "n_samples_")
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"n_components": RANK, **STOPPING}
+    _rules: ClassVar[Rules] = {"n_components": RANK, **STOPPING}
 
     def __init__(
         self, n_components: Any = None, *, max_iter: int = 500, tol: float = 1e-5, shape: Shape | None = None
@@ -33,7 +34,7 @@ class PCA(SubspaceModel):
 
     def transform_path(self, X: Any, ranks: Iterable[Any]) -> Iterator[Array]:
         """The features at each of `ranks`, none above the fitted one, from one projection."""
-        features = self.transform(X)
+        features = self._features(X)
         largest = self.max_components(self.n_samples_, self.shape_)
         for rank in ranks:
             yield features[:, : resolve_rank(resolve_rank(rank, largest), self.n_components_)]

@@ -8,17 +8,11 @@ import numpy as np
 
 from kroncov.chunks import Chunks
 from kroncov.gaussian import Completion
-from kroncov.models.base import ProbabilisticModel
-from kroncov.models.inputs import (
-    RANK,
-    STOPPING,
-    require_two_samples,
-    resolve_rank,
-    summarise,
-    warn_of_collapse,
-)
+from kroncov.models.inputs import require_two_samples, resolve_rank, summarise, warn_of_collapse
 from kroncov.models.low_rank import Gaps, LowRankGaussian, Posterior
+from kroncov.models.probabilistic import ProbabilisticModel
 from kroncov.models.scatter import principal_axes
+from kroncov.parameters import RANDOM_STATE, RANK, STOPPING, Rules
 from kroncov.typing import Array, Shape
 
 FLOOR = 1e-10  # the least noise variance, as a share of the total variance
@@ -33,9 +27,9 @@ class PPCA(ProbabilisticModel):
     """
 
     _state = ("mean_", "components_", "loadings_", "noise_variance_", "explained_variance_", "n_samples_")
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    _rules: ClassVar[Rules] = {
         "n_components": RANK,
-        "random_state": ["random_state"],
+        "random_state": RANDOM_STATE,
         **STOPPING,
     }
 
@@ -85,6 +79,7 @@ class PPCA(ProbabilisticModel):
         self.noise_variance_, self.explained_variance_ = float(model.noise), lengths**2 + model.noise
         self.n_components_, self.n_samples_ = rank, len(X)
         self._record_convergence(sweeps, converged)
+        self._judge_sample_mean(summary, len(X))
 
     def _expectation_maximisation(
         self, model: LowRankGaussian, gaps: Gaps, floor: float

@@ -1,15 +1,18 @@
-"""Any probabilistic model, for matrices whose rows or columns are in different units."""
+"""Any probabilistic model, for samples whose rows, columns or other parts are in different units."""
 
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils._param_validation import StrOptions
 
-from kroncov.models.base import ProbabilisticModel
+from kroncov.gaussian.tensors import sample_axes
+from kroncov.models.probabilistic import ProbabilisticModel
+from kroncov.models.wild import tame_range, wild_entries
+from kroncov.parameters import INTEGER, Rules, instance, one_of
 from kroncov.typing import Array, Shape
 
-POOLED_AXES = {"rows": (0, 2), "cols": (0, 1)}
+AXES = {"rows": 0, "cols": 1}
+CONSTANT = 1e-12  # a spread below this share of the level is rounding error
 
 
 class Rescaled(ProbabilisticModel):
@@ -17,16 +20,19 @@ class Rescaled(ProbabilisticModel):
 
     A Kronecker factor can absorb a unit for each row, but the one noise variance and the priors cannot. Here
     each row (`by="rows"`) or each column (`"cols"`) is standardised by its observed values, so a change of
-    its unit or origin changes nothing else. The fitted copy of `model` is `model_`.
+    its unit or origin changes nothing else. `by` may also number an axis of a sample: 0 is the rows, -1 the
+    last. The fitted copy of `model` is `model_`. `covariances_` and `precisions_` are its own in the units of
+    X, and so is `noise_variance_`, which then differs along that axis.
     """
 
+    _two_way = False
     _state = ("offset_", "scale_", "model_")
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "model": [ProbabilisticModel],
-        "by": [StrOptions(set(POOLED_AXES))],
+    _rules: ClassVar[Rules] = {
+        "model": instance("a probabilistic model of kroncov", ProbabilisticModel),
+        "by": one_of(*AXES) | INTEGER,
     }
 
-    def __init__(self, model: Any, *, by: str = "rows", shape: Shape | None = None) -> None:
+    def __init__(self, model: Any, *, by: str | int = "rows", shape: Shape | None = None) -> None:
         self.model = model
         self.by = by
         self.shape = shape
@@ -35,14 +41,40 @@ class Rescaled(ProbabilisticModel):
         return self.model.max_components(n_samples, shape)
 
     def standardise(self, X: Array) -> Array:
-        """Matrices (samples, rows, cols) as `model_` sees them."""
+        """Samples (samples, d_1, ..., d_K) as `model_` sees them."""
         return (X - self.offset_) / self.scale_
 
+    @property
+    def covariances_(self) -> list[Array]:
+        return self._scaled(self.model_.covariances_, self.scale_.ravel())
+
+    @property
+    def precisions_(self) -> list[Array]:
+        return self._scaled(self.model_.precisions_, 1 / self.scale_.ravel())
+
+    @property
+    def noise_variance_(self) -> Array:
+        return self.model_.noise_variance_ * self.scale_**2
+
+    @property
+    def _axis(self) -> int:
+        axis, order = AXES[self.by] if isinstance(self.by, str) else self.by, len(self.shape_)
+        if not -order <= axis < order:
+            raise ValueError(f"by={self.by!r} is no axis of samples of shape {self.shape_}. The first is 0.")
+        return axis % order
+
+    def _scaled(self, factors: list[Array], scale: Array) -> list[Array]:
+        return [F * np.outer(scale, scale) if axis == self._axis else F for axis, F in enumerate(factors)]
+
+    def _find_wild(self, X: Any, map_chunks: Any = None) -> None:
+        """Only `model_` looks for wild entries, since it sees all entries in one unit."""
+
     def _fit(self, X: Array) -> None:
-        observed, axes = np.ma.masked_invalid(X), POOLED_AXES[self.by]
+        axes = tuple(axis for axis in range(X.ndim) if axis != 1 + self._axis)
+        observed = np.ma.masked_array(X, np.isnan(X) | _wild_in_own_units(X, axes))
         offset, scale = observed.mean(axes, keepdims=True)[0], observed.std(axes, keepdims=True)[0]
         # What is constant, or never observed, has no scale of its own, and takes a typical one.
-        scale = np.ma.masked_where(scale <= 1e-12 * abs(offset), scale)
+        scale = np.ma.masked_where(scale <= CONSTANT * abs(offset), scale)
         self.offset_ = offset.filled(np.ma.median(offset))
         self.scale_ = scale.filled(np.ma.median(scale) if scale.count() else 1.0)
         self.model_ = clone(self.model).fit(self.standardise(X))
@@ -50,9 +82,6 @@ class Rescaled(ProbabilisticModel):
 
     def _in_units(self, standard: Array) -> Array:
         return standard * self.scale_ + self.offset_
-
-    def _keeping_observed(self, X: Array, standard: Array) -> Array:
-        return np.where(np.isnan(X), self._in_units(standard), X)
 
     def _seed(self, random_state: Any = None) -> int:
         return int(self.model_._seed(random_state))
@@ -62,20 +91,35 @@ class Rescaled(ProbabilisticModel):
 
     def _moments(self, X: Array) -> tuple[Array, Array]:
         filled, std = self.model_.impute(self.standardise(X), return_std=True)
-        return self._keeping_observed(X, filled), (std * self.scale_) ** 2
+        return self._in_units(filled), (std * self.scale_) ** 2
+
+    def _interval(self, X: Array, level: float) -> tuple[Array, Array]:
+        low, high = self.model_.impute_interval(self.standardise(X), level)
+        return self._in_units(low), self._in_units(high)
 
     def _log_density(self, X: Array) -> Array:
-        jacobian = np.sum(~np.isnan(X) * np.log(self.scale_), axis=(1, 2))
+        jacobian = np.sum(~np.isnan(X) * np.log(self.scale_), axis=sample_axes(X))
         return self.model_.score_samples(self.standardise(X)) - jacobian
 
     def _sample(self, count: int, seed: int) -> Array:
         return self._in_units(self.model_._sample(count, seed))
 
     def _conditional_draws(self, X: Array, count: int, seed: int) -> Array:
-        return self._keeping_observed(X, self.model_._conditional_draws(self.standardise(X), count, seed))
+        return self._in_units(
+            self.model_._conditional_draws(self.model_._for_deviations(self.standardise(X)), count, seed)
+        )
 
     def _transform(self, X: Array) -> Array:
-        return self.model_.transform(self.standardise(X))
+        return self.model_._features(self.standardise(X))
 
     def _inverse_transform(self, Z: Array) -> Array:
         return self._in_units(self.model_.inverse_transform(Z))
+
+
+def _wild_in_own_units(X: Array, axes: tuple[int, ...]) -> Array:
+    """The wild entries, judged by medians over `axes`, which they cannot move as they would a mean."""
+    observed = np.ma.masked_invalid(X)
+    centred = observed - np.ma.median(observed, axes, keepdims=True)
+    spread = np.ma.median(np.ma.masked_equal(abs(centred), 0), axes, keepdims=True)
+    standard = (centred / spread.filled(1)).filled(np.nan)
+    return wild_entries(tame_range(standard)[0], standard)

@@ -10,7 +10,8 @@ from kroncov.chunks import Chunks, spans
 from kroncov.gaussian import Completion
 from kroncov.gaussian.tensors import sandwich
 from kroncov.models.base import MatrixModel
-from kroncov.models.inputs import RANKS, STOPPING, require_two_samples, resolve_ranks, summarise
+from kroncov.models.inputs import require_two_samples, resolve_ranks, summarise
+from kroncov.parameters import RANKS, STOPPING, Rules
 from kroncov.typing import Array, Shape
 
 DAMPING = 0.1
@@ -104,7 +105,7 @@ class BilinearSubspace(SubspaceModel):
     """The features are U' (X - mean_) V, flattened by rows, for orthonormal `row_basis_` and `col_basis_`."""
 
     _state: ClassVar[tuple[str, ...]] = ("row_basis_", "col_basis_")
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"n_components": RANKS, **STOPPING}
+    _rules: ClassVar[Rules] = {"n_components": RANKS, **STOPPING}
     n_components: Any
     row_basis_: Array
     col_basis_: Array

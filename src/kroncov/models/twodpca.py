@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
 from kroncov.gaussian.distribution import falling_eigh
-from kroncov.models.inputs import RANK, STOPPING, resolve_rank
+from kroncov.models.inputs import resolve_rank
 from kroncov.models.scatter import COLS, scatter
 from kroncov.models.subspace import SubspaceModel
+from kroncov.parameters import RANK, STOPPING, Rules
 from kroncov.typing import Array, Shape
 
 
@@ -18,7 +19,7 @@ class TwoDPCA(SubspaceModel):
     """
 
     _state = ("col_basis_",)
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"n_components": RANK, **STOPPING}
+    _rules: ClassVar[Rules] = {"n_components": RANK, **STOPPING}
 
     def __init__(
         self, n_components: Any = None, *, max_iter: int = 500, tol: float = 1e-5, shape: Shape | None = None
@@ -33,7 +34,7 @@ class TwoDPCA(SubspaceModel):
 
     def transform_path(self, X: Any, ranks: Iterable[Any]) -> Iterator[Array]:
         """The features at each of `ranks`, none above the fitted one, from one projection."""
-        features = self.transform(X).reshape(-1, self.shape_[0], self.n_components_)
+        features = self._features(X).reshape(-1, self.shape_[0], self.n_components_)
         for rank in ranks:
             count = resolve_rank(resolve_rank(rank, self.shape_[1]), self.n_components_)
             yield features[:, :, :count].reshape(len(features), -1)

@@ -1,6 +1,7 @@
 """Every route of the Gaussian against conditioning on its dense covariance."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from kroncov.gaussian import (
     log_density,
 )
 
-ROWS, COLS = 9, 6
+SHAPES = [(37,), (9, 6), (5, 4, 3), (4, 2, 3, 2)]
 EXACT_ROUTES = ["auto", "missing", "observed"]
 
 
@@ -26,27 +27,35 @@ def smooth(size, length):
     return np.exp(-np.abs(np.subtract.outer(np.arange(size), np.arange(size))) / length)
 
 
+@pytest.fixture(params=SHAPES, ids=str)
+def shape(request):
+    return request.param
+
+
 @pytest.fixture(params=["separable", "free spectrum"])
-def twins(request):
+def twins(request, shape):
     """A Gaussian and its dense covariance."""
     rng = np.random.default_rng(0)
-    scales = rng.uniform(0.5, 2, ROWS)
-    R, C = smooth(ROWS, 8) * np.outer(scales, scales), smooth(COLS, 3)
-    gaussian = KroneckerGaussian.from_factors(rng.normal(size=(ROWS, COLS)), R, C, 0.01)
+    scales = rng.uniform(0.5, 2, shape[0])
+    factors = [
+        smooth(shape[0], 8) * np.outer(scales, scales),
+        *(smooth(d, 3 + k) for k, d in enumerate(shape[1:])),
+    ]
+    gaussian = KroneckerGaussian.from_covariances(rng.normal(size=shape), factors, 0.01)
     if request.param == "separable":
-        return gaussian, np.kron(R, C) + 0.01 * np.eye(ROWS * COLS)
-    spectrum = gaussian.spectrum * rng.uniform(0.2, 5, (ROWS, COLS))
-    U = np.kron(gaussian.basis.rows, gaussian.basis.cols)
+        return gaussian, reduce(np.kron, factors) + 0.01 * np.eye(np.prod(shape))
+    spectrum, U = gaussian.spectrum * rng.uniform(0.2, 5, shape), reduce(np.kron, gaussian.basis.axes)
     return replace(gaussian, spectrum=spectrum, factors=None), U * spectrum.ravel() @ U.T
 
 
 @pytest.fixture
-def damaged(twins):
+def damaged(twins, shape):
     X = twins[0].sample(10, seed=1)
     rng = np.random.default_rng(2)
     for sample, share in enumerate([0.1, 0.5, 0.9]):
-        X[sample][rng.random((ROWS, COLS)) < share] = np.nan
-    X[[3, 8], 2:7, 1:4] = X[4, 3] = X[5, :, 0] = X[6] = X[7, 0, 0] = np.nan
+        X[sample][rng.random(shape) < share] = np.nan
+    block = tuple(slice(side // 4, side // 4 + -(-side // 2)) for side in shape)
+    X[3][block] = X[8][block] = X[4, 3] = X[5, ..., 0] = X[6] = X[7].flat[0] = np.nan
     return X
 
 

@@ -70,3 +70,17 @@ def complete():
 @pytest.fixture
 def gappy():
     return simulate(missing=0.15)[1]
+
+
+@pytest.fixture(scope="session")
+def field():
+    """Draws samples of any shape in which neighbours along every axis have this correlation."""
+
+    def draw(shape, rng, correlation=0.9, noise=0.1):
+        X = rng.normal(size=shape)
+        for axis, side in enumerate(shape[1:], start=1):
+            root = np.linalg.cholesky(correlation ** np.abs(np.subtract.outer(range(side), range(side))))
+            X = np.moveaxis(np.tensordot(root, X, (1, axis)), 0, axis)
+        return X + noise * rng.normal(size=shape)
+
+    return draw

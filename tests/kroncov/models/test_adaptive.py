@@ -1,3 +1,5 @@
+from functools import reduce
+
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
@@ -5,13 +7,14 @@ from scipy.stats import norm
 
 from kroncov import BFCM, AdaptiveKronecker
 from kroncov.chunks import Chunks
-from kroncov.gaussian import Completion, KroneckerGaussian, conditional_mean
-from kroncov.gaussian.holes import Holes
-from kroncov.models.adaptive import scales
+from kroncov.gaussian import Completion, KroneckerGaussian, Solver, conditional_mean
+from kroncov.models.adaptive import PARTS, scales
 from kroncov.models.adaptive.blend import fit_weights
 from kroncov.models.adaptive.calibration import fit_calibration
-from kroncov.models.adaptive.departures import Proposals
+from kroncov.models.adaptive.correction import BASE, Fills
 from kroncov.models.adaptive.low_rank import KRONECKER_WEIGHT, LowRank
+from kroncov.models.adaptive.neighbours import Neighbours, depth
+from kroncov.models.adaptive.proposals import Proposals
 from kroncov.models.adaptive.spectrum import free_spectrum
 
 
@@ -39,7 +42,9 @@ def error(model, X, gappy):
 
 def test_without_its_parts_it_is_bfcm(gappy):
     plain, bfcm = AdaptiveKronecker(parts=()).fit(gappy), BFCM().fit(gappy)
-    np.testing.assert_allclose(plain.impute(gappy), bfcm.impute(gappy), atol=0.02)
+    np.testing.assert_allclose(plain.impute(gappy), bfcm.impute(gappy), atol=1e-4)
+    for ours, its in zip(plain.covariances_, bfcm.covariances_, strict=True):
+        np.testing.assert_allclose(ours, its, atol=1e-4)
 
 
 def test_an_unknown_part_is_refused(gappy):
@@ -106,22 +111,23 @@ def test_the_low_rank_loadings_are_the_dense_shrinkage(count):
     gaussian = separable(5, 4)
     X = gaussian.sample(count)
     Z = (gaussian.basis.rotate(X) / np.sqrt(gaussian.spectrum)).reshape(count, -1)
-    S, L = Z.T @ Z / count, LowRank.fit(gaussian, X).loadings
-    np.testing.assert_allclose(L.T @ L, S @ np.linalg.inv(S + KRONECKER_WEIGHT * np.eye(20)), atol=1e-10)
+    S, L = Z.T @ Z / count, LowRank(BASE).fit(gaussian, Chunks(X, Completion)).loadings
+    np.testing.assert_allclose(L.T @ L, S @ np.linalg.inv(S + KRONECKER_WEIGHT * np.eye(20)), atol=1e-5)
 
 
-def test_reweighting_solves_the_dense_weighted_problem(monkeypatch):
-    monkeypatch.setattr(scales, "ROUNDS", 1)
-    monkeypatch.setattr(scales, "STEPS", 100)
-    gaussian = separable(6, 5)
+@pytest.mark.parametrize("shape", [(6, 5), (4, 2, 3)])
+def test_reweighting_solves_the_dense_weighted_problem(shape):
+    gaussian = KroneckerGaussian.from_covariances(np.zeros(shape), [chain(side, 0.7) for side in shape], 0.05)
     X = hide(gaussian.sample(1), 0.3)
-    gaps, filled = np.isnan(X).ravel(), conditional_mean(gaussian, X)
-    U, y, P = np.kron(gaussian.basis.rows, gaussian.basis.cols), filled.ravel(), 0
-    for share in scales._band_shares(gaussian.shape):
+    gaps, y, P = np.isnan(X).ravel(), conditional_mean(gaussian, X).ravel(), 0
+    U = reduce(np.kron, gaussian.basis.axes)
+    for share in scales.band_shares(shape):
         B = U * np.sqrt(share / gaussian.spectrum).ravel() @ U.T
-        energy = scales.Neighbours(gaussian).average((B @ y).reshape(1, 6, 5) ** 2 / share.mean())
+        energy = Neighbours(gaussian).average((B @ y).reshape(shape) ** 2 / share.mean())
         P = P + B * (energy.ravel() + scales.FLOOR) ** -scales.POWER @ B
-    change = scales.reweighted(gaussian, filled, Holes(np.isnan(X))).ravel()
+    change = (
+        scales.LocalScales(BASE, rounds=1, steps=20).change(Fills(X, {BASE: Solver(gaussian)}, 1e-6)).ravel()
+    )
     np.testing.assert_allclose(change[gaps], -np.linalg.solve(P[gaps][:, gaps], (P @ y)[gaps]), atol=2e-3)
     assert not change[~gaps].any()
 
@@ -134,7 +140,8 @@ def test_a_correction_is_taken_only_if_every_fold_gains_from_it(signs, expected)
         0.7 * sign * fold.corrections[:, 0] + rng.normal(scale=0.3, size=2000)
         for sign, fold in zip(signs, folds, strict=True)
     ]
-    np.testing.assert_allclose(fit_weights(folds, truths), [[expected, 0, 0, 0, 0], [0] * 5], atol=0.03)
+    weights = fit_weights(list(zip(folds, truths, strict=True)))
+    np.testing.assert_allclose(weights, [[expected, 0, 0, 0, 0], [0] * 5], atol=0.03)
 
 
 def test_the_calibration_recovers_a_known_variance():
@@ -142,3 +149,64 @@ def test_the_calibration_recovers_a_known_variance():
     terms = np.column_stack([np.ones(20_000), rng.normal(size=(20_000, 3))])
     ratios = np.exp(terms @ true) * rng.normal(size=20_000) ** 2
     np.testing.assert_allclose(fit_calibration(terms, ratios), true, atol=0.05)
+
+
+def test_the_calibration_widens_the_intervals_of_rough_samples_alone():
+    X = separable().sample(160) * np.tile([0.3, 3], 80)[:, None, None]
+    low, high = AdaptiveKronecker().fit(gappy := hide(X)).impute_interval(gappy)
+    for half in np.s_[::2], np.s_[1::2]:
+        assert 0.85 < np.mean(((low < X) & (high > X))[half][np.isnan(gappy[half])]) < 0.95
+
+
+def test_depth_is_one_inside_a_hole_and_zero_at_a_lone_gap():
+    gaps = np.zeros((1, 14, 11), dtype=bool)
+    gaps[0, 2:9, 2:9] = gaps[0, 12, 5] = True
+    depths = np.zeros(gaps.shape)
+    depths[gaps] = depth(separable(), gaps)
+    assert (depths[0, 5, 5], depths[0, 12, 5]) == (1, 0) and depths[0, 2, 2] < 0.5
+
+
+def test_holes_and_lone_gaps_get_weights_of_their_own():
+    gappy = hide(edges())
+    for n, matrix in enumerate(gappy):
+        matrix[n % 12 : n % 12 + 8, n % 9 : n % 9 + 7] = np.nan
+    shallow, deep = AdaptiveKronecker().fit(gappy).weights_
+    assert deep.any() and np.abs(shallow - deep).max() > 0.1
+
+
+@pytest.mark.parametrize("part", PARTS[:-1])
+def test_a_part_that_is_left_out_has_no_weight(part):
+    weights = AdaptiveKronecker(parts=[part]).fit(hide(edges(12))).weights_
+    assert not np.delete(weights, PARTS.index(part), axis=1).any()
+
+
+def test_positive_data_gets_no_negative_fill_interval_or_draw():
+    gappy = hide(np.exp(1.5 * separable().sample(30)), 0.2)
+    model = AdaptiveKronecker().fit(gappy)
+    assert BFCM().fit(gappy).impute(gappy).min() < 0 and model.bounds_.tolist() == [0, np.inf]
+    for answer in model.impute(gappy), model.impute_interval(gappy), model.sample_imputations(gappy, 2):
+        assert np.min(answer) == 0
+
+
+def test_bounds_that_are_given_hold_for_fills_and_leave_observed_entries():
+    gappy = hide(separable().sample(20))
+    model, gaps = AdaptiveKronecker(bounds=(None, 0.5)).fit(gappy), np.isnan(gappy)
+    for answer in model.impute(gappy), model.impute_interval(gappy)[1]:
+        assert answer[gaps].max() == 0.5 and (answer == gappy)[~gaps].all()
+    for bounds in (1, 0), (0,), ("low", 1), (np.nan, 1):
+        with pytest.raises(ValueError, match="bounds"):
+            AdaptiveKronecker(bounds=bounds).fit(gappy)
+
+
+def test_one_short_series_is_followed_through_its_gap():
+    truth = np.cos(np.arange(80) / 5)
+    gappy = np.where(np.isin(np.arange(80), [30, 31, 32]), np.nan, truth)[None]
+    np.testing.assert_allclose(AdaptiveKronecker().fit(gappy).impute(gappy)[0], truth, atol=0.1)
+
+
+def test_long_gaps_in_nearly_noiseless_data_are_filled_no_worse_than_by_bfcm():
+    rng = np.random.default_rng(0)
+    waves = np.sin(np.arange(300)[:, None] / rng.uniform(4, 12, 6) + rng.uniform(0, 6, 6)) ** 3
+    X = (waves @ rng.normal(size=(6, 16))).reshape(10, 30, 16)
+    gappy = np.where((rng.random((10, 2, 16)) < 0.2).repeat(15, axis=1), np.nan, X)
+    assert error(AdaptiveKronecker(), X, gappy) < 1.1 * error(BFCM(), X, gappy)

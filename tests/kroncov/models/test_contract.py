@@ -1,6 +1,5 @@
 """What every model promises. To put a new model under the contract, add it to MODELS."""
 
-import dataclasses
 import inspect
 import pickle
 import subprocess
@@ -11,7 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import BaseEstimator, clone
+from sklearn import config_context
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -36,6 +36,7 @@ MODELS = {
 }
 WITHOUT_DENSITY = {"PCA", "TwoDPCA", "GLRAM", "HOSVD"}
 FIT_ONE_MATRIX = {"BFCM", "AdaptiveKronecker", "MatrixGP", "HOSVD"}
+ANY_AXES = {"BFCM", "AdaptiveKronecker", "MatrixGP"}
 NESTED = {"BFCM", "MatrixGP", "PPCA", "PCA", "TwoDPCA", "HOSVD"}
 SHAPE = (6, 5)
 
@@ -148,7 +149,9 @@ def test_narrow_types_give_the_fit_of_their_values(key, complete, dtype):
 
 @every
 def test_a_masked_array_is_missing_where_masked(fitted, gappy, complete):
-    assert_array_equal(fitted.impute(np.ma.array(complete, mask=np.isnan(gappy))), fitted.impute(gappy))
+    masked = np.ma.array(complete, mask=np.isnan(gappy))
+    for X in masked, list(masked), [tuple(matrix) for matrix in masked]:
+        assert_array_equal(fitted.impute(X), fitted.impute(gappy))
 
 
 @every
@@ -169,6 +172,7 @@ DAMAGE = {
 @every
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_awkward_data_gets_sensible_answers(key, gappy, damage):
+    warnings.filterwarnings("ignore", ".*is missing in every sample")
     where, value = DAMAGE[damage]
     gappy[where] = value
     model = build(key).fit(gappy)
@@ -220,7 +224,6 @@ def test_a_model_that_needs_more_than_one_matrix_says_so(key, complete):
     ("X", "params", "cause"),
     [
         (np.ones(6), {}, "1D array"),
-        (np.ones((3, 2, 2, 2)), {}, r"\(samples, rows, cols\)"),
         (np.ones((3, 0, 2)), {}, r"\(samples, rows, cols\)"),
         (np.ones((3, 7)), {"shape": (2, 3)}, r"shape=\(2, 3\)"),
         (np.ones((3, 3, 2)), {"shape": (2, 3)}, r"shape=\(2, 3\)"),
@@ -349,17 +352,42 @@ def test_pickling_keeps_the_fit(fitted, gappy):
 
 
 def is_plain(value):
-    if isinstance(value, tuple):
-        return all(map(is_plain, value))
-    if dataclasses.is_dataclass(value) or isinstance(value, BaseEstimator):
-        return type(value).__module__.startswith("kroncov") and all(map(is_plain, vars(value).values()))
+    if isinstance(value, tuple | list | dict):
+        return all(map(is_plain, value.values() if isinstance(value, dict) else value))
     return value is None or np.isscalar(value) or (isinstance(value, np.ndarray) and value.dtype != object)
 
 
 @every
-def test_the_fitted_state_is_plain_data_that_saves_without_pickle(fitted):
-    state = {name: value for name, value in vars(fitted).items() if name not in fitted.get_params()}
-    assert [name for name, value in state.items() if not (name.endswith("_") and is_plain(value))] == []
+def test_the_state_is_plain_data_and_is_the_whole_fit(fitted, gappy):
+    assert [name for name, value in fitted.get_state().items() if not is_plain(value)] == []
+    revived = clone(fitted).set_state(fitted.get_state())
+    assert vars(revived).keys() == vars(fitted).keys()
+    assert_array_equal(revived.impute(gappy), fitted.impute(gappy))
+
+
+@only(NESTED)
+def test_the_path_of_features_is_the_same_under_pandas_output(key, fitted, complete):
+    ranks = [(1, 1)] if key == "HOSVD" else [1]
+    with config_context(transform_output="pandas"):
+        (features,) = fitted.transform_path(complete, ranks)
+    assert_array_equal(features, *fitted.transform_path(complete, ranks))
+
+
+@only(CLASSES - ANY_AXES)
+def test_a_two_way_model_says_so(key):
+    with pytest.raises(ValueError, match=r"two-way.*\(samples, rows, cols\).*BFCM"):
+        build(key).fit(np.ones((3, 2, 2, 2)))
+
+
+@probabilistic
+def test_an_interval_has_its_level_and_is_a_point_where_observed(fitted, gappy):
+    (filled, std), gaps = fitted.impute(gappy, return_std=True), np.isnan(gappy)
+    low, high = fitted.impute_interval(flat(gappy), level=0.95)
+    assert_allclose([low, high], [flat(filled - 1.959964 * std), flat(filled + 1.959964 * std)], atol=1e-5)
+    assert (low == flat(gappy))[~flat(gaps)].all() and (high == flat(gappy))[~flat(gaps)].all()
+    for level in 0, 1, 90, np.nan, "wide":
+        with pytest.raises(ValueError, match="level"):
+            fitted.impute_interval(gappy, level)
 
 
 @every

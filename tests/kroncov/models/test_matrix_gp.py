@@ -17,7 +17,7 @@ def covariance(model):
 def test_the_loss_is_the_dense_marginal_likelihood_and_has_that_gradient(complete, dense):
     evidence, Y = Evidence((6, 5), 7, width=1.5), complete[:7] - 3
     theta = np.random.default_rng(0).normal(size=2 + 11 * 2)
-    R, C, noise = evidence.factors(theta)
+    (R, C), noise = evidence.factors(theta)
     likelihood = dense(np.zeros(30), np.kron(R, C) + noise * np.eye(30)).score(Y) / 30
     value, gradient = evidence.loss(theta, Y)
     prior = np.sum((1.5 * theta[2:]) ** 2) / (2 * Y.size)

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import nnls
 
-from kroncov.models.adaptive.departures import Proposals
+from kroncov.models.adaptive.proposals import CORRECTIONS, Proposals
 from kroncov.typing import Array
 
 # A weight is halved if it rests on so few held-out entries: among observed ones, and deep inside holes.
 # The entries of one hole err together, so each of them counts for less.
-DOUBT = (10.0, 500.0)
-CAUTION = 1.5  # at 2, the worst fold would gain nothing
+DOUBT = (10.0, 100.0)
+CAUTION = 1.5  # at 1 the worst group gains most, and at 2 nothing
+WORTH_ITS_TIME = 0.007  # a correction must lower the held-out error by this share, given the others
+WORTH_IN_SHARED_HOLES = 0.001  # where the record is short, several corrections hedge each other
+CENSORED_ROUNDS = 4  # each lets the weights grow by less than the one before
+TINY = 1e-30  # keeps fills that are exact from dividing by zero
 
 
 def blend(proposals: Proposals, weights: Array) -> Array:
@@ -19,22 +23,49 @@ def blend(proposals: Proposals, weights: Array) -> Array:
     return proposals.fill + _design(proposals) @ weights.ravel()
 
 
-def fit_weights(folds: Sequence[Proposals], truths: Sequence[Array]) -> Array:
-    """Non-negative least squares, scaled back until every fold gains from weights that it had no say in.
+def fit_bounded_weights(
+    held_out: Sequence[tuple[Proposals, Array]], bounds: Array, shared_holes: bool
+) -> Array:
+    """`fit_weights` for fills that will be clipped: past a bound at which the truth lies, a fill is right."""
+    weights, (low, high) = fit_weights(held_out, shared_holes), bounds
 
-    The real gaps are one more such fold. Scattered entries agree and keep the full weights; blocks in
-    different places often disagree, and then stay near BFCM.
+    def uncensored(proposals: Proposals, truth: Array) -> tuple[Proposals, Array]:
+        fill = blend(proposals, weights)
+        return proposals, np.where(fill.clip(low, high) == truth, fill, truth)
+
+    if any(np.isin(truth, bounds).any() for _, truth in held_out):
+        for _ in range(CENSORED_ROUNDS):
+            weights = fit_weights([uncensored(*group) for group in held_out], shared_holes)
+    return weights
+
+
+def fit_weights(held_out: Sequence[tuple[Proposals, Array]], shared_holes: bool = False) -> Array:
+    """Non-negative least squares over groups of proposals and their truths.
+
+    Each group is then predicted with weights from the other groups alone, and the weights are scaled back
+    until even the worst group gains. The real gaps are one more such group. Scattered entries agree and keep
+    the full weights. Blocks in different places often disagree, and then stay near BFCM.
+
+    Holes that all samples share were tried in just a few places, none of them the real one. So the weights
+    are scaled back further.
     """
-    designs, errors = (
-        [_design(fold) for fold in folds],
-        [t - f.fill for f, t in zip(folds, truths, strict=True)],
+    tables = [np.c_[_design(proposals), truth - proposals.fill] for proposals, truth in held_out]
+    mean_square = np.mean(np.concatenate(tables)[:, -1] ** 2) + TINY
+    grams = [table.T @ table / mean_square for table in tables]
+    whole = np.sum(grams, axis=0)
+    kept, supported = _worth_their_time(whole, WORTH_IN_SHARED_HOLES if shared_holes else WORTH_ITS_TIME), []
+    for table, gram in zip(tables, grams, strict=True):
+        change, error = table[:, :-1] @ _least_squares(whole - gram, kept)[0], table[:, -1]
+        supported.append(change @ error / (change @ change + TINY))
+    weights, loss = _least_squares(whole, kept)
+    weights = weights.reshape(len(DOUBT), -1) * np.clip(
+        min(supported) * (1 if shared_holes else CAUTION), 0, 1
     )
-    supported = []
-    for n, (design, error) in enumerate(zip(designs, errors, strict=True)):
-        change = design @ _least_squares(designs[:n] + designs[n + 1 :], errors[:n] + errors[n + 1 :])
-        supported.append(change @ error / (change @ change + 1e-30))
-    weights = _least_squares(designs, errors) * np.clip(CAUTION * min(supported), 0, 1)
-    return weights.reshape(2, -1)
+    if shared_holes:
+        gain = 1 - loss / (whole[-1, -1] + 1)
+        most = [max(correction.most_in_shared_holes, gain) for correction in CORRECTIONS.values()]
+        weights[1] = np.minimum(weights[1], most)
+    return weights
 
 
 def _design(proposals: Proposals) -> Array:
@@ -42,7 +73,22 @@ def _design(proposals: Proposals) -> Array:
     return np.hstack([(1 - depth) * proposals.corrections, depth * proposals.corrections])
 
 
-def _least_squares(designs: list[Array], errors: list[Array]) -> Array:
-    design, error = np.concatenate(designs), np.concatenate(errors)
-    ridge = np.diag(np.sqrt(np.repeat(DOUBT, design.shape[1] // 2) * np.mean(error**2) + 1e-12))
-    return nnls(np.vstack([design, ridge]), np.r_[error, np.zeros(len(ridge))])[0]
+def _worth_their_time(gram: Array, worth: float) -> Array:
+    """Which corrections to keep. The least useful are dropped for as long as the loss hardly rises."""
+    kept = np.ones((len(gram) - 1) // len(DOUBT), dtype=bool)
+    allowed = (1 + worth) * _least_squares(gram, kept)[1]
+    while kept.any():
+        fewer = [kept & (np.arange(len(kept)) != dropped) for dropped in np.flatnonzero(kept)]
+        losses = [_least_squares(gram, candidate)[1] for candidate in fewer]
+        if min(losses) > allowed:
+            break
+        kept = fewer[np.argmin(losses)]
+    return kept
+
+
+def _least_squares(gram: Array, kept: Array) -> tuple[Array, float]:
+    """The weights, 0 unless `kept`, and their loss, from the Gram matrix of the design and the errors."""
+    ridge = np.diag([*np.repeat(DOUBT, len(kept)), 1])  # the last only adds 1 to every loss
+    root = np.linalg.cholesky(gram + ridge).T  # the same problem in a few rows
+    weights, residual = nnls(root[:, :-1] * np.tile(kept, len(DOUBT)), root[:, -1])
+    return weights, residual**2

@@ -5,76 +5,88 @@ rows. Sample n gets the precision sum_k B_k' diag(w_nk) B_k, where w falls as th
 So a gap on an edge is filled along the edge.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from kroncov.gaussian import KroneckerGaussian, Solver
-from kroncov.gaussian.holes import Holes, places
-from kroncov.gaussian.iterative import conjugate_gradients
-from kroncov.gaussian.tensors import sandwich
-from kroncov.typing import Array
+from kroncov.gaussian import KroneckerGaussian
+from kroncov.gaussian.tensors import sample_axes
+from kroncov.models.adaptive.correction import Correction, Fills
+from kroncov.models.adaptive.neighbours import Neighbours
+from kroncov.typing import Array, Shape
 
-BANDS = 5
-FLOOR, POWER = 0.15, 1.2  # w = (energy + FLOOR) ** -POWER
-ROUNDS, STEPS = 2, 3  # of reweighting, and of conjugate gradients in each
-OWN_SHARE = 0.2  # small, since a fill's own residual only confirms it
-
-
-class Neighbours:
-    """Averages over nearby entries. Two rows, or columns, are as near as their partial correlation says."""
-
-    def __init__(self, gaussian: KroneckerGaussian) -> None:
-        basis, precision = gaussian.basis, 1 / gaussian.spectrum
-        self.rows = _nearness(basis.rows * precision.mean(axis=1) @ basis.rows.T)
-        self.cols = _nearness(basis.cols * precision.mean(axis=0) @ basis.cols.T)
-
-    def average(self, X: Array, reach: int = 1) -> Array:
-        rows, cols = (np.linalg.matrix_power(side, reach).astype(X.dtype) for side in (self.rows, self.cols))
-        return sandwich(rows, X, cols.T)
+BANDS = 5  # the two axes, the diagonal and the angles between; more gained nothing
+# w = (energy + FLOOR) ** -POWER, with energy 1 where the Gaussian is right. A Student's t has POWER 1;
+# more makes up for the averaging, which blunts an edge. FLOOR keeps a flat patch from counting as certain.
+FLOOR, POWER = 0.15, 1.2
+BAND_OVERLAP = 0.5  # the deviation of a band's bell curve, in bands; sharper ones ring in the picture
+FIRST_RANK = 0.01  # in place of 0, at which the leading direction would have no angle
+TOL = 0.05  # in deviations: the change is an estimate, and single precision does for it
 
 
-def reweighted(gaussian: KroneckerGaussian, filled: Array, holes: Holes) -> Array:
-    """How the conditional means in `filled` move under local scales; 0 at the observed entries."""
-    dtype, shares = Solver(gaussian).dtype(0.05), _band_shares(gaussian.shape)
-    basis, neighbours = gaussian.basis.astype(dtype), Neighbours(gaussian)
-    roots = np.sqrt(shares / gaussian.spectrum).astype(dtype)[:, None]
-    expected = shares.mean(axis=(1, 2)).astype(dtype)[:, None, None, None]
-    diagonals = basis.diagonal(roots**2)
+@dataclass(frozen=True)
+class LocalScales(Correction):
+    """How the fill moves under local scales: `rounds` of reweighting, with `steps` of gradients in each."""
 
-    def split(Y: Array) -> Array:
-        return basis.unrotate(roots * basis.rotate(Y))
+    rounds: int = 2
+    steps: int = 3
 
-    def merge(bands: Array) -> Array:
-        return basis.unrotate((roots * basis.rotate(bands)).sum(axis=0))
-
-    def step(Y: Array) -> Array:
-        bands = split(Y)
-        w = (neighbours.average(bands**2 / expected) + FLOOR) ** -POWER
-        return conjugate_gradients(
-            lambda V, samples: merge((w if len(V) == len(Y) else w[:, samples]) * split(V)),
-            gaussian.shape,
-            holes.index,
-            -merge(w * bands).take(where),
-            holes.real / (w * diagonals).sum(axis=0).take(where),
-            threshold=1e-6 * holes.counts,
-            max_steps=np.full(len(Y), STEPS),
-        )[0]
-
-    where, start = places(holes.index, holes.size), (filled - gaussian.mean).astype(dtype)
-    change = np.zeros(start.shape, dtype)
-    for _ in range(ROUNDS):
-        change.reshape(-1)[where] += step(start + change)
-    return change
+    def change(self, fills: Fills) -> Array:
+        solver = fills.solvers[self.on]
+        bands, neighbours = Bands(solver.gaussian, solver.dtype(TOL)), Neighbours(solver.gaussian)
+        start = (fills.under(self.on) - solver.gaussian.mean).astype(bands.roots.dtype)
+        change, split = np.zeros_like(start), bands.split(start)
+        for _ in range(self.rounds):
+            energy = neighbours.average(split**2) / bands.expected
+            weights = np.exp(-POWER * np.log(energy + FLOOR))  # several times quicker than a power
+            change += _descend(bands, weights, split, fills.gaps, self.steps)
+        return change
 
 
-def _band_shares(shape: tuple[int, ...]) -> Array:
-    """A partition of the directions by the angle between their row rank and their column rank."""
-    rows, cols = ((np.arange(side) + 0.01) / side for side in shape)
-    position = np.arctan2(rows[:, None], cols) * 2 / np.pi * (BANDS - 1)
-    shares = np.exp(-2 * (position - np.arange(BANDS)[:, None, None]) ** 2)
+class Bands:
+    """The operators B_k of a Gaussian. Their results are stacked, as (bands, samples, d_1, ..., d_K)."""
+
+    def __init__(self, gaussian: KroneckerGaussian, dtype: type[np.floating]) -> None:
+        shares, self.basis = band_shares(gaussian.shape), gaussian.basis.astype(dtype)
+        self.roots = np.sqrt(shares / gaussian.spectrum).astype(dtype)[:, None]
+        self.expected = shares.mean(axis=sample_axes(shares), keepdims=True).astype(dtype)[:, None]
+        self.diagonals = self.basis.diagonal(self.roots**2)
+
+    def split(self, Y: Array) -> Array:
+        return self.basis.unrotate(self.roots * self.basis.rotate(Y))
+
+    def merge(self, split: Array) -> Array:
+        """sum_k B_k' split[k]."""
+        return self.basis.unrotate((self.roots * self.basis.rotate(split)).sum(axis=0))
+
+
+def _descend(bands: Bands, weights: Array, split: Array, gaps: Array, steps: int) -> Array:
+    """The move of the gaps that lowers sum(weights split^2), by conjugate gradients. `split` moves with it.
+
+    This is the least-squares form of the method. Keeping `split` saves a third of the products.
+    """
+
+    def total(terms: Array) -> Array:
+        return terms.sum(axis=sample_axes(terms), keepdims=True) + np.finfo(terms.dtype).tiny
+
+    preconditioner = gaps / (weights * bands.diagonals).sum(axis=0)
+    move, direction = np.zeros_like(split[0]), np.zeros_like(split[0])
+    energy = np.full((), np.inf, split.dtype)  # so that the first direction owes nothing to one before
+    for _ in range(steps):
+        residual = -bands.merge(weights * split)
+        energy, before = total(preconditioner * residual**2), energy
+        direction = preconditioner * residual + energy / before * direction
+        along = bands.split(direction)
+        length = energy / total(np.einsum("k...,k...,k...->...", weights, along, along))
+        move += length * direction
+        split += np.multiply(along, length, out=along)
+    return move
+
+
+def band_shares(shape: Shape) -> Array:
+    """A partition of the directions by the angle between their ranks along the two longest axes."""
+    ranks = [(rank + FIRST_RANK) / side for rank, side in zip(np.indices(shape), shape, strict=True)]
+    first, second = sorted(np.argsort(shape, kind="stable")[-2:])
+    position = np.arctan2(ranks[first], ranks[second]) * 2 / np.pi * (BANDS - 1)
+    shares = np.exp(-((np.subtract.outer(np.arange(BANDS), position) / BAND_OVERLAP) ** 2) / 2)
     return shares / shares.sum(axis=0)
-
-
-def _nearness(precision: Array) -> Array:
-    strength = precision**2 / np.outer(precision.diagonal(), precision.diagonal()) + 1e-9
-    np.fill_diagonal(strength, 1e-12)
-    return OWN_SHARE * np.eye(len(strength)) + (1 - OWN_SHARE) * strength / strength.sum(axis=1)[:, None]

@@ -1,50 +1,78 @@
-"""A free variance for every direction of a Kronecker basis, in place of a b' + noise."""
+"""A free variance for every direction of a Kronecker basis, in place of products plus noise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
 
 from kroncov.chunks import Chunks, Sums
 from kroncov.gaussian import Completion, KroneckerBasis, KroneckerGaussian, Solver
+from kroncov.gaussian.tensors import along_axes
+from kroncov.models.adaptive.correction import BASE, Correction, Fills
+from kroncov.models.expectation import draws_for
 from kroncov.typing import Array
 
-TOL = 0.05
+ERROR = 0.3  # of a fill, in deviations; a variance needs no more
 PRIOR_COUNT = 20  # a variance moves half way once it rests on this many observations
+LOWEST = 0.01  # times the least variance at the start; a floor that keeps the solves quick
+
+# Variances are pooled over directions whose ranks differ by a factor of about exp(width).
+LEARNED_WIDTH = 0.08  # BFCM's spectrum is nearly right, so one narrow step does
+COARSE_WIDTH, FINE_WIDTHS = 0.4, (0.2, 0.1)  # the cosine basis starts further off
+RANK_OFFSET = 3  # so that the leading directions have neighbours too
+# Where BFCM learned little, the coarse step is repeated until it changes log variances by less than SETTLED.
+SETTLED, MOST_COARSE_STEPS = 0.15, 40
+
+
+class FreeSpectrum(Correction):
+    """The fill under a free spectrum, less BFCM's."""
+
+    most_in_shared_holes = 0.5  # the average of two fills is good if either is
+
+    def change(self, fills: Fills) -> Array:
+        return fills.under(self.on) - fills.under(BASE)
+
+
+def in_learned_basis(base: KroneckerGaussian, chunks: Chunks, seed: int) -> KroneckerGaussian:
+    return free_spectrum(base, chunks, [LEARNED_WIDTH], seed)
+
+
+def in_cosine_basis(base: KroneckerGaussian, chunks: Chunks, seed: int) -> KroneckerGaussian:
+    """That basis suits positions whose order means something, and reaches those that no sample shows."""
+    gaussian = _stationary(base)
+    for _ in range(MOST_COARSE_STEPS):
+        before, gaussian = gaussian, free_spectrum(gaussian, chunks, [COARSE_WIDTH], seed)
+        if np.abs(np.log(gaussian.spectrum / before.spectrum)).mean() < SETTLED:
+            break
+    return free_spectrum(gaussian, chunks, FINE_WIDTHS, seed)
 
 
 def free_spectrum(
-    start: KroneckerGaussian, chunks: Chunks, widths: Sequence[float], seed: int
+    start: KroneckerGaussian, chunks: Chunks, widths: Iterable[float], seed: int
 ) -> KroneckerGaussian:
     """One scoring step for each width: spectrum *= (smooth(energy) + c) / (smooth(information) + c)."""
     gaussian = start
     for width in widths:
-        energy, information = chunks.sum(partial(_energy, Solver(gaussian), seed))
-        ratio = (smooth(energy, width) + PRIOR_COUNT) / (
-            np.maximum(smooth(information, width), 0) + PRIOR_COUNT
-        )
-        spectrum = np.maximum(gaussian.spectrum * ratio, start.spectrum.min() / 100)
+        sums = chunks.sum(partial(_energy, Solver(gaussian), draws_for(chunks.shape), seed))
+        energy, information = (np.maximum(smooth(term, width), 0) + PRIOR_COUNT for term in sums)
+        spectrum = np.maximum(gaussian.spectrum * energy / information, LOWEST * start.spectrum.min())
         gaussian = KroneckerGaussian(gaussian.mean, gaussian.basis, spectrum)
     return gaussian
 
 
-def stationary(gaussian: KroneckerGaussian) -> KroneckerGaussian:
-    """The same variances in the cosine basis, which suits rows and columns whose order means something.
-
-    That basis costs no data to learn, and it reaches rows and columns that no sample shows.
-    """
-    basis = KroneckerBasis(*map(_cosines, gaussian.shape))
-    overlap = KroneckerBasis(basis.rows.T @ gaussian.basis.rows, basis.cols.T @ gaussian.basis.cols)
-    logarithm = np.log(overlap.diagonal(gaussian.spectrum))
-    spectrum = np.exp(smooth(logarithm, 0.1) / smooth(np.ones(gaussian.shape), 0.1))
-    return KroneckerGaussian(gaussian.mean, basis, spectrum)
-
-
 def smooth(values: Array, width: float) -> Array:
-    """Sums over directions whose ranks differ by a factor of about exp(width), on both sides."""
-    ranks = (np.log(np.arange(side) + 3) for side in values.shape)
-    left, right = (np.exp(-((np.subtract.outer(rank, rank) / width) ** 2) / 2) for rank in ranks)
-    return left @ values @ right
+    """Sums over directions whose ranks differ by a factor of about exp(width), along every axis."""
+    ranks = (np.log(np.arange(side) + RANK_OFFSET) for side in values.shape)
+    return along_axes([np.exp(-((np.subtract.outer(rank, rank) / width) ** 2) / 2) for rank in ranks], values)
+
+
+def _stationary(gaussian: KroneckerGaussian) -> KroneckerGaussian:
+    """The variances that `gaussian` has in the cosine basis, smoothed."""
+    basis = KroneckerBasis(*map(_cosines, gaussian.shape))
+    overlap = KroneckerBasis(*(new.T @ old for new, old in zip(basis.axes, gaussian.basis.axes, strict=True)))
+    logarithm, width = np.log(overlap.diagonal(gaussian.spectrum)), FINE_WIDTHS[-1]
+    spectrum = np.exp(smooth(logarithm, width) / smooth(np.ones(gaussian.shape), width))
+    return KroneckerGaussian(gaussian.mean, basis, spectrum)
 
 
 def _cosines(side: int) -> Array:
@@ -52,10 +80,12 @@ def _cosines(side: int) -> Array:
     return vectors / np.linalg.norm(vectors, axis=0)
 
 
-def _energy(solver: Solver, seed: int, chunk: Completion) -> Sums:
+def _energy(solver: Solver, draws: int, seed: int, chunk: Completion) -> Sums:
     """The whitened squares in each direction, and what they would be if the spectrum were right."""
-    dtype = solver.dtype(TOL)
+    tol = solver.tolerance(ERROR)
+    dtype, spectrum = solver.dtype(tol), solver.gaussian.spectrum
     basis = solver.gaussian.basis.astype(dtype)
-    Y, D, _ = chunk.complete(solver, TOL, 1, seed, dtype)
-    seen, hidden = ((basis.rotate(M) ** 2).sum(axis=0) / solver.gaussian.spectrum for M in (Y, D.sum(axis=0)))
+    Y, D, _ = chunk.complete(solver, tol, draws, seed, dtype)
+    seen = (basis.rotate(Y) ** 2).sum(axis=0) / spectrum
+    hidden = (basis.rotate(D) ** 2).sum(axis=(0, 1)) / spectrum / draws if len(D) else 0 * seen
     return seen, len(Y) - hidden

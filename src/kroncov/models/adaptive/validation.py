@@ -5,65 +5,114 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.base import clone
 
-from kroncov.gaussian import conditional_variance
+from kroncov.gaussian import Completion, Solver, conditional_variance
+from kroncov.gaussian.estimates import sampled_variance
 from kroncov.gaussian.holes import Holes
-from kroncov.holdout import typical_gaps, validation_mask
+from kroncov.gaussian.tensors import sample_axes
+from kroncov.holdout import label_gaps, typical_gaps, validation_mask
 from kroncov.models.adaptive.calibration import roughness
-from kroncov.models.adaptive.departures import Departures, Proposals
+from kroncov.models.adaptive.proposals import Proposals, Proposer
 from kroncov.models.bfcm import BFCM
 from kroncov.typing import Array
 
-FOLDS = 3
+FOLDS = 3  # the fewest in which one can be outvoted; scattered gaps need only one, split in three
+MOST_FOLDS, ENTRIES_REFITTED = 10, 100_000  # small data affords more folds, up to so many entries in all
+SMALL = 20_000  # entries; below that a refit costs next to nothing, and nothing is shared between folds
+AMPLE_SAMPLES, AMPLE_ENTRIES = 32, 2**15  # a refit needs no more, as long as it has half of the samples
+ENOUGH_GAPS = 200  # held-out gaps that err independently, and so fix a weight to about a tenth
+MOSTLY_SHALLOW = (
+    0.1  # a mean depth; holes deeper than that are too few and too unlike to be judged by one fold
+)
+FEW_PLACES = 3  # shared holes; however shallow they are, one fold cannot speak for so few
+FEW_GAPS = 0.005  # of the entries; so few say little of what `impute` will be given
+LEAST_HELD, LEAST_SHARE = 200, 0.1  # few gaps are copied until a fold holds so many entries, or this share
 SCORED_ENTRIES = 4000  # held-out entries a fold; more are hidden, but their fills are not needed
-CALIBRATED_ENTRIES = 1200  # of those, how many are worth factoring a mask of their own
+FACTORED_ENTRIES = 1200  # of those, how many are worth factoring a mask of their own for their variances
+PROBES = 4  # draws for the variances of shallow gaps, most of which is known exactly
+ERROR = 0.05  # of a held-out fill, in deviations
+ROUGH_TOL, ROUGH_SWEEPS = 5e-3, 30  # a refit stops here, since later sweeps hardly change its fills
 
 
 @dataclass(frozen=True)
 class Fold:
     """Some samples X, with the entries `held` hidden as well, and what a fit without those proposes."""
 
-    departures: Departures
+    proposer: Proposer
     X: Array
     held: Array
     truth: Array
     proposals: Proposals
 
+    @property
+    def shallow(self) -> bool:
+        return bool(self.proposals.depth.mean() < MOSTLY_SHALLOW)
+
+    @property
+    def shared_holes(self) -> bool:
+        """Whether the held-out entries are deep or few holes, in the same place in most samples."""
+        anywhere = self.held.sum(axis=0) > 0
+        few = _independent_gaps(anywhere[None]) <= FEW_PLACES
+        return (few or not self.shallow) and self.held.mean(axis=0)[anywhere].mean() > 1 / 2
+
     def errors(self) -> Array:
         """The sum of squared errors under each correction alone."""
         return (((self.truth - self.proposals.fill)[:, None] - self.proposals.corrections) ** 2).sum(axis=0)
 
-    def calibration_data(self, cosine: bool, fills: Array) -> tuple[Array, Array]:
+    def split(self, count: int) -> list[tuple[Proposals, Array]]:
+        """The proposals and the truth, dealt into `count` groups of whole gaps."""
+        group = label_gaps(self.held)[0][self.held] % count
+        return [(self.proposals.at(group == n), self.truth[group == n]) for n in range(count)]
+
+    def calibration_data(self, name: str, fills: Array, seed: int) -> tuple[Array, Array]:
         """The terms of `roughness`, and squared errors over Gaussian variances, at held-out entries."""
-        gaussian, gaps = self.departures.gaussian(cosine), np.isnan(self.X)
-        labels = Holes(gaps).label
-        chosen = labels <= labels[: _enough(self.held, CALIBRATED_ENTRIES)].max()
-        X, held, entries = self.X[chosen], self.held[chosen], chosen[np.nonzero(self.held)[0]]
-        terms = roughness(gaussian, X, held, self.proposals.depth[entries])
-        return terms, (fills - self.truth)[entries] ** 2 / conditional_variance(gaussian, X)[held]
+        gaussian, masks = self.proposer.gaussians[name], Holes(np.isnan(self.X)).label
+        chosen = masks <= masks[: _enough(self.held, FACTORED_ENTRIES)].max()
+        if self.shallow and not chosen.all():
+            solver, chosen = Solver(gaussian), np.ones(len(masks), dtype=bool)
+            variance = sampled_variance(solver, Completion(self.X), PROBES, seed, solver.tolerance(ERROR))
+        else:
+            variance = conditional_variance(gaussian, self.X[chosen])
+        held, entries = self.held[chosen], chosen[np.nonzero(self.held)[0]]
+        terms = roughness(gaussian, self.X[chosen], held, self.proposals.depth[entries], ERROR)
+        return terms, (fills - self.truth)[entries] ** 2 / variance[held]
 
 
-def folds(X: Array, used: Collection[str], seed: int) -> Iterator[Fold]:
-    rng, gaps = np.random.default_rng(seed), np.isnan(X)
-    order, taken = rng.permutation(len(X)), np.zeros(X.shape, dtype=bool)
-    for n in range(FOLDS):
-        if np.count_nonzero(gaps) < max(gaps.size / 200, 20):  # too few to judge by
+def folds(bfcm: BFCM, X: Array, used: Collection[str], seed: int) -> Iterator[Fold]:
+    """Refits of `bfcm` and the corrections, until the held-out gaps are enough to judge by."""
+    rng = np.random.default_rng(seed)
+    X = X[rng.permutation(len(X))[: max(AMPLE_SAMPLES, AMPLE_ENTRIES // X[0].size, len(X) // 2)]]
+    gaps = np.isnan(X)
+    taken, judged = np.zeros(X.shape, dtype=bool), 0.0
+    rough = clone(bfcm).set_params(tol=max(bfcm.tol, ROUGH_TOL), max_iter=min(bfcm.max_iter, ROUGH_SWEEPS))
+    most, proposer = int(np.clip(ENTRIES_REFITTED // X.size, FOLDS, MOST_FOLDS)), None
+    for n in range(most):
+        if gaps.mean() < FEW_GAPS:
             held = typical_gaps(X.shape, rng) & ~gaps
         else:
-            held = validation_mask(gaps, rng, avoid=taken)
+            held = validation_mask(gaps, rng, avoid=taken, least=min(round(LEAST_SHARE * X.size), LEAST_HELD))
         taken |= held
         hidden = np.where(held, np.nan, X)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            base = BFCM(tol=2e-3, max_iter=30, random_state=seed).fit(hidden).gaussian_
-        departures = Departures.fit(base, hidden, used, seed)
-        samples = np.roll(order, n * len(X) // FOLDS)
+        with warnings.catch_warnings(action="ignore"):  # the fit to all entries has had its say
+            base = rough.fit(hidden).gaussian_
+        proposer = Proposer.fit(base, hidden, used, seed, proposer if X.size >= SMALL else None)
+        samples = np.roll(np.arange(len(X)), n * len(X) // most)
         samples = samples[: _enough(held[samples], SCORED_ENTRIES)]
         hidden, held = hidden[samples], held[samples]
-        proposals = departures.propose(hidden, tol=0.01).at(held[np.isnan(hidden)])
-        yield Fold(departures, hidden, held, X[samples][held], proposals)
+        proposals = proposer.propose(hidden, ERROR).at(held[np.isnan(hidden)])
+        yield (fold := Fold(proposer, hidden, held, X[samples][held], proposals))
+        judged += _independent_gaps(held) * (fold.shallow and not fold.shared_holes)
+        if judged >= ENOUGH_GAPS:
+            return
+
+
+def _independent_gaps(held: Array) -> float:
+    """How many gaps of equal size `held` is worth."""
+    sizes = np.bincount(label_gaps(held)[0][held]).astype(float)
+    return sizes.sum() ** 2 / (sizes @ sizes)
 
 
 def _enough(held: Array, entries: int) -> int:
     """How many of the first samples hold so many entries."""
-    return int(np.searchsorted(held.sum(axis=(1, 2)).cumsum(), entries)) + 1
+    return int(np.searchsorted(held.sum(axis=sample_axes(held)).cumsum(), entries)) + 1

@@ -1,20 +1,25 @@
-"""BFCM's unknowns and their priors, in units where an entry has variance 1."""
+"""BFCM's unknowns, in units where an entry has variance 1."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from kroncov.gaussian import KroneckerBasis, KroneckerGaussian
+from kroncov.gaussian import KroneckerBasis, KroneckerGaussian, Solver
 from kroncov.gaussian.distribution import falling_eigh
+from kroncov.gaussian.tensors import along_axes, outer
 from kroncov.typing import Array, Shape
+
+FIRST_NOISE = 0.01  # of the variance; small, so that the factors get the first try at every direction
+SMALLEST_VALUE = 1e-14  # as a share of the largest eigenvalue; anything less is rounding error
 
 
 @dataclass(frozen=True)
 class Factor:
-    """R or C, as U diag(values) U'. `sparse_inverse` is the lasso's own answer, with its exact zeros."""
+    """An axis's covariance, U diag(values) U'. `sparse_inverse` is the lasso's answer, with exact zeros."""
 
     values: Array
     vectors: Array
@@ -23,7 +28,7 @@ class Factor:
     @classmethod
     def of(cls, covariance: Array) -> Factor:
         values, vectors = falling_eigh(covariance)
-        return cls(np.maximum(values, 1e-14 * values[0]), vectors)
+        return cls(np.maximum(values, SMALLEST_VALUE * values[0]), vectors)
 
     @classmethod
     def of_precision(cls, precision: Array) -> Factor:
@@ -66,27 +71,29 @@ class Factor:
 
 @dataclass(frozen=True)
 class Factors:
-    """Y = mean + F + noise, where F.ravel() has covariance kron(R, C)."""
+    """Y = mean + F + noise, where F.ravel() has covariance kron(*sides). For matrices these are R and C."""
 
     mean: Array
-    R: Factor
-    C: Factor
+    sides: tuple[Factor, ...]
     noise: float
 
     @classmethod
     def white(cls, shape: Shape, variance: float) -> Factors:
         """Where a fit starts: no mean, no correlation and little noise."""
-        R, C = (Factor(np.full(side, np.sqrt(variance)), np.eye(side)) for side in shape)
-        return cls(np.zeros(shape), R, C, variance / 100)
+        sides = tuple(Factor(np.full(side, variance ** (1 / len(shape))), np.eye(side)) for side in shape)
+        return cls(np.zeros(shape), sides, FIRST_NOISE * variance)
 
-    def extended(self, rows: Array, cols: Array) -> Factors:
-        """For matrices of which these are only the `rows` and `cols` that are true."""
-        mean = _or_average(rows) @ self.mean @ _or_average(cols).T
-        return Factors(mean, self.R.extended(rows), self.C.extended(cols), self.noise)
+    def with_side(self, axis: int, side: Factor) -> Factors:
+        return replace(self, sides=(*self.sides[:axis], side, *self.sides[axis + 1 :]))
+
+    def extended(self, seen: Sequence[Array]) -> Factors:
+        """For samples of which these are only the positions that are `seen`, along each axis."""
+        sides = tuple(side.extended(lines) for side, lines in zip(self.sides, seen, strict=True))
+        return Factors(along_axes([_or_average(lines) for lines in seen], self.mean), sides, self.noise)
 
     @cached_property
     def signal(self) -> Array:
-        return np.outer(self.R.values, self.C.values)
+        return outer([side.values for side in self.sides])
 
     @cached_property
     def psi(self) -> Array:
@@ -95,39 +102,14 @@ class Factors:
 
     @cached_property
     def gaussian(self) -> KroneckerGaussian:
-        basis = KroneckerBasis(self.R.vectors, self.C.vectors)
-        factors = (self.R.covariance, self.C.covariance, self.noise)
+        basis = KroneckerBasis(*(side.vectors for side in self.sides))
+        factors = (*(side.covariance for side in self.sides), self.noise)
         return KroneckerGaussian(self.mean, basis, self.signal + self.noise, factors)
 
-
-@dataclass(frozen=True)
-class Priors:
-    """Wishart(tau0, nu0) x Laplace(rho) on inv(R) and inv(C), and Gamma(alpha0, beta0) on 1 / noise."""
-
-    rho: float
-    tau0: float
-    nu0: float
-    alpha0: float
-    beta0: float
-
-    def log_density(self, factors: Factors) -> float:
-        """The priors' terms of equation (8)."""
-        sides = (
-            self.nu0 * np.log(side.values).sum() + self._penalty(side) for side in (factors.R, factors.C)
-        )
-        return -sum(sides) / 2 - (self.alpha0 - 1) * np.log(factors.noise) - self.beta0 / factors.noise
-
-    def balance(self, factors: Factors) -> Factors:
-        """The best (k R, C / k). The data cannot tell these apart, so the updates alone would crawl to it."""
-        on_rows, on_cols = self._penalty(factors.R), self._penalty(factors.C)
-        half = self.nu0 * (len(factors.R.values) - len(factors.C.values)) / 2
-        root = np.sqrt(half**2 + on_rows * on_cols)  # of  on_cols k^2 + 2 half k - on_rows = 0
-        k = on_rows / (root + half) if half > 0 else (root - half) / on_cols
-        return replace(factors, R=factors.R.scaled(k), C=factors.C.scaled(1 / k))
-
-    def _penalty(self, side: Factor) -> float:
-        laplace = 2 * self.rho * np.abs(side.precision).sum() if self.rho else 0.0
-        return self.tau0 * (1 / side.values).sum() + laplace
+    @cached_property
+    def solver(self) -> Solver:
+        """One for all of a sweep's solves, which then share a factor of the gaps."""
+        return Solver(self.gaussian)
 
 
 def _or_average(seen: Array) -> Array:

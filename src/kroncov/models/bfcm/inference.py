@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from kroncov.gaussian.tensors import margin
 from kroncov.glasso import graphical_lasso
-from kroncov.models.bfcm.factors import Factor, Factors, Priors
+from kroncov.models.bfcm.factors import Factor, Factors
 from kroncov.models.bfcm.mean import update_mean
 from kroncov.models.bfcm.moments import Moments, Samples
-from kroncov.models.bfcm.scoring import Damping, scoring_step
+from kroncov.models.bfcm.priors import Priors
+from kroncov.models.bfcm.scoring import SLOWER, Damping, scoring_step
 
 Sweeps = Iterator[tuple[Factors, float]]
 
@@ -19,27 +21,27 @@ ROUGH = 1e-2  # the gain per entry at which the covariance is good enough to lea
 
 
 def dense_em(samples: Samples, factors: Factors, priors: Priors, fit_mean: bool) -> Sweeps:
-    """Raise the posterior of (R, C, noise), with F and the missing entries integrated out, at rho = 0.
+    """Raise the posterior of factors and noise, with F and the missing entries integrated out, at rho = 0.
 
     With holes, the first sweeps fit the second moments about zero. These hold the structure of the mean, such
     as the symmetry of a face, and so are the mean's prior where the samples say little of it.
     """
     gain, mean_gain, complete = np.inf, np.inf, samples.counts.min() == len(samples)
-    prior = factors.gaussian if fit_mean and complete else None
+    prior = factors.solver if fit_mean and complete else None
     # Scattered gaps couple the directions, and a full step in each would overshoot the mean.
     pace = (1 + samples.counts[samples.counts > 0].mean() / len(samples)) / 2
-    dampings = Damping(), Damping()
+    dampings = [*(Damping() for _ in factors.sides), Damping(most=1.0)]
     while True:
         moments = samples.moments(factors, _solver_tolerance(gain, samples))
         mean, gain = factors.mean, 0.0
         if prior is not None:
             mean, moments, gain = update_mean(factors, moments, samples.counts, prior, pace)
-            pace, mean_gain = pace * (0.7 if gain > mean_gain else 1), gain
+            pace, mean_gain = pace * (SLOWER if gain > mean_gain else 1), gain
         factors, covariance_gain = scoring_step(factors, priors, moments, dampings)
         factors, gain = priors.balance(replace(factors, mean=mean)), (gain + covariance_gain) / samples.size
         waiting = fit_mean and prior is None
         if waiting and gain < ROUGH:
-            prior = factors.gaussian
+            prior = factors.solver
         yield factors, np.inf if waiting else gain
 
 
@@ -48,12 +50,12 @@ def sparse_em(samples: Samples, factors: Factors, priors: Priors) -> Sweeps:
     gain = np.inf
     while True:
         tol, gain = _solver_tolerance(gain, samples), 0.0
-        for side in "RC":
+        for axis in range(len(factors.sides)):
             old, moments = factors, samples.moments(factors, tol)
-            factors = _update_side(side, old, priors, moments, len(samples), integrate=True)
+            factors = _update_side(axis, old, priors, moments, len(samples), integrate=True)
             noise = _noise_step(old, priors, moments)
             change = (1 - old.psi) * np.log(noise / old.noise)
-            gain += _divergence(getattr(old, side), getattr(factors, side))
+            gain += _divergence(old.sides[axis], factors.sides[axis])
             gain += (moments.information * change**2).sum() / 4 / samples.size
             factors = priors.balance(replace(factors, noise=noise))
         yield factors, gain
@@ -64,17 +66,19 @@ def joint_mode(samples: Samples, factors: Factors, priors: Priors, objectives: l
 
     A solve starts from the last fills and only improves on them, so a loose one cannot lower the objective.
     """
-    gain = np.inf
+    gain, order = np.inf, len(factors.sides)
     while True:
-        for side in "RC":
+        for axis in range(order):
             moments = samples.moments(factors, _solver_tolerance(gain, samples), integrate=False)
             objectives.append(_joint_density(samples, factors, priors, moments))
             # The mode of (13). At a missing entry F is free to equal Y, so only observed ones count.
             squares = (factors.noise * (1 - factors.psi) * moments.energy).sum()
             noise = (2 * priors.beta0 + squares) / max(2 * priors.alpha0 - 2 + samples.observed, 1e-3)
-            factors = _update_side(side, factors, priors, moments, len(samples), integrate=False)
+            factors = _update_side(axis, factors, priors, moments, len(samples), integrate=False)
             factors = priors.balance(replace(factors, noise=noise))
-        gain = abs(objectives[-1] - objectives[-3]) / samples.size if len(objectives) > 2 else np.inf
+        gain = (
+            abs(objectives[-1] - objectives[-1 - order]) / samples.size if len(objectives) > order else np.inf
+        )
         yield factors, gain
 
 
@@ -85,21 +89,21 @@ def _joint_density(samples: Samples, factors: Factors, priors: Priors, moments: 
 
 
 def _update_side(
-    name: str, factors: Factors, priors: Priors, moments: Moments, count: int, integrate: bool
+    axis: int, factors: Factors, priors: Priors, moments: Moments, count: int, integrate: bool
 ) -> Factors:
-    """The mode of (12) for R or C. The paper prints the penalty on R; as in (5) and (8), it is on inv(R)."""
-    side: Factor = getattr(factors, name)
-    gram, psi = (moments.rows, factors.psi) if name == "R" else (moments.cols, factors.psi.T)
+    """The mode of (12) for an axis. The paper prints the penalty on R; as in (5) and (8), it is on inv(R)."""
+    side, gram = factors.sides[axis], moments.grams[axis]
+    tau, nu = priors.wishart(axis, side.values)
     if integrate:
-        gram = gram + np.diag(count * (1 - psi).sum(axis=1))  # the posterior variance of F
-    root, degrees = side.vectors * np.sqrt(side.values), priors.nu0 + count * psi.shape[1]
-    S = (priors.tau0 * np.eye(len(root)) + root @ gram @ root.T) / degrees
+        gram = gram + np.diag(count * margin(1 - factors.psi, axis))  # the posterior variance of F
+    root, degrees = side.vectors * np.sqrt(side.values), nu + count * factors.psi.size / len(gram)
+    S = (tau * np.eye(len(root)) + root @ gram @ root.T) / degrees
     S = Factor.of((S + S.T) / 2)
     if priors.rho:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the next sweep goes on
             fit = graphical_lasso(S.covariance, 2 * priors.rho / degrees, tol=1e-7, init=side.precision)
         S = Factor.of_precision(fit.precision)
-    return replace(factors, R=S) if name == "R" else replace(factors, C=S)
+    return factors.with_side(axis, S)
 
 
 def _noise_step(factors: Factors, priors: Priors, moments: Moments) -> float:

@@ -4,16 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from kroncov.gaussian import KroneckerGaussian, conditional_mean
+from kroncov.gaussian import Solver
+from kroncov.gaussian.tensors import gram, margin
 from kroncov.models.bfcm.factors import Factors
 from kroncov.models.bfcm.moments import Moments
 from kroncov.typing import Array
 
 BAND = 2.0  # directions whose log variances are this close share the strength of their prior
+MEAN_TOL, MOVE_TOL = 1e-5, 1e-3  # in deviations; the mean is kept, while the move only corrects the moments
 
 
 def update_mean(
-    factors: Factors, moments: Moments, counts: Array, prior: KroneckerGaussian, pace: float
+    factors: Factors, moments: Moments, counts: Array, prior: Solver, pace: float
 ) -> tuple[Array, Moments, float]:
     """The new mean, the moments about it, and the gain in log likelihood that the move predicts.
 
@@ -30,21 +32,23 @@ def update_mean(
     strength = band_average(repeats * estimate**2 / seen.mean(), np.log(gaussian.spectrum) / BAND)
     kept = 1 - 1 / np.maximum(strength, 1)
     mean = gaussian.basis.unrotate((old + pace * (kept * estimate - old)) * deviation)
-    mean = conditional_mean(prior, np.where(seen, mean, np.nan)[None], tol=1e-5)[0]
+    mean = prior.fill(np.where(seen, mean, np.nan)[None], MEAN_TOL)[0]
 
     # The move, less its part inside the entries never seen, which changes no residual that the data has.
     move = np.where(seen, mean - gaussian.mean, np.nan)[None]
-    move = conditional_mean(replace(gaussian, mean=prior.mean), move, tol=1e-3)[0]
+    move = factors.solver.fill(move, MOVE_TOL)[0]
     move = gaussian.basis.rotate(move) / deviation
     before = moments.total / np.sqrt(repeats)
     after = before - np.sqrt(repeats) * move
     uncertainty = kept * moments.information / repeats
     energy = np.maximum(moments.energy - before**2, 0) + after**2 + uncertainty
     before, after = np.sqrt(factors.psi) * before, np.sqrt(factors.psi) * after
-    rows = moments.rows - before @ before.T + after @ after.T + np.diag((factors.psi * uncertainty).sum(1))
-    cols = moments.cols - before.T @ before + after.T @ after + np.diag((factors.psi * uncertainty).sum(0))
+    grams = [
+        old - gram(before, axis) + gram(after, axis) + np.diag(margin(factors.psi * uncertainty, axis))
+        for axis, old in enumerate(moments.grams)
+    ]
     gain = (moments.information * move**2).sum() / 2
-    return mean, replace(moments, energy=energy, rows=rows, cols=cols), gain
+    return mean, replace(moments, energy=energy, grams=grams), gain
 
 
 def band_average(values: Array, position: Array) -> Array:

@@ -6,90 +6,117 @@ crawls. In the eigenbasis the Fisher information is nearly diagonal, so each ent
 count. The fixed points are the same.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations, pairwise
 
 import numpy as np
 
-from kroncov.models.bfcm.factors import Factor, Factors, Priors
+from kroncov.gaussian.tensors import margin, outer, unfold
+from kroncov.models.bfcm.factors import Factor, Factors
 from kroncov.models.bfcm.moments import Moments
+from kroncov.models.bfcm.priors import Priors
 from kroncov.typing import Array
 
 SPECTRUM_STEPS = 3
 LONGEST_STEP = 1.5  # in the logarithm of a variance
-DAMPING = 0.8  # R and C turn at once, and would both correct what they have in common
+DAMPING = 0.8  # the axes turn at once, and would each correct what they have in common
+SLOWER, FASTER = 0.7, 1.1  # a step shrinks quickly while it overshoots, and recovers slowly
+RIDGE = 1e-9  # keeps a count above zero where neither the data nor the prior has one
 
 
 class Damping:
-    """The share of a turn that one side takes. It falls while each turn undoes the one before.
+    """The share that is taken of a step, such as one side's turn. It falls while each undoes the one before.
 
     That happens where the noise drowns many directions, since the information is then far from diagonal.
     """
 
-    def __init__(self) -> None:
-        self._share, self._last = DAMPING, np.zeros(())
+    def __init__(self, most: float = DAMPING) -> None:
+        self._most, self._share, self._last = most, most, np.zeros(())
 
     def share_of(self, turn: Array) -> float:
         undoes = (turn * self._last).sum() < -np.linalg.norm(turn) * np.linalg.norm(self._last) / 2
-        self._share, self._last = min(self._share * (0.7 if undoes else 1.1), DAMPING), turn
+        self._share, self._last = min(self._share * (SLOWER if undoes else FASTER), self._most), turn
         return self._share
 
 
 def scoring_step(
-    factors: Factors, priors: Priors, moments: Moments, dampings: tuple[Damping, Damping]
+    factors: Factors, priors: Priors, moments: Moments, dampings: Sequence[Damping]
 ) -> tuple[Factors, float]:
-    """New R, C and noise, and the gain in log posterior that an undamped step predicts."""
-    a, b, noise = fit_spectrum(factors, priors, moments)
-    change = np.log((np.outer(a, b) + noise) / factors.gaussian.spectrum)
-    R, row_gain = _turn(factors.R, a, factors.psi, moments, priors, dampings[0])
-    C, col_gain = _turn(factors.C, b, factors.psi.T, moments.transposed(), priors, dampings[1])
-    gain = (moments.information * change**2).sum() / 4 + row_gain + col_gain
-    return replace(factors, R=R, C=C, noise=noise), gain
+    """New factors and noise, and the gain in log posterior that an undamped step predicts.
+
+    `dampings` has one for each axis, and a last one for the spectrum.
+    """
+    values, noise = fit_spectrum(factors, priors, moments)
+    change = np.log((outer(values) + noise) / factors.gaussian.spectrum)
+    share = dampings[-1].share_of(change)
+    values = [
+        side.values * (new / side.values) ** share for side, new in zip(factors.sides, values, strict=True)
+    ]
+    noise = factors.noise * (noise / factors.noise) ** share
+    turned = [_turn(factors, k, values[k], moments, priors, dampings[k]) for k in range(len(values))]
+    sides, gains = zip(*turned, strict=True)
+    return replace(factors, sides=sides, noise=noise), (moments.information * change**2).sum() / 4 + sum(
+        gains
+    )
 
 
-def fit_spectrum(factors: Factors, priors: Priors, moments: Moments) -> tuple[Array, Array, float]:
-    """Scoring in (log a, log b, log noise) jointly, where direction (i, j) has variance a_i b_j + noise."""
+def fit_spectrum(factors: Factors, priors: Priors, moments: Moments) -> tuple[list[Array], float]:
+    """Scoring in the logarithms of all eigenvalues and the noise jointly.
+
+    Direction (i, j, ...) has variance a_i b_j ... + noise, where a, b, ... are the axes' eigenvalues.
+    """
     squares, counts = moments.energy * factors.gaussian.spectrum, moments.information
-    rows, cols = squares.shape
-    variances = np.r_[factors.R.values, factors.C.values, factors.noise]
-    scale = np.r_[np.full(rows + cols, priors.tau0), 2 * priors.beta0]
-    power = np.r_[np.full(rows + cols, priors.nu0), 2 * (priors.alpha0 - 1)]
-    fisher = np.zeros((len(variances), len(variances)))
+    axes = range(counts.ndim)
+    blocks = [slice(*ends) for ends in pairwise(np.cumsum([0, *counts.shape]))]
+    variances = np.concatenate([*(side.values for side in factors.sides), [factors.noise]])
     for _ in range(SPECTRUM_STEPS):
-        signal = np.outer(variances[:rows], variances[rows:-1])
+        values, fisher = [variances[block] for block in blocks], np.zeros((len(variances), len(variances)))
+        taus, nus = np.repeat(list(map(priors.wishart, axes, values)), counts.shape, axis=0).T
+        scale, power = np.append(taus, 2 * priors.beta0), np.append(nus, 2 * (priors.alpha0 - 1))
+        signal = outer(values)
         spectrum = signal + variances[-1]
         psi, rest, excess = signal / spectrum, variances[-1] / spectrum, squares / spectrum - counts
         pull = scale / variances
         gradient = np.append(_margins(psi * excess), (rest * excess).sum()) + pull - power
         curvature = counts + np.maximum(excess, 0) / 2
         shared = curvature * psi**2
-        fisher[:rows, rows:-1], fisher[rows:-1, :rows] = shared, shared.T
+        for first, second in combinations(axes, 2):
+            between = margin(shared, first, second)
+            fisher[blocks[first], blocks[second]], fisher[blocks[second], blocks[first]] = between, between.T
         fisher[-1, :-1] = fisher[:-1, -1] = _margins(curvature * psi * rest)
         own = np.append(_margins(shared), (curvature * rest**2).sum())
-        np.fill_diagonal(fisher, own * (1 + 1e-9) + np.maximum(pull, power))
+        np.fill_diagonal(fisher, own * (1 + RIDGE) + np.maximum(pull, power))
+        for axis in np.flatnonzero(priors.pseudo):  # they resist no change of an axis's scale
+            share = 1 / values[axis] / np.sum(1 / values[axis])
+            fisher[blocks[axis], blocks[axis]] -= priors.pseudo[axis] * len(share) * np.outer(share, share)
         step = np.linalg.solve(fisher, gradient)
         variances = variances * np.exp(LONGEST_STEP * np.tanh(step / LONGEST_STEP))
-    return variances[:rows], variances[rows:-1], variances[-1]
+    return [variances[block] for block in blocks], variances[-1]
 
 
-def _margins(matrix: Array) -> Array:
-    return np.concatenate([matrix.sum(axis=1), matrix.sum(axis=0)])
+def _margins(array: Array) -> Array:
+    return np.concatenate([margin(array, axis) for axis in range(array.ndim)])
 
 
 def _turn(
-    side: Factor, values: Array, psi: Array, moments: Moments, priors: Priors, damping: Damping
+    factors: Factors, axis: int, values: Array, moments: Moments, priors: Priors, damping: Damping
 ) -> tuple[Factor, float]:
-    """R with these eigenvalues, and with the correlations that the data leaves between its eigenvectors."""
+    """An axis's factor with these eigenvalues, and the correlations that remain between its eigenvectors."""
+    side = factors.sides[axis]
+    tau, nu = priors.wishart(axis, side.values)
+    psi, information = unfold(factors.psi, axis), unfold(moments.information, axis)
     pull, energy, effective = (
-        priors.tau0 / side.values,
-        psi * moments.energy,
-        psi * np.sqrt(moments.information),
+        tau / side.values,
+        psi * unfold(moments.energy, axis),
+        psi * np.sqrt(information),
     )
     expected, observed = effective @ effective.T, energy @ psi.T
-    misfit = (energy.sum(axis=1) + pull) / ((psi * moments.information).sum(axis=1) + priors.nu0 + 1e-9)
+    misfit = (energy.sum(axis=1) + pull) / ((psi * information).sum(axis=1) + nu + RIDGE)
     # Where the data has more energy than the model expects, the true curvature exceeds Fisher's.
     counts = np.maximum(expected * np.sqrt(np.outer(misfit, misfit)), observed + observed.T - expected)
-    counts += np.maximum(np.add.outer(pull, pull) - priors.nu0, priors.nu0)
-    correlation = moments.rows / counts
+    counts += np.maximum(np.add.outer(pull, pull) - nu, nu)
+    correlation = moments.grams[axis] / counts
     np.fill_diagonal(correlation, 0)
     gain = (counts * correlation**2).sum() / 4
     share = damping.share_of(side.vectors @ correlation @ side.vectors.T)

@@ -1,0 +1,161 @@
+"""The methods that follow from a fitted Gaussian: deviations, intervals, densities, draws and features."""
+
+from collections.abc import Iterable, Iterator
+from math import prod
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import ndtri
+from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from kroncov import gaussian
+from kroncov.gaussian import KroneckerGaussian
+from kroncov.models.base import MatrixModel, like
+from kroncov.models.inputs import Summary, resolve_rank
+from kroncov.parameters import SHARE, check
+from kroncov.trust import warn
+from kroncov.typing import Array, Shape, State
+
+FEWEST_FOR_A_MEAN = (
+    10  # observations of an entry; with fewer, 90% intervals about their average cover under 80%
+)
+
+
+class ProbabilisticModel(MatrixModel):
+    """A model with a density. By default all of it follows from the fitted `gaussian_`."""
+
+    _state: ClassVar[tuple[str, ...]] = ("gaussian_", "doubt_")
+    gaussian_: KroneckerGaussian
+    doubt_: str  # set by a fit whose deviations are too small, and said whenever they are asked for
+    random_state: Any
+
+    def get_state(self) -> State:
+        state = super().get_state()
+        if "gaussian_" in state:
+            state["gaussian_"] = self.gaussian_.get_state()
+        return state
+
+    def set_state(self, state: State) -> Self:
+        if "gaussian_" in state:
+            state = state | {"gaussian_": KroneckerGaussian.from_state(state["gaussian_"])}
+        return super().set_state(state)
+
+    def impute(self, X: Any, return_std: bool = False) -> Any:
+        """X with its missing entries filled, and if asked, their predictive deviations (0 where observed)."""
+        if not return_std:
+            return super().impute(X)
+        samples = self._checked(X)
+        filled, variance = self._moments(self._for_deviations(samples))
+        gaps = np.isnan(samples)
+        return like(X, np.where(gaps, filled, samples)), like(X, np.sqrt(variance * gaps))
+
+    def impute_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
+        """The low and the high ends between which each missing entry lies with probability `level`.
+
+        At an observed entry, both ends are its value.
+        """
+        check("level", level, SHARE)
+        samples = self._checked(X)
+        ends = self._interval(self._for_deviations(samples), level)
+        low, high = (like(X, np.where(np.isnan(samples), end, samples)) for end in ends)
+        return low, high
+
+    def score_samples(self, X: Any) -> Array:
+        """The log density of each sample's observed entries."""
+        return self._log_density(self._checked(X))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean of `score_samples`."""
+        return float(self.score_samples(X).mean())
+
+    def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
+        """New matrices from the model. `random_state` defaults to the model's."""
+        check_is_fitted(self)
+        check_scalar(n_samples, "n_samples", Integral, min_val=1)
+        return self._as_fitted(self._sample(n_samples, self._seed(random_state)))
+
+    def sample_imputations(self, X: Any, n_draws: int = 1, random_state: Any = None) -> Array:
+        """Multiple imputation: `n_draws` copies of X, each with its missing entries drawn given the rest."""
+        check_scalar(n_draws, "n_draws", Integral, min_val=1)
+        samples = self._checked(X)
+        draws = self._conditional_draws(self._for_deviations(samples), n_draws, self._seed(random_state))
+        return np.stack([like(X, np.where(np.isnan(samples), draw, samples)) for draw in draws])
+
+    def _judge_sample_mean(self, summary: Summary, count: int) -> None:
+        """For a model whose mean is each entry's own average: say where its deviations are too small."""
+        counts, name = summary.counts, type(self).__name__
+        if summary.overall <= 0 or counts.size == 1:
+            return
+        unseen = [axis for axis in range(2) if not counts.any(axis=1 - axis).all()]
+        if (usual := np.median(counts[counts > 0])) < FEWEST_FOR_A_MEAN:
+            cause = f"its mean rests on only {usual:g} samples of each entry, and takes up their variation"
+            remedy = "BFCM or AdaptiveKronecker, which shrink the mean"
+        elif unseen:
+            cause = (
+                f"a {('row', 'column')[unseen[0]]} is missing in every sample, so nothing tells its variance"
+            )
+            remedy = "AdaptiveKronecker, which fills it from its neighbours"
+        else:
+            return
+        message = f"{name}'s intervals are too narrow here: {cause}. Use {remedy}."
+        if counts.min() < count:
+            warn(message)
+        else:  # with nothing to fill, the fit may be for features alone
+            self.doubt_ = message
+
+    def _for_deviations(self, X: Array) -> Array:
+        if hasattr(self, "doubt_"):
+            warn(self.doubt_)
+        return self._trusted(X)
+
+    def _seed(self, random_state: Any = None) -> int:
+        source = self.random_state if random_state is None else random_state
+        return int(check_random_state(source).randint(2**31 - 1))
+
+    def _impute(self, X: Array) -> Array:
+        return gaussian.conditional_mean(self.gaussian_, X)
+
+    def _moments(self, X: Array) -> tuple[Array, Array]:
+        """X filled, and the variance of each entry."""
+        return self._filled(X), gaussian.conditional_variance(self.gaussian_, X, seed=self._seed())
+
+    def _interval(self, X: Array, level: float) -> tuple[Array, Array]:
+        filled, variance = self._moments(X)
+        half_width = ndtri((1 + level) / 2) * np.sqrt(variance)
+        return filled - half_width, filled + half_width
+
+    def _log_density(self, X: Array) -> Array:
+        return gaussian.log_density(self.gaussian_, X, seed=self._seed())
+
+    def _sample(self, count: int, seed: int) -> Array:
+        return self.gaussian_.sample(count, seed)
+
+    def _conditional_draws(self, X: Array, count: int, seed: int) -> Array:
+        return gaussian.conditional_draws(self.gaussian_, X, count, seed)
+
+
+class MaximumVarianceModel(ProbabilisticModel):
+    """A Gaussian whose features are the coordinates along its `n_components` leading directions."""
+
+    n_components: Any
+    whiten: bool
+
+    def max_components(self, n_samples: int, shape: Shape) -> int:
+        return prod(shape)
+
+    def transform_path(self, X: Any, ranks: Iterable[Any]) -> Iterator[Array]:
+        """The features at each of `ranks`, none above the fitted one, from one projection."""
+        features = self._features(X)
+        for rank in ranks:
+            yield features[:, : resolve_rank(resolve_rank(rank, self.n_features_in_), self.n_components_)]
+
+    def _resolve_components(self) -> int:
+        return resolve_rank(1.0 if self.n_components is None else self.n_components, self.n_features_in_)
+
+    def _transform(self, X: Array) -> Array:
+        return self.gaussian_.project(X, self.n_components_, self.whiten)
+
+    def _inverse_transform(self, Z: Array) -> Array:
+        return self.gaussian_.reconstruct(Z, self.whiten)
