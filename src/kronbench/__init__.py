@@ -6,6 +6,7 @@ from typing import Any
 # Imported on first use: every job of the workflow imports this package, and few need these.
 _HOMES = {
     "read_matrices": "kronbench.data.readers",
+    "read_series": "kronbench.data.readers",
     "save_model": "kronbench.store.models",
     "load_model": "kronbench.store.models",
 }

@@ -5,38 +5,42 @@ from typing import Annotated
 
 import typer
 
-from kronbench.cli.reading import (
-    Key,
-    Labels,
-    Order,
-    Overwrite,
-    SampleAxis,
-    Shape,
-    labels_from,
-    options_as_flags,
-)
+from kronbench.cli import reading
 from kronbench.errors import UserError
 
 
 def inspect(
-    file: Annotated[Path, typer.Argument(help="A data file, an archive, or a folder of images.")],
-    key: Key = None,
-    shape: Shape = None,
-    order: Order = None,
-    sample_axis: SampleAxis = None,
-    labels: Labels = None,
+    file: Annotated[Path, typer.Argument(help="A table, a data file, an archive, or a folder of images.")],
+    key: reading.Key = None,
+    time: reading.Time = None,
+    time_axis: reading.TimeAxis = None,
+    channel: reading.Channel = None,
+    day_first: reading.DayFirst = None,
+    shape: reading.Shape = None,
+    order: reading.Order = None,
+    sample_axis: reading.SampleAxis = None,
+    labels: reading.Labels = None,
+    mask: reading.Mask = None,
+    missing_value: reading.MissingValue = None,
+    keep_empty: reading.KeepEmpty = False,
+    max_gap: reading.MaxGap = None,
+    add_rows: reading.AddRows = False,
     sheet: Annotated[Path | None, typer.Option(help="The contact sheet. [default: NAME.sheet.png]")] = None,
-    overwrite: Overwrite = False,
+    overwrite: reading.Overwrite = False,
 ) -> None:
-    """Say what a file holds, and draw a contact sheet of its matrices."""
-    from kronbench.data.overview import describe, is_contact_sheet, save_contact_sheet
-    from kronbench.data.readers import read_matrices
+    """Say what a file holds and what `restore` would do with it, and draw a contact sheet."""
+    given = dict(locals())
+    from kronbench.data.facts import describe
+    from kronbench.data.overview import is_contact_sheet, save_contact_sheet
+    from kronbench.restore.gaps import find_gaps
+    from kronbench.restore.job import forecast
+    from kronbench.restore.request import Request
 
-    with options_as_flags():
-        data = read_matrices(
-            file, key=key, shape=shape, order=order, sample_axis=sample_axis, labels=labels_from(labels)
-        )
-    for name, fact in describe(data).items():
+    with reading.options_as_flags():
+        source, markers = reading.read(file, given)
+        request = Request(mask, markers, keep_empty, max_gap)
+        gaps = find_gaps(source, request)
+    for name, fact in [*describe(source, gaps.damaged).items(), *forecast(source, gaps, request)]:
         typer.echo(f"{name:<11} {fact}")
 
     file = file.resolve()
@@ -51,5 +55,5 @@ def inspect(
         raise UserError(
             f"The contact sheet is a PNG picture. Give --sheet a name that ends in .png, not {sheet}."
         )
-    save_contact_sheet(data, sheet)
+    save_contact_sheet(source.data, gaps.damaged, sheet)
     typer.echo(f"{'sheet':<11} {sheet}")

@@ -1,26 +1,84 @@
-"""The options of `read_matrices`, as `inspect` and `restore` take them."""
+"""How a file is read, and which of its entries are gaps, as `inspect` and `restore` both take it."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kronbench.errors import UserError
 
-Key = Annotated[str | None, typer.Option(help="The array to read from a file that holds several.")]
-Shape = Annotated[str | None, typer.Option(metavar="ROWSxCOLS", help="The size of flattened matrices.")]
+if TYPE_CHECKING:
+    from kronbench.formats import Source
+
+Key = Annotated[str | None, typer.Option(help="The array or Excel sheet to read, if the file holds several.")]
+Shape = Annotated[
+    str | None, typer.Option(metavar="ROWSxCOLS", help="Read matrices of this size, and not a series.")
+]
 Order = Annotated[str | None, typer.Option(metavar="C|F", help="Flattened by rows (C) or by columns (F).")]
 SampleAxis = Annotated[int | None, typer.Option(help="The axis of the stored array that counts samples.")]
 Labels = Annotated[
     str | None, typer.Option(help="An array, a table column, a regular expression for file names, or false.")
 ]
+Time = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN", help="A table's time column, if it is not found. May be repeated."),
+]
+TimeAxis = Annotated[
+    list[str] | None,
+    typer.Option(metavar="AXIS", help="Read an array as a series along this axis, by name or index."),
+]
+Channel = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN", help="The column that names the station in a long table, if it is not found."
+    ),
+]
+DayFirst = Annotated[
+    bool | None,
+    typer.Option("--day-first/--month-first", help="How to read 01/02/2024, if the times do not settle it."),
+]
+AddRows = Annotated[bool, typer.Option("--add-rows", help="Insert and fill a row for each absent time.")]
+Mask = Annotated[
+    Path | None,
+    typer.Option(help="An image, array or table that is not zero at the gaps: one, or one a sample."),
+]
+MissingValue = Annotated[
+    list[str] | None,
+    typer.Option(metavar="VALUE", help="A number, or a word in a table, that marks a gap. May be repeated."),
+]
+MaxGap = Annotated[
+    str | None, typer.Option(metavar="STEPS|DURATION", help="Leave longer gaps in a series empty: 12, or 6h.")
+]
+KeepEmpty = Annotated[
+    bool,
+    typer.Option("--keep-empty", help="Leave cells that no sample has, and samples that are wholly missing."),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", "--force", help="Replace files that exist.")]
 
 
-def labels_from(text: str | None) -> str | bool | None:
-    return False if text in ("false", "False") else text
+def read(file: Path, given: dict[str, Any]) -> tuple["Source", list[float]]:
+    """The file, as a command's arguments ask for it, and the numbers among the missing values."""
+    from kronbench.formats import Options, read_source
+
+    markers, words = [], []
+    for value in given["missing_value"] or []:
+        try:
+            markers.append(float(value))
+        except ValueError:
+            words.append(value)
+    names = ("key", "shape", "order", "sample_axis", "time", "time_axis", "channel", "day_first", "add_rows")
+    labels = False if given["labels"] in ("false", "False") else given["labels"]
+    options = Options.checked(
+        **{name: given[name] for name in names},
+        labels=labels,
+        colour="keep",
+        series=None,
+        gap_words=tuple(words),
+    )
+    return read_source(file, options), markers
 
 
 @contextmanager
@@ -29,5 +87,6 @@ def options_as_flags() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        option = r"`(key|shape|order|sample_axis|labels)`"
-        raise UserError(re.sub(option, lambda name: f"--{name[1].replace('_', '-')}", str(error))) from None
+        message = str(error).replace("Set `day_first` to true or false", "Pass --day-first or --month-first")
+        option = r"`(key|shape|order|sample_axis|labels|time|time_axis|channel|add_rows)`"
+        raise UserError(re.sub(option, lambda name: f"--{name[1].replace('_', '-')}", message)) from None

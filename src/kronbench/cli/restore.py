@@ -1,80 +1,109 @@
 """`kronbench restore`."""
 
-import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kronbench.cli.reading import (
-    Key,
-    Labels,
-    Order,
-    Overwrite,
-    SampleAxis,
-    Shape,
-    labels_from,
-    options_as_flags,
-)
+from kronbench.cli import reading
 
 
 class Scale(StrEnum):
     rows = "rows"
     cols = "cols"
+    channels = "channels"
 
 
 def restore(
     file: Annotated[
-        Path, typer.Argument(metavar="IN", help="A data file, an archive, or a folder of images.")
+        Path, typer.Argument(metavar="IN", help="A table, a data file, an archive, or a folder of images.")
     ],
     out: Annotated[Path, typer.Argument(metavar="OUT", help="The restored copy, in the same format.")],
-    mask: Annotated[
-        Path | None,
-        typer.Option(help="An image or array that is not zero at the gaps: one, or one a sample."),
+    mask: reading.Mask = None,
+    missing_value: reading.MissingValue = None,
+    keep_empty: reading.KeepEmpty = False,
+    max_gap: reading.MaxGap = None,
+    add_rows: reading.AddRows = False,
+    period: Annotated[
+        str | None,
+        typer.Option(metavar="STEPS|DURATION", help="A series' season, if it is not found: 24, or 1D."),
     ] = None,
-    missing_value: Annotated[
-        list[float] | None,
-        typer.Option(metavar="NUMBER", help="A value that marks a gap, as NaN does. May be repeated."),
+    bounds: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="LOW HIGH", help="Keep the fills in this range: 0 inf."),
+    ] = None,
+    bounded: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CHANNEL", help="Apply --bounds to this channel only. May be repeated."),
+    ] = None,
+    circular: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CHANNEL", help="A direction in degrees, where 359 lies beside 1. May be repeated."
+        ),
     ] = None,
     scale: Annotated[
-        Scale | None, typer.Option(help="Standardise each row, or each column, that has its own unit.")
+        Scale | None,
+        typer.Option(help="In matrices, standardise each row, column or channel that has its own unit."),
     ] = None,
     model: Annotated[
-        str,
-        typer.Option(metavar="NAME|FILE", help="adaptive, bfcm, or a saved model to apply without fitting."),
-    ] = "adaptive",
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="adaptive (the default for matrices), bfcm, or a saved model to apply without fitting.",
+        ),
+    ] = None,
     save_model: Annotated[Path | None, typer.Option(help="Keep the fitted model in this HDF5 file.")] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, help="Seeds the fit and the held-out entries.")
     ] = 0,
-    overwrite: Overwrite = False,
-    key: Key = None,
-    shape: Shape = None,
-    order: Order = None,
-    sample_axis: SampleAxis = None,
-    labels: Labels = None,
+    overwrite: reading.Overwrite = False,
+    key: reading.Key = None,
+    time: reading.Time = None,
+    time_axis: reading.TimeAxis = None,
+    channel: reading.Channel = None,
+    day_first: reading.DayFirst = None,
+    shape: reading.Shape = None,
+    order: reading.Order = None,
+    sample_axis: reading.SampleAxis = None,
+    labels: reading.Labels = None,
 ) -> None:
     """Fill the gaps in a file, leaving every observed entry as it is.
 
-    Beside OUT go an uncertainty map and a before-and-after picture. Held-out entries estimate the error.
+    A table with a time column is a series, and needs no option. Beside OUT go the uncertainty of each fill
+    and a picture. Held-out entries estimate the error.
     """
-    from kronbench.data.readers import read_source
-    from kronbench.data.readers.options import Options
-    from kronbench.restore import job
-    from kronbench.restore.outputs import Outputs
+    given = dict(locals())
+    from dataclasses import replace
 
-    estimator, fit = job.choose_model(model, scale and scale.value, seed)
+    from kronbench.restore import job
+    from kronbench.restore.filling import saved_model
+    from kronbench.restore.gaps import find_gaps
+    from kronbench.restore.outputs import Outputs
+    from kronbench.restore.request import Request
+
+    request = Request(
+        mask=mask,
+        keep_empty=keep_empty,
+        max_gap=max_gap,
+        model=model,
+        scale=scale and scale.value,
+        period=period,
+        bounds=bounds,
+        bounded=bounded or (),
+        circular=circular or (),
+        seed=seed,
+    )
+    saved = saved_model(request)
+    inputs = [path for path in (file, mask, Path(model) if model and saved else None) if path]
     outputs = Outputs.beside(out, save_model)
-    outputs.check_free([path for path in (file, mask, None if fit else Path(model)) if path], overwrite)
-    markers = missing_value or []
-    with options_as_flags():
-        source = read_source(file, Options.checked(key, shape, order, sample_axis, labels_from(labels)))
-        outputs.check_suits(source)
+    outputs.check_free(inputs, overwrite)  # before a long read, and again once the format is known
+    with reading.options_as_flags():
+        source, markers = reading.read(file, given)
+        outputs = outputs.suited_to(source, request.detect)
+        outputs.check_free(inputs, overwrite)
         typer.echo(f"Read {file} as {source.data.attrs['read_as']}.")
-        entries = job.find_gaps(source, mask, markers, typer.echo)
-    with warnings.catch_warnings(record=True) as caught:
-        job.restore(source, entries, markers, estimator, fit, outputs, seed, typer.echo)
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        advice = message.replace("Raise max_iter or tol.", "Judge the fill by its estimated error.")
-        typer.echo(f"Warning: {advice}", err=True)
+        request = replace(request, markers=markers)
+        gaps = find_gaps(source, request)
+    job.restore(job.choose_filler(source, gaps, request, saved), gaps, outputs, typer.echo)

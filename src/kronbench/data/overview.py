@@ -1,10 +1,7 @@
-"""A first look at a data set: its facts in words, and its matrices in a picture."""
+"""A first look at a data set: its matrices, or its series, in a picture."""
 
-import hashlib
 import math
-import unicodedata
 import warnings
-from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,59 +9,17 @@ import matplotlib
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from PIL import Image
 
-from kronbench.data.readers.guards import listed, sides
 from kronbench.store.files import atomic
 
 SHEET_TITLE = "kronbench contact sheet"
 MOST_TILES = 48
+MOST_CHANNELS = 12
 GAP_COLOUR = "#d55e00"
-
-
-def describe(data: xr.Dataset) -> dict[str, str]:
-    matrices = data["matrices"].to_numpy()
-    finite = matrices[np.isfinite(matrices)]
-    gaps, infinite = int(np.isnan(matrices).sum()), int(np.isinf(matrices).sum())
-    facts = {
-        "read as": data.attrs["read_as"],
-        "shape": f"{len(matrices)} samples of {sides(matrices.shape[1:])}, {matrices.dtype}",
-        "range": f"{float(finite.min()):g} to {float(finite.max()):g}" if finite.size else "no finite value",
-        "missing": f"{100 * gaps / matrices.size:.3g}% ({gaps:,} of {matrices.size:,} entries)",
-        "classes": _classes(data),
-        "duplicates": _duplicates(matrices),
-    }
-    facts |= {
-        f"{dim} labels": listed(tick_labels(data, dim), 6) for dim in ("row", "col") if dim in data.coords
-    }
-    return facts | ({"infinite": f"{infinite:,} entries, which no model takes"} if infinite else {})
-
-
-def _classes(data: xr.Dataset) -> str:
-    if "label" not in data:
-        return "none: the data is unlabelled"
-    counts = Counter(data["label"].to_numpy().tolist())
-    sizes = " to ".join(map(str, sorted({min(counts.values()), max(counts.values())})))
-    spellings = defaultdict(list)
-    for label in counts:
-        spellings[unicodedata.normalize("NFKC", str(label)).casefold().strip(" .")].append(repr(label))
-    alike = listed(" and ".join(group) for group in spellings.values() if group[1:])
-    note = f"; spelled nearly alike, but counted apart: {alike}" if alike else ""
-    return f"{len(counts)}, with {sizes} samples each: {listed(counts, 6)}{note}"
-
-
-def _duplicates(matrices: np.ndarray) -> str:
-    alike = defaultdict(list)
-    for sample, matrix in enumerate(matrices):
-        alike[hashlib.sha256(matrix.tobytes()).digest()].append(sample)
-    groups = [
-        "=".join(map(str, group[:4])) + "=..." * (len(group) > 4) for group in alike.values() if group[1:]
-    ]
-    return (
-        f"{len(matrices) - len(alike)} of {len(matrices)} samples: {listed(groups, 9)}" if groups else "none"
-    )
 
 
 def tick_labels(data: xr.Dataset, dim: str) -> list[str]:
@@ -80,6 +35,28 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
     finite = values[np.isfinite(values)].astype(float)
     low, high = np.percentile(finite, [0.1, 99.9]) if finite.size else (0, 1)
     return float(low), float(high)
+
+
+def as_planes(stack: np.ndarray) -> np.ndarray:
+    """Each sample as a matrix: its mean over all but its two longest axes. A gap in any layer shows."""
+    return stack.mean(axis=tuple(1 + np.argsort(stack.shape[1:], kind="stable")[:-2]))
+
+
+def draw_readings(axes: Axes, times: np.ndarray, readings: np.ndarray, name: str) -> None:
+    """A line, with a dot for each reading that has gaps on both sides."""
+    seen = np.isfinite(readings)
+    alone = seen & (np.convolve(seen, np.ones(3))[1:-1] == 1)
+    axes.plot(times, readings, ".-", color="0.2", lw=0.8, ms=2, markevery=alone.tolist(), label="readings")
+    axes.set_title(name, loc="left", fontsize=8, parse_math=False)
+    axes.tick_params(labelsize=7)
+    if times.dtype.kind == "M":
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
+        axes.xaxis.get_offset_text().set_fontsize(7)
+
+
+def stacked_axes(count: int) -> tuple[Figure, np.ndarray]:
+    figure = Figure((10, 1.4 * count + 1), layout="constrained")
+    return figure, figure.subplots(count, squeeze=False)[:, 0]
 
 
 def draw_matrix(
@@ -115,14 +92,33 @@ def save_png(figure: Figure, path: Path, title: str) -> None:
         figure.savefig(partial, format="png", dpi=120, metadata={"Title": title})
 
 
-def save_contact_sheet(data: xr.Dataset, path: Path) -> None:
+def save_contact_sheet(data: xr.Dataset, damaged: np.ndarray, path: Path) -> None:
+    save_png((_series_sheet if "series" in data else _matrix_sheet)(data, damaged), path, SHEET_TITLE)
+
+
+def _series_sheet(data: xr.Dataset, table: np.ndarray) -> Figure:
+    """Evenly spaced channels over the whole time, each on its own scale."""
+    count, times, names = table.shape[1], data["time"].to_numpy(), tick_labels(data, "channel")
+    shown = np.linspace(0, count - 1, min(count, MOST_CHANNELS)).round().astype(int)
+    figure, panels = stacked_axes(len(shown))
+    for axes, channel in zip(panels, shown, strict=True):
+        draw_readings(axes, times, table[:, channel], names[channel])
+        gaps = times[np.isnan(table[:, channel])]
+        axes.plot(gaps, np.zeros(len(gaps)), "|", color=GAP_COLOUR, transform=axes.get_xaxis_transform())
+    figure.suptitle(
+        f"{len(shown)} of {count} channels" + "; gaps are marked in orange" * bool(np.isnan(table).any())
+    )
+    return figure
+
+
+def _matrix_sheet(data: xr.Dataset, damaged: np.ndarray) -> Figure:
     """Samples from evenly spaced places in the stack, on one grey scale."""
     count = data.sizes["sample"]
     named = "row" in data.coords or "col" in data.coords
     shown = (
         np.linspace(0, count - 1, min(count, MOST_TILES // 4 if named else MOST_TILES)).round().astype(int)
     )
-    matrices, cols = data["matrices"].to_numpy()[shown], min(len(shown), 4 if named else 8)
+    matrices, cols = as_planes(damaged[shown]), min(len(shown), 4 if named else 8)
     figure, grid = tiles(math.ceil(len(shown) / cols), cols, matrices.shape[1:], min(11 / cols, 5))
     limits, names = value_range(matrices), tick_labels(data, "sample")
     for axes, sample, matrix in zip(grid.flat, shown, matrices, strict=False):
@@ -133,7 +129,7 @@ def save_contact_sheet(data: xr.Dataset, path: Path) -> None:
         axes.set_axis_off()
     figure.colorbar(image, ax=grid, shrink=0.6)
     figure.suptitle(f"{len(shown)} of {count} samples" + "; gaps are orange" * bool(np.isnan(matrices).any()))
-    save_png(figure, path, SHEET_TITLE)
+    return figure
 
 
 def is_contact_sheet(path: Path) -> bool:

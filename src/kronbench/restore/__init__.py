@@ -1,5 +1,5 @@
 """Fill the gaps in a file, and write it back in its own format.
 
-`gaps` finds what is missing, `filling` estimates the error, and `arrays`, `images` and `tables` each write
-the family of files that the reader of the same name reads. `job` runs them in order.
+`gaps` decides what to fill, `matrices` and `series` put a model to work, `trial` estimates its error,
+and `outputs` gives the results their names once all of them are whole. `job` runs these in order.
 """

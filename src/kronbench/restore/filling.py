@@ -1,54 +1,132 @@
-"""Fit, fill, and estimate the error of the fill. Arrays in, arrays out."""
+"""What it takes to fill matrices or a series with any of our models, new or saved."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
-from scipy.stats import norm
 from sklearn.base import clone
 
-from kronbench.data.scaling import entry_means
-from kronbench.restore.gaps import hold_out
+import kroncov
+from kronbench.errors import UserError
+from kronbench.formats import Source
+from kronbench.formats.guards import listed
+from kronbench.restore.request import Request
+from kronbench.store.models import load_model
 
 LEVEL = 0.9
+MODELS = {"adaptive": "AdaptiveKronecker", "bfcm": "BFCM", "series": "KroneckerSeries"}
+FIT_OPTIONS = ("scale", "period", "circular")
 
 
-@dataclass(frozen=True)
-class Trial:
-    """How the model and a plain mean did on held-out entries, one value an entry."""
+@dataclass
+class Filling:
+    """Each array has the data's shape."""
 
-    places: tuple[np.ndarray, ...]  # sample, row, col
-    errors: np.ndarray
-    mean_errors: np.ndarray
-    covered: np.ndarray
+    values: np.ndarray
+    std: np.ndarray
+    low: np.ndarray  # of the interval at `LEVEL`
+    high: np.ndarray
+    scores: np.ndarray  # of the observed entries that were replaced; NaN elsewhere
 
-    def summary(self, chosen: Any = slice(None)) -> str:
-        model, mean = (np.sqrt(np.mean(errors[chosen] ** 2)) for errors in (self.errors, self.mean_errors))
-        return (
-            f"RMSE {model:.4g} (mean fill: {mean:.4g}); {LEVEL:.0%} intervals cover "
-            f"{self.covered[chosen].mean():.0%} of {len(self.errors[chosen]):,} entries"
+    @classmethod
+    def untouched(cls, damaged: np.ndarray) -> Self:
+        std = np.where(np.isnan(damaged), np.nan, 0.0)
+        return cls(damaged.copy(), std, damaged.copy(), damaged.copy(), np.full(damaged.shape, np.nan))
+
+    @property
+    def repaired(self) -> np.ndarray:
+        return ~np.isnan(self.scores)
+
+    def map(self, function: Callable[[np.ndarray], np.ndarray]) -> "Filling":
+        return Filling(*map(function, vars(self).values()))
+
+    def clip(self, low: Any, high: Any) -> None:
+        self.values, self.low, self.high = (
+            np.clip(part, low, high) for part in (self.values, self.low, self.high)
         )
 
 
-def try_on_held_out(model: Any, damaged: np.ndarray, refit: bool, seed: int) -> Trial | None:
-    """Hide some observed entries from a fresh fit, and score its fill. None if there are none to spare."""
-    held = hold_out(np.isnan(damaged), np.random.default_rng(seed))
-    if not held.any():
+def saved_model(request: Request) -> Any:
+    """The model in the file that --model names. None if it names a kind of model."""
+    name = request.model
+    if name is None or name.lower() in MODELS:
         return None
-    given = np.where(held, np.nan, damaged)
-    filled, std = (clone(model).fit(given) if refit else model).impute(given, return_std=True)
-    errors = (filled - damaged)[held]
-    covered = np.abs(errors) <= norm.ppf(0.5 + LEVEL / 2) * std[held]
-    return Trial(np.nonzero(held), errors, (entry_means(given) - damaged)[held], covered)
+    if not Path(name).exists():
+        raise UserError(f"--model must be {listed(MODELS)}, or the file of a saved model. {name} is neither.")
+    for option in FIT_OPTIONS:
+        if getattr(request, option):
+            raise UserError(
+                f"A saved model keeps the settings that it was fitted with. Leave --{option} out."
+            )
+    model = load_model(name)
+    if not hasattr(innermost(model), "sample_imputations"):
+        raise UserError(
+            f"{name} holds a {type(innermost(model)).__name__}, which gives no uncertainty. Use its impute."
+        )
+    return model
 
 
-def cast(values: np.ndarray, dtype: np.dtype, avoid: Any = (), maximum: int | None = None) -> np.ndarray:
-    """The nearest values that `dtype` holds, other than those to `avoid`, which would mark a gap again."""
-    if dtype.kind == "f":
-        return np.clip(values, np.finfo(dtype).min, np.finfo(dtype).max).astype(dtype)
-    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, maximum or np.iinfo(dtype).max)
-    high = high if high < 2**53 else np.nextafter(float(high), 0)
-    reach = np.arange(-len(avoid), len(avoid) + 1)
-    near = np.clip(np.clip(values, low, high).round()[..., None] + reach, low, high)
-    distance = np.where(np.isin(near, avoid), np.inf, np.abs(near - values[..., None]))
-    return np.take_along_axis(near, distance.argmin(axis=-1)[..., None], axis=-1)[..., 0].astype(dtype)
+def innermost(model: Any) -> Any:
+    """The model inside `Rescaled` and `Robust`."""
+    return innermost(model.model) if hasattr(model, "model") else model
+
+
+class Filler(ABC):
+    """Fills one file's data."""
+
+    model: Any
+    fitted: Any  # after `fill`
+    is_scaled = False
+    channel_axis: int | None  # along which the entries have names, and perhaps units, of their own
+    moves: tuple[int, ...] | None = None  # the axes along which gaps are moved to hold entries out
+
+    def __init__(self, source: Source, request: Request, saved: Any) -> None:
+        self.source, self.request, self.is_new = source, request, saved is None
+        self.notes: list[str] = []
+        self.limits: tuple[Any, Any] = source.file.limits
+        self.angles: Any = False  # which entries are directions in degrees
+
+    @property
+    def name(self) -> str:
+        return type(innermost(self.model)).__name__
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    def check_savable(self) -> None:  # noqa: B027
+        """Refuse before the fit, if it will give no single model."""
+
+    def parts(self, wanted: np.ndarray, trial: bool) -> int:
+        """The number of fits that it takes to fill these entries."""
+        return 1
+
+    def trial_area(self, wanted: np.ndarray) -> np.ndarray:
+        """The gaps whose shape a trial should copy."""
+        return wanted
+
+    @abstractmethod
+    def fill(self, damaged: np.ndarray, wanted: np.ndarray, trial: bool, done: Callable[[], Any]) -> Filling:
+        """`done` is called after each fit. A trial keeps no model, repairs nothing and gives no `std`."""
+
+    def _apply(self, model: Any, X: Any, trial: bool, interval: bool = True) -> tuple[Filling, Any]:
+        """The filling of an array or a data frame, and the fitted model."""
+        filling = Filling.untouched(np.array(X, float))
+        if self.is_new:
+            model = clone(model)
+            model = (kroncov.Robust(model) if self.request.detect and not trial else model).fit(X)
+        plain = model.model_ if type(model).__name__ == "Robust" else model
+        if self.request.detect and not trial:
+            flagged = np.asarray(model.outliers(X))
+            filling.scores[flagged] = np.asarray(model.outlier_scores(X))[flagged]
+            X = X + np.where(flagged, np.nan, 0)
+        if trial:
+            filling.values = np.array(plain.impute(X))
+        else:
+            filling.values, filling.std = map(np.array, plain.impute(X, return_std=True))
+        if trial or interval:
+            filling.low, filling.high = map(np.array, plain.impute_interval(X, LEVEL))
+        return filling, model

@@ -1,79 +1,108 @@
-"""Which entries are missing, and which observed ones stand in for them when the error is estimated."""
+"""Which entries are gaps, which of those are to be filled, and what the user should know of them."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import re
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from kronbench.data.readers import Source, read_source
-from kronbench.data.readers.arrays import ArraySource, read_only_array
-from kronbench.data.readers.containers import CONTAINERS
-from kronbench.data.readers.formats import identify
-from kronbench.data.readers.guards import blame, sides
-from kronbench.data.readers.images import ImageSource
-from kronbench.data.readers.options import Options
-from kronbench.data.readers.tables import TableSource
 from kronbench.errors import UserError
+from kronbench.formats import Source, read_mask
+from kronbench.formats.coding import equal_to
+from kronbench.formats.guards import listed
+from kronbench.restore.request import Request
+from kroncov.holdout import label_gaps
 
-ENOUGH_HELD_OUT = 300
-MOST_HELD_OUT = 0.15  # of the observed entries
-
-
-def equal_to(values: np.ndarray, markers: Sequence[float]) -> np.ndarray:
-    """Compared in the stored type, so that -999.9 finds its single-precision self."""
-    with np.errstate(over="ignore"):
-        return np.isin(values, np.array(markers, values.dtype if values.dtype.kind == "f" else float))
+NINES = re.compile(r"-9{2,}(\.9+)?|9{4,}(\.9+)?|999\.9+")  # what loggers write for no reading
 
 
-def read_mask(path: Path, source: Source) -> np.ndarray:
-    """True where the file is not zero. It holds one matrix for all samples, or one for each."""
-    count, rows, cols = source.data["matrices"].shape
-    with blame(path):
-        kind = identify(path)
-        mask = read_only_array(path, kind) if kind in CONTAINERS else None
-    if mask is None:
-        order = source.layout.order if isinstance(source, ArraySource | TableSource) else None
-        text = kind in ("text", "gzip")
-        options = Options(shape=(rows, cols) if text else None, order=order or "C", labels=False)
-        drawn = read_source(path, options)
-        mask = drawn.data["matrices"].to_numpy()
-        if isinstance(drawn, ImageSource):
-            mask = _painted(drawn)
-    elif isinstance(source, ArraySource) and mask.shape == source.stored_shape:
-        mask = source.layout.arrange(mask)
-    if mask.shape not in [(rows, cols), (1, rows, cols), (count, rows, cols)]:
-        raise UserError(
-            f"{path}: the mask is {sides(mask.shape)}, but the data needs {rows}x{cols} for all samples "
-            f"or {count}x{rows}x{cols}."
+@dataclass(frozen=True)
+class Gaps:
+    damaged: np.ndarray  # the entries as floats, with NaN in every gap
+    wanted: np.ndarray  # the gaps to fill
+    notes: list[str]
+
+
+def find_gaps(source: Source, request: Request) -> Gaps:
+    request.check(source.is_series)
+    stored, notes = source.array.to_numpy(), list(source.notes)
+    marked = equal_to(stored, request.markers)
+    gaps = np.isnan(stored) | (marked.all(axis=-1, keepdims=True) if source.is_colour else marked)
+    for marker in request.markers:
+        if not (np.isnan(marker) or equal_to(stored, [marker]).any()):
+            notes.append(f"No entry equals the --missing-value {marker:.10g}.")
+    if request.mask:
+        masked = read_mask(request.mask, source)
+        gaps |= masked
+        if not 0 < masked.mean() <= 0.5:
+            notes.append(
+                f"{request.mask} marks {masked.mean():.0%} of the entries. A mask is 0 (black) where they "
+                "are sound."
+            )
+    observed = stored[~gaps]
+    for extreme in (
+        {str(end).removesuffix(".0") for end in (observed.min(), observed.max())} if observed.size else ()
+    ):
+        if NINES.fullmatch(extreme):
+            notes.append(
+                f"{extreme} is taken as a reading. If it marks a gap, pass --missing-value {extreme}."
+            )
+    left = _left_in_series(source, gaps, request, notes) if source.is_series else _left(gaps, request, notes)
+    return Gaps(np.where(gaps, np.nan, stored.astype(float)), gaps & ~left, notes)
+
+
+def in_steps(length: str, source: Source, option: str) -> float:
+    """A number of steps, or a duration such as 6h or 2D."""
+    if length.isdecimal():
+        return int(length)
+    if source.data["time"].dtype.kind == "M" and re.fullmatch(r"[\d.]+ ?[a-zA-Z]+", length):
+        spelled = re.sub(r"(?<=[\d ])[dwH]$", lambda unit: unit[0].swapcase(), length)  # as pandas wants them
+        try:
+            return pd.Timedelta(spelled) / source.timeline.interval
+        except ValueError:
+            pass
+    raise UserError(
+        f"{option} must be a number of steps or, with dates, a duration such as 6h; not {length}."
+    )
+
+
+def _left(gaps: np.ndarray, request: Request, notes: list[str]) -> np.ndarray:
+    """Of some gaps a stack of matrices tells little: a cell that is never observed, or a whole sample."""
+    within = tuple(range(1, gaps.ndim))
+    if len(gaps) > 1:
+        never, what = gaps.all(axis=0, keepdims=True), "cell(s) are empty in every sample"
+    else:
+        lines = gaps.all(axis=1, keepdims=True) | gaps.all(axis=2, keepdims=True)
+        never, what = lines, "entries lie in rows or columns that are never observed"
+    whole = gaps.all(axis=within, keepdims=True)
+    if never.any():
+        fate = "They are filled from their neighbours; --keep-empty leaves them, as for land in a sea field."
+        notes.append(f"{never.sum():,} {what}. " + ("They stay empty." if request.keep_empty else fate))
+    if whole.any():
+        fate = (
+            "Samples count as independent, so these get the mean. If they follow each other in time, "
+            "--time-axis fills them from their neighbours; --keep-empty leaves them."
         )
-    return np.broadcast_to(mask != 0, (count, rows, cols))
+        said = f"Sample(s) {listed(np.flatnonzero(whole), 6)} are wholly missing. "
+        notes.append(said + ("They stay empty." if request.keep_empty else fate))
+    return np.asarray((never | whole) & request.keep_empty)
 
 
-def _painted(drawn: ImageSource) -> np.ndarray:
-    """What is neither black nor transparent."""
-    grey = drawn.data["matrices"].to_numpy()
-    if any(picture.format == "JPEG" for picture in drawn.pictures):
-        return grey > grey.max() / 2  # compression leaves ripples around every mark
-    layers = [frame.pixels for picture in drawn.pictures for frame in picture.frames]
-    clear = np.stack([(pixels[..., -1] == 0) & (pixels.shape[2] in (2, 4)) for pixels in layers])
-    return (grey != 0) & ~clear
-
-
-def hold_out(gaps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Observed entries in the shape of the real gaps, since a hole is harder to fill than scattered entries.
-
-    Gaps that vary move to other samples. Those that every sample has move to another place.
-    """
-    everywhere = gaps.all(axis=0)
-    varying = gaps & ~everywhere
-    most = MOST_HELD_OUT * (~gaps).sum()
-    held = np.zeros_like(gaps)
-    for _ in range(ENOUGH_HELD_OUT):
-        samples, *place = rng.integers(gaps.shape)
-        held |= (np.roll(varying, samples, axis=0) | np.roll(everywhere, place, axis=(0, 1))) & ~gaps
-        if held.sum() >= min(ENOUGH_HELD_OUT, most / 3):
-            break
-    # Where that is too much, keep a run of them, which is still in shape, from a random start.
-    places = np.flatnonzero(held)
-    held.flat[np.roll(places, rng.integers(len(places) + 1))[int(most) :]] = False
-    return held
+def _left_in_series(source: Source, gaps: np.ndarray, request: Request, notes: list[str]) -> np.ndarray:
+    absent, dead = source.places < 0, gaps.all(axis=0)
+    if absent.any() and source.file.can_add_rows:
+        notes.append(f"The file has no row for {absent.sum():,} entries. --add-rows would add and fill them.")
+    if dead.any():
+        names = listed(source.data["channel"].to_numpy()[dead], 6)
+        notes.append(f"{dead.sum():,} channel(s) are never observed, and stay empty: {names}.")
+    left = absent | dead
+    if request.max_gap:
+        runs = label_gaps(gaps.T)[0].T  # each channel as a sample, so that only neighbours in time touch
+        long = gaps & (
+            np.bincount(runs.ravel())[runs] > in_steps(request.max_gap, source, "--max-gap") + 1e-6
+        )
+        notes.append(
+            f"{np.sum(long & ~left):,} entries lie in gaps longer than --max-gap, and stay as they are."
+        )
+        left |= long
+    return left

@@ -5,20 +5,33 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from kronbench.data.overview import draw_matrix, save_png, tick_labels, tiles, value_range
+from kronbench.data.overview import as_planes, draw_matrix, save_png, tick_labels, tiles, value_range
+from kronbench.restore.baselines import means_by
 
 MOST_SAMPLES = 4
+TITLE = "kronbench restore"
 
 
 def save_comparison(
-    data: xr.Dataset, damaged: np.ndarray, filled: np.ndarray, std: np.ndarray, path: Path, units: str
+    data: xr.Dataset, damaged: np.ndarray, filled: np.ndarray, std: np.ndarray, path: Path, scaled: int | None
 ) -> None:
-    """The samples with the most gaps, leaving for last those of which nothing is left."""
-    share = np.isnan(damaged).mean(axis=(1, 2))
+    """The samples with the most gaps, leaving for last those of which nothing is left.
+
+    Along the axis `scaled` the units differ, and the largest numbers would black out the others.
+    """
+    units = "the data's units"
+    if scaled is not None:
+        centre = means_by(damaged, scaled)
+        spread = np.sqrt(means_by((damaged - centre) ** 2, scaled))
+        spread = np.where(spread > 0, spread, 1)
+        damaged, filled, std = (damaged - centre) / spread, (filled - centre) / spread, std / spread
+        units = "standard deviations from the mean"
+    share = np.isnan(damaged).reshape(len(damaged), -1).mean(axis=1)
     order = np.argsort(-np.where(share == 1, 1e-12, share), kind="stable")
     shown = np.sort(order[: np.clip(np.count_nonzero(share), 1, MOST_SAMPLES)])
+    damaged, filled, std = (as_planes(stack[shown]) for stack in (damaged, filled, std))
     figure, grid = tiles(len(shown), 3, damaged.shape[1:], 3.5 if len(shown) == 1 else 2.5)
-    values, deviations = value_range(filled[shown]), (0.0, float(std[shown].max()) or 1.0)
+    values, deviations = value_range(filled), (0.0, float(np.nan_to_num(std).max()) or 1.0)
     names = tick_labels(data, "sample")
     panels = [
         ("before (gaps in orange)", damaged, values, "gray"),
@@ -26,11 +39,11 @@ def save_comparison(
         ("standard deviation", std, deviations, "viridis"),
     ]
     for column, (title, stack, limits, colours) in zip(grid.T, panels, strict=True):
-        for axes, sample in zip(column, shown, strict=True):
-            image = draw_matrix(axes, stack[sample], data, limits, colours)
+        for axes, matrix in zip(column, stack, strict=True):
+            image = draw_matrix(axes, matrix, data, limits, colours)
         column[0].set_title(title, fontsize=9)
         figure.colorbar(image, ax=column, location="bottom", shrink=0.8, pad=0.02)
     for axes, sample in zip(grid[:, 0], shown, strict=True):
         axes.set_ylabel(f"sample {names[sample]}", fontsize=9, parse_math=False)
     figure.suptitle(f"Restored entries, in {units}", fontsize=10)
-    save_png(figure, path, "kronbench restore")
+    save_png(figure, path, TITLE)

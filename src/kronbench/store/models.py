@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 import kroncov
-from kronbench.data.readers.guards import check_size
+from kronbench.formats.guards import check_size
 from kronbench.errors import UserError
 from kronbench.store.files import atomic, check_stamp, for_hdf5, reading, stamp
 from kronbench.store.migrations import model_from_version_1

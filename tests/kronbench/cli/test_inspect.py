@@ -70,3 +70,13 @@ def test_netcdf_labels_appear_on_the_plots():
         "0.5",
         "1.5",
     ]
+
+
+def test_a_series_is_shown_as_restore_will_take_it():
+    Path("log.csv").write_text("when,air,state\n2021-03-01,1.5,ok\n2021-03-02,-999,ok\n2021-03-04,2,ok\n")
+    facts = inspect("log.csv --missing-value -999")
+    assert facts["read as"].endswith("timed by when, leaving state alone")
+    assert facts["times"] == "4 steps of 1 day from 2021-03-01 to 2021-03-04"
+    assert facts["restore"] == "would fill 1 of 3 entries (33.3%) with KroneckerSeries"
+    assert "--shape" not in str(facts)
+    assert inspect("log.csv --add-rows")["restore"].startswith("would fill 1 of 4 entries")

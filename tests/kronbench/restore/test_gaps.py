@@ -1,16 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
-from scipy import ndimage
 
-from kronbench.data.readers import read_source
-from kronbench.data.readers.options import Options
-from kronbench.restore.gaps import equal_to, hold_out, read_mask
-
-
-def test_a_marker_is_compared_in_the_stored_type():
-    assert equal_to(np.float32([-999.9, 1]), [-999.9]).tolist() == [True, False]
-    assert equal_to(np.uint8([255, 0, 7]), [-1, 0.5, 7]).tolist() == [False, False, True]
+from kronbench.formats import Options, read_mask, read_source
+from kronbench.restore.gaps import find_gaps
+from kronbench.restore.request import Request
 
 
 def test_a_mask_is_one_matrix_a_stack_or_laid_out_as_the_data(save_arrays, tmp_path, smooth, gaps):
@@ -27,19 +22,30 @@ def test_a_mask_is_one_matrix_a_stack_or_laid_out_as_the_data(save_arrays, tmp_p
         np.testing.assert_array_equal(read_mask(path, source), gaps)
 
 
-@pytest.mark.parametrize("share", [0.0005, 0.1, 0.9])
-@pytest.mark.parametrize("samples", [1, 20])
-def test_held_out_entries_are_observed_enough_and_not_too_many(share, samples):
-    rng = np.random.default_rng(0)
-    gaps = rng.random((samples, 60, 50)) < share
-    held = hold_out(gaps, rng)
-    assert not (held & gaps).any()
-    assert min(250, 0.04 * (~gaps).sum()) <= held.sum() <= 0.15 * (~gaps).sum()
+def test_a_mask_painted_on_a_transparent_layer_marks_only_the_paint(save_arrays, tmp_path, smooth, gaps):
+    layer = np.full((7, 6, 4), 255, np.uint8)
+    layer[~gaps[0], 3] = 0
+    Image.fromarray(layer).save(tmp_path / "mask.png")
+    for options in (Options(), Options(time_axis=("0",))):
+        mask = read_mask(tmp_path / "mask.png", read_source(save_arrays("npy", x=smooth), options))
+        np.testing.assert_array_equal(mask.reshape(smooth.shape), [gaps[0]] * 12)
 
 
-def test_a_hole_in_every_sample_is_held_out_as_a_hole_in_every_sample():
-    gaps = np.zeros((20, 60, 50), bool)
-    gaps[:, 10:18, 10:18] = True
-    held = hold_out(gaps, np.random.default_rng(0))
-    assert (held == held[0]).all()
-    assert ndimage.binary_erosion(held[0], np.ones((4, 4))).any()
+def test_the_mask_of_a_table_has_its_times_or_only_its_rows(tmp_path, smooth, gaps):
+    times = pd.date_range("2021-03-01", periods=8, freq="h").delete(3)[::-1]
+    pd.DataFrame(smooth[0], times, list("abcdef")).to_csv(tmp_path / "log.csv")
+    pd.DataFrame(1 * gaps[0], times, list("abcdef")).iloc[:, ::-1].to_csv(tmp_path / "timed.csv")
+    np.savetxt(tmp_path / "bare.txt", gaps[0], "%d")
+    np.save(tmp_path / "bare.npy", gaps[0])
+    source = read_source(tmp_path / "log.csv", Options(series=True))
+    for name in ["timed.csv", "bare.txt", "bare.npy"]:
+        np.testing.assert_array_equal(source.as_stored(read_mask(tmp_path / name, source)), gaps[0])
+
+
+@pytest.mark.parametrize(("longest", "filled"), [("1", 1), ("3", 3), ("2h", 3), ("4h", 6), ("1d", 6)])
+def test_absent_times_count_in_the_length_of_a_gap(tmp_path, longest, filled):
+    readings = [1, None, 1, None, None, 1, None, None, None, None, 1]
+    times = pd.date_range("2021-03-01", periods=11, freq="h")
+    pd.Series(readings, times, name="a").drop(times[7]).to_csv(tmp_path / "log.csv")
+    source = read_source(tmp_path / "log.csv", Options(series=True))
+    assert find_gaps(source, Request(max_gap=longest)).wanted.sum() == filled

@@ -1,20 +1,25 @@
 """`kronbench restore`, as a user runs it."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+import xarray as xr
+from kronbench.data.readers.options import Options
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 from typer.testing import CliRunner
 
-from kronbench import load_model, read_matrices
+from kronbench import load_model, read_matrices, save_model
 from kronbench.cli import app
 from kronbench.data.readers import read_source
-from kronbench.data.readers.options import Options
 from kronbench.errors import UserError
-from kronbench.restore.job import choose_model, find_gaps
+from kronbench.restore import results
+from kronbench.restore.matrices import new_model
+from kroncov import BFCM
 
 WEATHER = Path(os.environ.get("KRONBENCH_MIRROR", "absent"), "other/sonnblick_weather.npy").resolve()
 
@@ -107,6 +112,9 @@ def test_it_overwrites_when_asked():
         ("ones.npy out.npy --shape 7x6 --missing-value 1", "no observed entry"),
         ("infinite.npy out.npy", "--missing-value inf"),
         ("infinite.npy out.npy --mask ones.npy", "mask is 7x6, but the data needs 2x2"),
+        ("in.npy out.npy --max-gap 3", "--max-gap is for a series"),
+        ("in.npy out.npy --bounds 9 1", "the lowest value and then the highest"),
+        ("in.npy out.npy --time-axis 0 --shape 7x6", "Leave them out for a series"),
         ("in.npy out.npy --model bfmc", "adaptive, bfcm"),
         ("in.npy out.npy --model ones.npy", "ones.npy is damaged, or is not a kronbench file"),
     ],
@@ -126,7 +134,7 @@ def test_with_scaling_no_weather_variable_does_worse_than_its_monthly_mean(name,
     truth = read_matrices(WEATHER)["matrices"].to_numpy()
     hidden = (np.random.default_rng(seed).random(truth.shape) < 0.1) & ~np.isnan(truth)
     given = np.where(hidden, np.nan, truth)
-    model, _ = choose_model(name, "rows", seed=0)
+    model = new_model(name, "rows", seed=0)
     fills = model.fit(given).impute(given), np.nanmean(given, axis=0)
     ours, monthly = (np.sum((fill - truth) ** 2, axis=(0, 2), where=hidden) for fill in fills)
     assert (ours < monthly).all()
@@ -135,12 +143,9 @@ def test_with_scaling_no_weather_variable_does_worse_than_its_monthly_mean(name,
 def test_a_mask_that_looks_inverted_and_a_marker_that_is_absent_are_pointed_out(smooth, gaps):
     np.save("clean.npy", smooth)
     np.save("mask.npy", ~gaps)
-    said = []
-    find_gaps(read_source(Path("clean.npy"), Options()), Path("mask.npy"), [-999], said.append)
-    assert said == [
-        "No entry equals the --missing-value -999.",
-        f"mask.npy marks {1 - gaps.mean():.0%} of the entries. A mask is 0 (black) where they are sound.",
-    ]
+    said = restore("clean.npy out.npy --model bfcm --mask mask.npy --missing-value -999")
+    assert "No entry equals the --missing-value -999." in said
+    assert f"mask.npy marks {1 - gaps.mean():.0%} of the entries. A mask is 0 (black) where" in said
 
 
 def test_a_dead_line_in_a_colour_image_is_filled_from_its_neighbours():
@@ -155,9 +160,77 @@ def test_a_dead_line_in_a_colour_image_is_filled_from_its_neighbours():
     assert (np.load("out.png.uncertainty.npy") > 0).tolist() == [[dead.tolist()] * 3]
 
 
-def test_a_mask_painted_on_a_transparent_layer_marks_only_the_paint(gaps):
-    layer = np.full((7, 6, 4), 255, np.uint8)
-    layer[~gaps[0], 3] = 0
-    Image.fromarray(layer).save("mask.png")
-    entries = find_gaps(read_source(Path("in.npy"), Options()), Path("mask.png"), [], print)
-    np.testing.assert_array_equal(np.isnan(entries[:, 0]), gaps | gaps[0])
+def test_a_colour_model_of_the_first_release_gets_its_channels_side_by_side(smooth, gaps):
+    colour = np.moveaxis(smooth[:3], 0, -1).astype(np.uint8) * ~gaps[0, ..., None]
+    Image.fromarray(colour).save("in.png")
+    model = BFCM().fit(np.tile(smooth, 3))
+    save_model(model, "model.h5")
+    restore("in.png out.png --missing-value 0 --model model.h5")
+    expected = model.impute(np.hstack(np.moveaxis(np.where(colour, colour, np.nan), -1, 0))[None])[0]
+    with Image.open("out.png") as image:
+        np.testing.assert_array_equal(np.hstack(np.moveaxis(np.asarray(image), -1, 0)), expected.round())
+
+
+def test_extra_axes_go_to_the_model_and_netcdf_gets_its_uncertainty_as_netcdf(smooth, gaps):
+    holes = gaps.reshape(6, 2, 7, 6)
+    wind = xr.DataArray(np.where(holes, np.nan, smooth.reshape(holes.shape)), dims=("time", "level", "lat", "lon"))
+    wind.assign_coords(level=[850, 500]).assign_attrs(units="m/s").to_dataset(name="wind").to_netcdf("in.nc")
+    restore("in.nc out.nc --model bfcm --save-model model.h5 --bounds 100 120")
+    assert load_model("model.h5").shape_ == (2, 7, 6)
+    filled, facts = xr.load_dataarray("out.nc").values, xr.load_dataset("out.nc.uncertainty.nc")
+    assert 100 <= filled[holes].min() < filled[holes].max() <= 120
+    np.testing.assert_array_equal(facts["wind_filled"], holes)
+    np.testing.assert_array_equal(facts["wind_std"], np.load("out.nc.uncertainty.npy"))
+    assert (facts["wind_low_90"].values <= filled)[holes].all()
+    assert (facts["level"].values.tolist(), facts["wind_std"].units) == ([850, 500], "m/s")
+
+
+def test_land_and_lost_samples_are_pointed_out_and_can_be_left(gaps):
+    sea = np.load("in.npy")
+    sea[:, :2, :2] = sea[4] = np.nan
+    np.save("sea.npy", sea)
+    said = restore("sea.npy filled.npy --model bfcm")
+    assert "4 cell(s) are empty in every sample" in said
+    assert re.search(r"Sample\(s\) 4 are wholly missing.*--time-axis.*--keep-empty", said)
+    assert np.isfinite(np.load("filled.npy")).all()
+    restore("sea.npy kept.npy --model bfcm --keep-empty")
+    left = np.zeros_like(gaps)
+    left[:, :2, :2] = left[4] = True
+    np.testing.assert_array_equal(np.isnan(np.load("kept.npy")), left)
+
+
+def test_a_wild_entry_and_a_likely_marker_are_named_and_left_as_they_are():
+    data = np.load("in.npy")
+    data[3, 2, 1] = -9999
+    np.save("wild.npy", data)
+    said = restore("wild.npy out.npy --model bfcm")
+    assert "pass --missing-value -9999" in said
+    assert re.search(r"Note: .*3, 2, 1", said)
+    assert np.load("out.npy")[3, 2, 1] == -9999
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_run_that_fails_while_writing_leaves_the_earlier_results_and_nothing_else(monkeypatch, failure):
+    def fail(*arguments):
+        raise failure
+
+    restore("in.npy out.npy --model bfcm")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    monkeypatch.setattr(results, "save_model", fail)
+    with suppress(UserError):
+        restore("in.npy out.npy --model bfcm --bounds 0 1 --overwrite --save-model model.h5")
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_folder_is_replaced_whole_and_its_other_files_are_not_lost(smooth):
+    for name, pixels in zip(["in/1.png", "in/2.png", "out/1.png", "out/old.png"], smooth, strict=False):
+        Path(name).parent.mkdir(exist_ok=True)
+        Image.fromarray(pixels.astype(np.uint8) * np.tri(7, 6, 4, np.uint8)).save(name)
+    for _ in range(2):
+        restore("in out --model bfcm --missing-value 0 --overwrite")
+    assert sorted(map(str, Path().glob("out*/*"))) == [
+        "out.replaced-1/1.png",
+        "out.replaced-1/old.png",
+        "out/1.png",
+        "out/2.png",
+    ]

@@ -1,0 +1,70 @@
+"""Stacks of matrices, and series, from the files that people keep them in."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import xarray as xr
+
+from kronbench.formats import Options, Source, read_source
+
+__all__ = ["Options", "Source", "read_matrices", "read_series", "read_source"]
+
+Names = str | int | Sequence[str | int]
+
+
+def read_matrices(
+    path: str | os.PathLike[str],
+    *,
+    key: str | None = None,
+    shape: Sequence[int] | str | None = None,
+    order: str | None = None,
+    sample_axis: int | None = None,
+    labels: str | int | None = None,
+    colour: str = "grey",
+) -> xr.Dataset:
+    """Read `matrices` (sample, row, col), in their stored type, and `label` (sample) if it is known.
+
+    Samples with more than two axes come as (sample, axis1, axis2, ...), or (sample, row, col, channel).
+
+    path: images (a file, a folder, a zip or tar archive), .npy, .npz, HDF5, netCDF, MATLAB, or a table.
+    key: the array, or the Excel sheet, to read from a file that holds several.
+    shape: (rows, cols) of flattened matrices.
+    order: "C" if they were flattened row by row, "F" if column by column.
+    sample_axis: the axis of the stored array that counts the samples.
+    labels: an array's key, a table column's name or index, or a regular expression for images' file names.
+        False reads no labels.
+    colour: "grey" turns colour images grey, and "keep" gives them an axis of channels.
+
+    Raises `UserError` if the file is damaged or too large, or is ambiguous without one of these options.
+    """
+    return read_source(
+        Path(path), Options.checked(key, shape, order, sample_axis, labels, colour=colour)
+    ).data
+
+
+def read_series(
+    path: str | os.PathLike[str],
+    *,
+    key: str | None = None,
+    time: Names | None = None,
+    time_axis: Names | None = None,
+    channel: Names | None = None,
+    day_first: bool | None = None,
+) -> xr.Dataset:
+    """Read `series` (time, channel) as floats in rising time. A time that the file skips is a row of NaN.
+
+    key: the array, or the Excel sheet, to read from a file that holds several.
+    time: a table's time column, by name or index. Give several where the date and the clock are apart.
+    time_axis: an array's time axis, by name or index. Several are joined, the slowest first. The other axes
+        become the channels. For a table without a time column, 0 takes each row as one step.
+    channel: the columns that name the station in a long table.
+    day_first: whether 01/02/2024 is the first of February, where the times themselves do not settle it.
+
+    Raises `UserError` if the file is damaged or too large, or is ambiguous without one of these options.
+    """
+    options = Options.checked(
+        key, time=time, time_axis=time_axis, channel=channel, day_first=day_first, series=True
+    )
+    data = read_source(Path(path), options).data
+    return data.assign(series=data["series"].astype(float))

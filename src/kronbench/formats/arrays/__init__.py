@@ -1,0 +1,1 @@
+"""Files of named arrays. Each format offers `variables`, which loads no values, and `write`."""

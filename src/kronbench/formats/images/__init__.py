@@ -1,0 +1,1 @@
+"""Image files, alone or in folders and archives. Each format offers `decode`, `patch` and `encode`."""

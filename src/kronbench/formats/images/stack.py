@@ -1,0 +1,138 @@
+"""A set of images as one stack: natural order, one size, labels from folders or file names."""
+
+import posixpath
+import re
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from natsort import natsorted
+
+from kronbench.errors import UserError
+from kronbench.formats import guards
+from kronbench.formats.axes import series_along, time_axes
+from kronbench.formats.guards import blame, listed, sides
+from kronbench.formats.images.archives import Member, members
+from kronbench.formats.images.file import ImageFile
+from kronbench.formats.images.frame import Frame
+from kronbench.formats.images.picture import IMAGE_FORMATS, IMAGE_SUFFIXES, Picture, image_format
+from kronbench.formats.layout import Layout
+from kronbench.formats.options import Options
+from kronbench.formats.source import Source, stack_of
+
+NOTES = re.compile(r"read_?me|licen[cs]e|copying|notice|changelog|makefile|\w*sums", re.IGNORECASE)
+
+
+def read_images(path: Path, kind: str, options: Options) -> Source:
+    options.refuse_key()
+    options.refuse_table_options()
+    with members(path, kind) as files:
+        pictures, others = _decode_all(files, alone=kind == "image")
+    in_colour = options.colour == "keep"
+    file = ImageFile(path, kind, pictures, _stack(pictures, in_colour), in_colour)
+    shape = file.values.shape[1:]
+    if options.shape not in (None, shape, shape[:2]):
+        raise UserError(f"its images are {sides(shape)}. Leave `shape` out: nothing is resized.")
+    read_as = f"{len(pictures)} {listed(sorted({picture.format for picture in pictures}))} file(s)"
+    read_as += f", passing over {listed(natsorted(map(str, others)), 5)}" if others else ""
+    if axes := time_axes(file, {}, options):
+        return series_along(axes, file, {}, read_as)
+    names = [picture.name for picture in pictures for _ in picture.frames]
+    data = stack_of(file.values, _labels(names, options.labels), read_as, dims=file.dims)
+    frames = (frame for picture in pictures for frame in picture.frames)
+    is_colour = shape[2:] == (3,) and any(frame.is_colour or frame.palette is not None for frame in frames)
+    return Source(file, Layout(0, shape), data, is_colour=is_colour)
+
+
+def read_painted(path: Path, kind: str) -> np.ndarray:
+    """(sample, row, col): what is neither black nor transparent."""
+    with members(path, kind) as files:
+        pictures, _ = _decode_all(files, alone=kind == "image")
+    grey = _stack(pictures, keep_colour=False)
+    if any(picture.format == "JPEG" for picture in pictures):
+        return grey > grey.max() / 2  # compression leaves ripples around every mark
+    frames = [frame for picture in pictures for frame in picture.frames]
+    painted = np.nan_to_num(grey) != 0
+    for layer, frame in zip(painted, frames, strict=True):
+        if frame.has_opacity:
+            layer[frame.upright()[..., -1] == 0] = False
+    return painted
+
+
+def _decode_all(files: list[Member], alone: bool) -> tuple[list[Picture], list[PurePosixPath]]:
+    pictures: list[Picture] = []
+    others, pixels = [], 0
+    expected = sum(member.name.suffix.lower() in IMAGE_SUFFIXES for member in files)
+    for member in files:
+        with blame(None if alone else member.name), member.open() as file:
+            head = file.read(32)
+            if not (format := image_format(head)):
+                others.append(member.name)
+                continue
+            guards.check_limit(member.size, guards.MAX_FILE_BYTES, "bytes")
+            alike = 1 if pictures else max(expected, 1)
+            pictures.append(Picture.decode(member.name, format, head + file.read(), alike))
+        pixels += sum(frame.pixels[..., 0].size for frame in pictures[-1].frames)
+        guards.check_size([pixels])
+
+    # A file that is named like the images, but is none, is a damaged one and not a note.
+    suffixes = {picture.name.suffix.lower() for picture in pictures} | set(IMAGE_SUFFIXES)
+    for name in others:
+        if name.suffix.lower() in suffixes and not NOTES.match(name.name):
+            raise UserError(f"{name}: it is damaged, or not an image. Replace it or take it out.")
+    if not pictures:
+        found = f", only {listed(others, 5)}. Give the path of the file to read" if others else ""
+        raise UserError(f"it holds no {listed(IMAGE_FORMATS)} images{found}.")
+    return natsorted(pictures, key=lambda picture: (picture.name.parts, str(picture.name).encode())), others
+
+
+def _stack(pictures: list[Picture], keep_colour: bool) -> np.ndarray:
+    """(sample, row, col), and then channel if there are several. Grey images may stand among colour ones."""
+    names = [picture.name for picture in pictures for _ in picture.frames]
+    frames = [frame for picture in pictures for frame in picture.frames]
+    forms = list(map(_form, frames))
+    distinct, first, counts = np.unique(forms, return_index=True, return_counts=True)
+    if len(distinct) > 1:
+        usual = min(first[counts == counts.max()])
+        odd = (f"{name} is {form}" for name, form in zip(names, forms, strict=True) if form != forms[usual])
+        raise UserError(
+            f"its images differ in size or depth: {names[usual]} is {forms[usual]}, but {listed(odd, 5)}. "
+            "Convert those, or take them out."
+        )
+    images = [frame.values() if keep_colour else frame.grey() for frame in frames]
+    depth = max(image.shape[2] for image in images)
+    stack = np.stack([np.broadcast_to(image, (*image.shape[:2], depth)) for image in images])
+    return stack[..., 0] if depth == 1 else stack
+
+
+def _form(frame: Frame) -> str:
+    rows, cols, depth = frame.upright().shape
+    bands = 1 if frame.is_colour else depth - frame.has_opacity
+    dtype = "uint8" if frame.pixels.dtype == bool else frame.pixels.dtype
+    return f"{rows}x{cols} {dtype}" + f" in {bands} bands" * (bands > 1)
+
+
+def _labels(names: list[PurePosixPath], pattern: str | int | None) -> list[str] | None:
+    if pattern is False:
+        return None
+    if pattern is not None:
+        return [_matched(str(pattern), name) for name in names]
+    top = posixpath.commonpath([name.parent for name in names])
+    folders = [str(name.parent.relative_to(top)) for name in names]
+    if set(folders) == {"."}:
+        return None
+    if "." in folders:
+        raise UserError(
+            f"{names[folders.index('.')]} lies outside the subfolders that label the other images. "
+            "Move it, or set `labels` to a file-name pattern or to false."
+        )
+    return folders
+
+
+def _matched(pattern: str, name: PurePosixPath) -> str:
+    try:
+        match = re.search(pattern, name.name) or re.search(pattern, str(name))
+    except re.error as error:
+        raise UserError(f"`labels` must be a regular expression, such as '^([^_]+)_': {error}.") from None
+    if not match:
+        raise UserError(f"the name {name} does not match '{pattern}', the regular expression in `labels`.")
+    return match[1 if match.re.groups else 0] or match[0]

@@ -1,0 +1,82 @@
+"""From a path to the family that reads it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from kronbench.errors import UserError
+from kronbench.formats.arrays.choice import read_array, read_only_array
+from kronbench.formats.arrays.file import ARRAY_FORMATS
+from kronbench.formats.guards import blame, sides
+from kronbench.formats.identify import identify
+from kronbench.formats.images.stack import read_images, read_painted
+from kronbench.formats.layout import Layout
+from kronbench.formats.options import Options
+from kronbench.formats.source import Source
+from kronbench.formats.tables.body import find_body
+from kronbench.formats.tables.excel import Worksheet
+from kronbench.formats.tables.matrices import read_table
+from kronbench.formats.tables.series import read_table_series
+from kronbench.formats.tables.text import Text
+
+SHEETS = {"text": Text.read, "gzip": Text.read_gzipped, "excel": Worksheet.read}
+
+
+def read_source(path: Path, options: Options) -> Source:
+    path = path.expanduser()
+    with blame(path):
+        kind = identify(path)
+        if kind in ARRAY_FORMATS:
+            return read_array(path, kind, options)
+        options.refuse_sample_axis()
+        if kind not in SHEETS:
+            return read_images(path, kind, options)
+        body = find_body(SHEETS[kind](path, options), options)
+        series = None if options.series is False else read_table_series(body, options)
+        return series or read_table(body, options)
+
+
+def read_mask(path: Path, source: Source) -> np.ndarray:
+    """True where the file is not zero. It is laid out as the data, or as one sample for all."""
+    path, shape = path.expanduser(), source.array.shape
+    with blame(path):
+        kind = identify(path)
+        if kind in ARRAY_FORMATS:
+            mask = read_only_array(path, kind)
+        elif kind not in SHEETS:
+            mask = read_painted(path, kind)
+    if kind in SHEETS:
+        mask = _tabled_mask(path, source)
+    elif kind in ARRAY_FORMATS and mask.shape == source.file.values.shape:
+        mask = np.where(source.places >= 0, mask.ravel()[source.places], 0)
+
+    full = (shape[0], *source.grid)
+    pixels = full[:3] if "channel" in source.array.dims[1:] and len(full) > 3 else full
+    for form in (shape, full, pixels):
+        if mask.shape in (form, form[1:], (1, *form[1:])):
+            marked = np.broadcast_to(mask != 0, form)
+            return np.broadcast_to(marked.reshape(*shape[:-1], -1), shape)
+    raise UserError(
+        f"{path}: the mask is {sides(mask.shape)}, but the data needs {sides(pixels[1:])} for all "
+        f"{'times' if source.is_series else 'samples'} or {sides(pixels)}."
+    )
+
+
+def _tabled_mask(path: Path, source: Source) -> np.ndarray:
+    """A table like the data's own, with its times, or bare numbers in the same rows and columns."""
+    if isinstance(source.layout, Layout):
+        shape = source.layout.shape[: 2 if source.is_colour else None]
+        options = Options(shape=shape, order=source.layout.order or "C", labels=False)
+        return read_source(path, options).array.to_numpy()
+    for day_first in (None, True, False):
+        with suppress(UserError):
+            timed = read_source(path, Options(series=True, day_first=day_first)).array
+            if np.array_equal(timed["time"], source.data["time"]):
+                if set(timed["channel"].values) == set(source.data["channel"].values):
+                    timed = timed.sel(channel=source.data["channel"])
+                return timed.fillna(0).to_numpy()
+    bare = np.nan_to_num(read_source(path, Options(series=True, time_axis=("0",))).file.values)
+    if bare.shape == source.file.values.shape:
+        return np.where(source.places >= 0, bare.ravel()[source.places], 0)
+    return bare

@@ -1,0 +1,98 @@
+"""What the user says about a file."""
+
+import operator
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from kronbench.errors import UserError
+
+LABEL_NAMES = {"label", "labels", "class", "classes", "target", "targets", "gnd", "y"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """`read_matrices` and `read_series` describe most of these."""
+
+    key: str | None = None
+    shape: tuple[int, ...] | None = None
+    order: str | None = None
+    sample_axis: int | None = None
+    labels: str | int | None = None
+    colour: str = "grey"
+    series: bool | None = False  # None: a series if the file has times and no `shape` is given
+    time: tuple[str, ...] = ()
+    time_axis: tuple[str, ...] = ()
+    channel: tuple[str, ...] = ()
+    day_first: bool | None = None
+    add_rows: bool = False  # whether a table's copy gets a row for each absent time
+    gap_words: tuple[str, ...] = ()  # text that marks a gap in a table, beside the usual words
+
+    @classmethod
+    def checked(
+        cls,
+        key: Any = None,
+        shape: Any = None,
+        order: Any = None,
+        sample_axis: Any = None,
+        labels: Any = None,
+        **more: Any,
+    ) -> Self:
+        if order not in (None, "C", "F", "c", "f"):
+            raise UserError(f"`order` must be C (row by row) or F (column by column), not {order!r}.")
+        if not isinstance(sample_axis, int | np.integer | None):
+            raise UserError(f"`sample_axis` must be a whole number, such as 0 or -1, not {sample_axis!r}.")
+        if labels is True or not isinstance(labels, str | int | None):
+            raise UserError(
+                f"`labels` must be a key, a column, a file-name pattern or false, not {labels!r}."
+            )
+        if more.get("colour", "grey") not in ("grey", "keep"):
+            raise UserError(f"`colour` must be grey or keep, not {more['colour']!r}.")
+        more |= {name: _names(more.get(name)) for name in ("time", "time_axis", "channel")}
+        if more["time"] or more["time_axis"] or more["channel"] or more.get("add_rows"):
+            more["series"] = True
+        if shape is not None or sample_axis is not None:
+            if more.get("series"):
+                raise UserError("`shape` and `sample_axis` are for matrices. Leave them out for a series.")
+            more["series"] = False
+        sample_axis = None if sample_axis is None else int(sample_axis)
+        key = None if key is None else str(key).strip("/")
+        shape = None if shape is None else _sides(shape)
+        return cls(key, shape, order and order.upper(), sample_axis, labels, **more)
+
+    def refuse_table_options(self) -> None:
+        if self.time or self.channel or self.add_rows:
+            raise UserError(
+                "`time`, `channel` and `add_rows` are for tables. For an array's time axis, set `time_axis`."
+            )
+
+    def refuse_key(self) -> None:
+        if self.key is not None:
+            raise UserError("it holds no named arrays. Leave `key` out.")
+
+    def refuse_sample_axis(self) -> None:
+        if self.sample_axis:
+            raise UserError("each image or table row is one sample. Leave `sample_axis` out.")
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    """True, like None, leaves it to be found."""
+    if given is None or isinstance(given, bool):
+        return ()
+    return tuple(map(str, given if isinstance(given, list | tuple) else [given]))
+
+
+def _sides(shape: Any) -> tuple[int, ...]:
+    try:
+        parts = map(int, re.split(r"\s*[xX, ]\s*", shape.strip("()[] "))) if isinstance(shape, str) else shape
+        sides = tuple(map(operator.index, parts))
+    except (TypeError, ValueError):
+        sides = ()
+    if len(sides) < 2 or min(sides) < 1:
+        raise UserError(
+            "`shape` must be two positive whole numbers, rows and columns, or more for more axes, not "
+            f"{shape!r}."
+        )
+    return sides

@@ -1,0 +1,115 @@
+"""A file's numbers, arranged as a stack of matrices or as a series, and the way back into the file."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from kronbench.errors import UserError
+from kronbench.formats.file import Change, File, Written
+from kronbench.formats.guards import blame
+from kronbench.formats.layout import Layout, SeriesLayout
+from kronbench.formats.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Source:
+    file: File
+    layout: Layout | SeriesLayout
+    data: xr.Dataset  # `matrices` (sample, ...) and perhaps `label`, or `series` (time, channel)
+    notes: list[str] = field(default_factory=list)  # what the user should know of how it was read
+    is_colour: bool = False  # whether the last axis holds the colours of one pixel
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    @property
+    def is_series(self) -> bool:
+        return "series" in self.data
+
+    @property
+    def array(self) -> xr.DataArray:
+        return self.data["series" if self.is_series else "matrices"]
+
+    @property
+    def timeline(self) -> Timeline:
+        assert isinstance(self.layout, SeriesLayout)
+        return self.layout.timeline
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        """The axes of a sample, or those that were flattened into a series' channels."""
+        return self.layout.grid if isinstance(self.layout, SeriesLayout) else self.layout.shape
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Each entry's flat index among the stored numbers, or -1 for a time that the file skips."""
+        return self.layout.places(self.file.values.shape)
+
+    def as_stored(self, arranged: np.ndarray) -> np.ndarray:
+        stored, present = np.zeros(self.file.values.shape, arranged.dtype), self.places >= 0
+        stored.flat[self.places[present]] = arranged[present]
+        return stored
+
+    def check_writable(self, out: Path) -> None:
+        with blame(self.path, writing=True):
+            self.file.check_writable(out)
+
+    def write(
+        self, out: Path, changed: np.ndarray, values: np.ndarray, markers: Sequence[float] = ()
+    ) -> Written:
+        """Write a copy with `values` at the `changed` entries, which may be any."""
+        change = Change(self.as_stored(changed), self.as_stored(values), markers)
+        with blame(self.path, writing=True):
+            return self.file.write(out, change)
+
+
+def dims_of(axes: int) -> tuple[str, ...]:
+    """The names of a stack's axes, for samples with this many."""
+    return ("sample", *(("row", "col") if axes == 2 else (f"axis{k + 1}" for k in range(axes))))
+
+
+def stack_of(
+    matrices: np.ndarray,
+    labels: Any,
+    read_as: str,
+    coords: Mapping[str, Any] | None = None,
+    dims: tuple[str, ...] | None = None,
+) -> xr.Dataset:
+    """`read_as` tells the user what was taken from the file, and how."""
+    dims = dims or dims_of(matrices.ndim - 1)
+    data = xr.Dataset({"matrices": (dims, _with_plain_nan(matrices))}, coords, {"read_as": read_as})
+    if labels is not None:
+        data["label"] = ("sample", _tidied(np.asarray(labels)))
+    return data
+
+
+def series_of(table: np.ndarray, times: np.ndarray, channels: Sequence[str], read_as: str) -> xr.Dataset:
+    coords = {"time": times, "channel": np.array(channels, str)}
+    return xr.Dataset({"series": (("time", "channel"), _with_plain_nan(table))}, coords, {"read_as": read_as})
+
+
+def _with_plain_nan(values: np.ndarray) -> np.ndarray:
+    """R's NA is a signalling NaN, at which NumPy's arithmetic warns."""
+    values = np.require(values, requirements=["W", "C"])
+    if values.dtype.kind == "f":
+        values[np.isnan(values)] = np.nan
+    return values
+
+
+def _tidied(labels: np.ndarray) -> np.ndarray:
+    """Whole numbers as integers, and accents spelled one way: macOS stores them apart from their letters."""
+    if labels.dtype.kind == "U":
+        return np.array([unicodedata.normalize("NFC", label) for label in labels])
+    if labels.dtype.kind != "f":
+        return labels
+    if not np.isfinite(labels).all():
+        sample = np.flatnonzero(~np.isfinite(labels))[0]
+        raise UserError(f"sample {sample} has no label. Give it one, or set `labels` to false.")
+    return labels.astype(np.int64) if (labels == labels.round()).all() else labels

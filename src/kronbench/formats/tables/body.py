@@ -1,0 +1,132 @@
+"""What in a sheet is title, what is header and what is data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise, takewhile
+
+from kronbench.errors import UserError
+from kronbench.formats.options import Options
+from kronbench.formats.tables.cells import is_number, is_word
+from kronbench.formats.tables.headers import is_like, is_numeric_header, is_title
+from kronbench.formats.tables.sheet import Row, Sheet
+from kronbench.formats.tables.stamps import TIME_NAME, is_stamp
+
+PREVIEW = 400  # rows that decide where the data starts, and what each column is
+DECLARED_GAP = re.compile(
+    r"(?:no_?data|missing[ _]?(?:value|data)s?|_?fill[ _]?value)(?:[ _]?(?:value|code|flag))?[\s:=]+"
+    r"(-\d+(?:\.\d+)?(?:e[-+]?\d+)?|9{3,}(?:\.\d+)?)\s*$",  # any other number may count the gaps
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Body:
+    sheet: Sheet
+    gap_words: tuple[str, ...]
+    header: list[str] | None = None
+    units: list[str] | None = None
+    start: int = 0  # the number of lines above the data
+
+    def rows(self, blank: bool = False) -> Iterator[Row]:
+        """The rows of data. Comments are passed over, and blank rows unless they are asked for."""
+        for line, cells in self.sheet.rows():
+            if line > self.start and (blank or any(cells)) and not self.sheet.is_comment(line, cells):
+                yield (
+                    line,
+                    ["NaN" if cell in self.gap_words else cell for cell in cells]
+                    if self.gap_words
+                    else cells,
+                )
+
+    def name(self, column: int) -> str:
+        return (
+            self.header[column] if self.header and column < len(self.header) else ""
+        ) or f"column {column}"
+
+    def declared_gaps(self) -> list[float]:
+        """The numbers that a line above the data declares to be gaps, as in "NODATA_value -9999"."""
+        above = takewhile(lambda row: row[0] <= self.start, self.sheet.rows())
+        return [float(found[1]) for _, cells in above if (found := DECLARED_GAP.search(" ".join(cells)))]
+
+
+def find_body(sheet: Sheet, options: Options) -> Body:
+    whole = Body(sheet, options.gap_words)
+    rows = list(islice(whole.rows(), PREVIEW))
+    if not any(is_number(cell) for _, cells in rows for cell in cells):
+        raise UserError("it holds no rows of numbers.")
+    width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
+    if not any(
+        cells[-1] for _, cells in rows if len(cells) == width
+    ):  # a delimiter ends the lines of data only
+        rows = [(line, [*cells, ""] if len(cells) == width - 1 else cells) for line, cells in rows]
+    return _above_times(whole, rows, width) or _below_words(whole, rows, width, options)
+
+
+def _above_times(body: Body, rows: list[Row], width: int) -> Body | None:
+    """Where a column holds dates, the data starts with them, whatever the lines above look like."""
+    stamped = [{column for column, cell in enumerate(cells[:width]) if is_stamp(cell)} for _, cells in rows]
+    counts = Counter(column for columns in stamped for column in columns)
+    column = max(sorted(counts), key=counts.__getitem__, default=-1)
+    firsts = [index for index, pair in enumerate(pairwise(stamped)) if column in pair[0] & pair[1]]
+    # "From" and "to" above the header are dates too, but no numbers stand beside them.
+    first = next((i for i in firsts if any(map(is_number, rows[i][1] + rows[i + 1][1]))), None)
+    if first is None or 2 * counts[column] <= len(rows) - first:
+        return None
+    while first - 1 in firsts:
+        first -= 1
+    above = [(line, cells) for line, cells in rows[:first] if len(cells) >= width - 1]
+    above = [(line, cells) for line, cells in above if 2 * sum(map(bool, cells)) >= width and any(cells[1:])]
+    header = units = None
+    if above:
+        best = max(above, key=lambda row: _merit(row[1], column, width))
+        header, below = _widened(best[1], width), [row for row in above if row[0] > best[0]]
+        for line, cells in (row for row in rows[:first] if row[0] > best[0] and len(row[1]) == width):
+            is_label = (
+                is_word(cells[column]) and not cells[column][0].isdigit()
+            )  # as of the stations' heights
+            if sum(map(is_number, cells)) > sum(map(is_word, cells[column + 1 :])) and not is_label:
+                raise UserError(
+                    f"line {line} has no time in column {column + 1}. Mend it, or delete the line."
+                )
+        units = _widened(below[0][1], width) if below else None
+    return replace(body, header=header, units=units, start=rows[first - 1][0] if first else 0)
+
+
+def _merit(cells: list[str], column: int, width: int) -> tuple[bool, bool, int]:
+    """Names outrank a long title above them, and a row of units below."""
+    names = len(set(cells) - {""})
+    is_full = 2 * names > width and not any(map(is_stamp, cells[:2]))
+    return is_full, bool(TIME_NAME.match(_widened(cells, width)[column])), names
+
+
+def _widened(cells: list[str], width: int) -> list[str]:
+    """R's write.table leaves the column of row names out of the header."""
+    return [""] * (width - len(cells)) + cells
+
+
+def _below_words(body: Body, rows: list[Row], width: int, options: Options) -> Body:
+    """Titles and headers are the leading rows with more words than numbers."""
+    last = next(cells for _, cells in reversed(rows) if len(cells) == width)
+    for index, (line, cells) in enumerate(rows):
+        words, numbers = sum(map(is_word, cells)), sum(map(is_number, cells))
+        below = [row for _, row in rows[index + 1 :]]
+        if numbers > words and below and not body.header:
+            if is_title(cells, below, width):
+                body = replace(body, start=line)
+                continue
+            if len(cells) == width and is_numeric_header(line, cells, below, options):
+                return replace(body, header=cells, start=line)
+        perhaps_sample = len(cells) == width and is_like(cells, last)
+        if not words or numbers > words or (perhaps_sample and body.header):
+            break
+        if perhaps_sample:
+            continue
+        if len(cells) in (width, width - 1) and 2 * words >= len(cells) + (not TIME_NAME.match(cells[0])):
+            if len(set(cells) - {""}) > len(set(body.header or []) - {""}):
+                body = replace(body, header=_widened(cells, width), units=None)
+            elif not body.units:
+                body = replace(body, units=_widened(cells, width))
+        body = replace(body, start=line)
+    return body

@@ -1,0 +1,143 @@
+"""Which rows and columns of a series' table hold readings."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import dropwhile, takewhile
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from kronbench.errors import UserError
+from kronbench.formats.guards import check_size, listed
+from kronbench.formats.tables.body import Body
+from kronbench.formats.tables.cells import decimal_mark, is_number, is_word, number_in
+from kronbench.formats.tables.sheet import Row
+from kronbench.formats.tables.stamps import is_stamp
+from kronbench.formats.tables.time_columns import Columns
+
+COUNTER = re.compile(
+    r"#|no\.?|nr\.?|id|index|record|row|scan|line|unnamed: 0|column 0|\.\.\.1", re.IGNORECASE
+)
+CALENDAR = re.compile(r"year|month|day|hour|minute|weekday|doy", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Readings:
+    body: Body
+    roles: Mapping[str, int]  # the columns that tell the time
+    lines: np.ndarray
+    columns: Columns
+    numeric: list[int]
+    texts: list[int]
+    decimal: str
+    notes: list[str]
+
+    @classmethod
+    def of(cls, body: Body, width: int, roles: Mapping[str, int], is_timed: bool) -> Self:
+        rows, notes = _timed_rows(body, width, roles) if is_timed else (_untimed_rows(body, width), [])
+        columns = list(zip(*(cells for _, cells in rows), strict=True))
+        numeric: list[int] = []
+        texts: list[int] = []
+        for column in sorted(set(range(width)) - set(roles.values())):
+            counts = Counter(columns[column])
+            words, numbers = (
+                sum(counts[cell] for cell in counts if test(cell)) for test in (is_word, is_number)
+            )
+            if any(counts) or (
+                body.header and body.header[column]
+            ):  # an empty one with a name is a dead channel
+                (texts if words > numbers else numeric).append(column)
+        counted = [roles["number"]] if "number" in roles else []
+        cells = dict.fromkeys(cell for column in numeric + counted for cell in columns[column])
+        lines = np.array([line for line, _ in rows])
+        return cls(
+            body, roles, lines, columns, numeric, texts, decimal_mark(cells, body.sheet.delimiter), notes
+        )
+
+    def numbers(self, column: int) -> np.ndarray:
+        codes, texts = pd.factorize(np.array(self.columns[column], object))
+        firsts = zip(texts, self.lines[np.unique(codes, return_index=True)[1]], strict=True)
+        return np.array([number_in(text, self.decimal, line, column) for text, line in firsts])[codes]
+
+    def is_fixed(self, column: int, stations: np.ndarray) -> bool:
+        """Whether a column is the same in all the rows of each station."""
+        return len(set(zip(self.columns[column], stations.tolist(), strict=True))) == stations.max() + 1
+
+    def channels(self, keys: list[int], stations: np.ndarray) -> dict[int, np.ndarray]:
+        """The columns of numbers, less those that count the rows, repeat the calendar or locate a station."""
+
+        def is_bookkeeping(column: int) -> bool:
+            name, numbers = self.body.name(column), found[column]
+            if np.isnan(numbers).any() or len(numbers) < 2:
+                return False
+            counts = COUNTER.fullmatch(name) and (np.abs(np.diff(numbers)) == 1).mean() > 0.5
+            return bool(counts or CALENDAR.fullmatch(name) or (keys and self.is_fixed(column, stations)))
+
+        found = {column: self.numbers(column) for column in self.numeric if column not in keys}
+        if not found:
+            raise UserError("it has no column of numbers beside its times.")
+        return {column: found[column] for column in found if not is_bookkeeping(column)} or found
+
+    def channel_names(self, keys: list[int], stations: np.ndarray, channels: list[int]) -> list[str]:
+        """The column's name, the station's, or both."""
+        places = [
+            [self.columns[key][row] for key in keys] for row in np.unique(stations, return_index=True)[1]
+        ]
+        with_column = len(channels) > 1 or not keys
+        return distinct(
+            [" ".join(place + [self.body.name(c)] * with_column) for place in places for c in channels]
+        )
+
+
+def distinct(names: list[str]) -> list[str]:
+    repeats = pd.Series(names).groupby(np.array(names)).cumcount()
+    return [f"{name}.{repeat}" if repeat else name for name, repeat in zip(names, repeats, strict=True)]
+
+
+def _timed_rows(body: Body, width: int, roles: Mapping[str, int]) -> tuple[list[Row], list[str]]:
+    """The rows that have a time, and a note of the others: footers, remarks, and the header once more."""
+    role, column = next(iter(roles.items()))
+    is_time = is_stamp if role in ("stamp", "clock") else is_number
+    above = [cells for _, cells in takewhile(lambda row: row[0] <= body.start, body.sheet.rows())]
+    rows, passed = [], []
+    for line, cells in body.rows():
+        if column < len(cells) and is_time(cells[column]):
+            rows.append((line, cells))
+        else:
+            passed.append((line, cells))
+    for line, cells in passed:
+        time = cells[column] if column < len(cells) else ""
+        is_reading = any(map(is_number, cells)) and cells not in above
+        if is_reading and (line < rows[-1][0] or re.match(r"\d+\W", time)):
+            raise UserError(
+                f"line {line}: {time!r} is not a time like the others. Mend it, or delete the line."
+            )
+    notes = [f"Line(s) {listed((line for line, _ in passed), 5)} have no time, and are left alone."] * bool(
+        passed
+    )
+    return _equally_long(body, rows, width), notes
+
+
+def _untimed_rows(body: Body, width: int) -> list[Row]:
+    """Each row is a step, so one of empty cells is a step of gaps. An empty line is none."""
+    rows = [row for row in body.rows(blank=True) if any(row[1]) or len(row[1]) == width]
+    if width == 1 or not body.sheet.delimiter:  # there the two look alike, and those at the ends are no steps
+        for _ in ("start", "end"):
+            rows = list(dropwhile(lambda row: not any(row[1]), rows))[::-1]
+    return _equally_long(body, rows, width)
+
+
+def _equally_long(body: Body, rows: list[Row], width: int) -> list[Row]:
+    """Spreadsheets and loggers leave out empty cells at the end of a line."""
+    check_size((len(rows), width), 8)
+    for line, cells in rows:
+        is_doubtful = body.sheet.delimiter == " " or body.sheet.is_cut_short(line)
+        if any(cells[width:]) or (len(cells) < width and is_doubtful):
+            raise UserError(
+                f"line {line} has {len(cells)} cells, but the table has {width}. The file may be truncated; "
+                "if not, write NaN for each gap, and quote text that holds the delimiter."
+            )
+    return [(line, cells if len(cells) == width else (cells + [""] * width)[:width]) for line, cells in rows]

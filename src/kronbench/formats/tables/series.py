@@ -1,0 +1,131 @@
+"""A table as a series: its times, its channels, and the text that is left alone."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from kronbench.errors import UserError
+from kronbench.formats.guards import check_size, listed
+from kronbench.formats.layout import SeriesLayout
+from kronbench.formats.options import Options
+from kronbench.formats.source import Source, series_of
+from kronbench.formats.tables.across import read_across
+from kronbench.formats.tables.body import PREVIEW, Body
+from kronbench.formats.tables.file import TableFile
+from kronbench.formats.tables.readings import Readings
+from kronbench.formats.tables.sheet import NewRow
+from kronbench.formats.tables.stations import (
+    STATION_NAME,
+    codes_of,
+    find_keys,
+    lay_out_rows,
+    with_absent_rows,
+)
+from kronbench.formats.tables.time_columns import find_time_columns, named_columns
+from kronbench.formats.tables.times import Times
+from kronbench.formats.timeline import Timeline, steps_only
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Where each row of the copy lies in the series. In a wide table all are of station 0."""
+
+    slots: np.ndarray
+    stations: np.ndarray
+    like: np.ndarray  # the file's row that it is, or that it is modelled on
+    is_new: np.ndarray
+
+
+def read_table_series(body: Body, options: Options) -> Source | None:
+    """None if the table has no times, and need not be a series."""
+    first = [cells for _, cells in islice(body.rows(), PREVIEW)]
+    if not first:
+        raise UserError("it holds no rows of numbers.")
+    width = max(len(body.header or []), Counter(map(len, first)).most_common(1)[0][0])
+    if options.time_axis in [("1",), ("-1",)]:
+        return read_across(body, width, options)
+    if options.time_axis not in [(), ("0",)]:
+        raise UserError(
+            "`time_axis` is 0 for a table whose rows are steps, or 1. To name a column, set `time`."
+        )
+    preview = list(zip(*((cells + [""] * width)[:width] for cells in first), strict=True))
+    roles = find_time_columns(body, preview, options.time)
+    if not (roles or options.time_axis):
+        if options.series:
+            raise UserError(
+                "no time column is found. Set `time` to it, or `time_axis` to 0 if each row is a step."
+            )
+        return None
+
+    is_timed = bool(roles) and bool(options.time or not options.time_axis)
+    table = Readings.of(body, width, roles, is_timed)
+    keys, times = named_columns(body, options.channel, width, "channel"), None
+    if is_timed:
+        cells = {role: table.columns[column] for role, column in roles.items()}
+        times = Times(roles, cells, table.lines.tolist(), table.decimal, options.day_first)
+        keys = keys or find_keys(table, times.values)
+    stations = codes_of(table.columns, keys)
+    if times:
+        timeline, slots = lay_out_rows(times.values, stations, table.lines)
+    else:
+        slots = pd.Series(stations).groupby(stations).cumcount().to_numpy()
+        timeline = steps_only(slots.max() + 1)
+    rows = Rows(slots, stations, np.arange(len(slots)), np.zeros(len(slots), bool))
+    return _source(
+        table, keys, timeline, _completed(rows, timeline) if options.add_rows and times else rows, times
+    )
+
+
+def _completed(rows: Rows, timeline: Timeline) -> Rows:
+    if not timeline.is_whole:
+        raise UserError(
+            "its times jump by too many steps to add a row for each. Restore each stretch on its own."
+        )
+    check_size((len(timeline.times), rows.stations.max() + 1), 8)
+    slots, stations, old = with_absent_rows(rows.slots, rows.stations)
+    nearest = pd.Series(np.where(old >= 0, old, np.nan)).groupby(stations)
+    return Rows(slots, stations, nearest.ffill().fillna(nearest.bfill()).to_numpy(int), old < 0)
+
+
+def _source(table: Readings, keys: list[int], timeline: Timeline, rows: Rows, times: Times | None) -> Source:
+    body, stations = table.body, codes_of(table.columns, keys)
+    channels = table.channels(keys, stations)
+    shape = (len(timeline.times), stations.max() + 1, len(channels))
+    check_size(shape, 8)
+    values = np.column_stack(list(channels.values()))[rows.like]
+    values[rows.is_new] = np.nan
+    lines = np.maximum.accumulate(np.where(rows.is_new, body.start, table.lines[rows.like]))
+    row_names = {"time": timeline.times[rows.slots]}
+    row_names |= {body.name(key): np.array(table.columns[key], object)[rows.like] for key in keys}
+    file = TableFile(
+        body, values, lines, list(channels), table.decimal, are_channels=True, row_names=row_names
+    )
+
+    used = {*channels, *keys, *table.roles.values()}
+    others = [column for column, cells in enumerate(table.columns) if column not in used and any(cells)]
+    if times and rows.is_new.any():
+        # A new row repeats what describes its station, but no flag, remark or count.
+        fixed = [
+            c for c in others if (keys or STATION_NAME.match(body.name(c))) and table.is_fixed(c, stations)
+        ]
+        blank = dict.fromkeys({*channels, *others} - {*fixed}, "NaN" if body.sheet.delimiter == " " else "")
+        for row in np.flatnonzero(rows.is_new).tolist():
+            spelled = times.spell(timeline.times[rows.slots[row]], rows.like[row])
+            file.new_rows[row] = NewRow(int(table.lines[rows.like[row]]), blank | spelled)
+
+    places = np.full(shape, -1)
+    places[rows.slots, rows.stations] = np.arange(values.size).reshape(values.shape)
+    names = table.channel_names(keys, stations, list(channels))
+    layout = SeriesLayout(places.reshape(len(places), -1), (len(names),), timeline)
+    said = f"{body.sheet.place}{len(table.lines):,} rows from line {table.lines[0]}"
+    said += f", a series of {len(names)} channel(s)"
+    said += f" by {listed(map(body.name, keys))}" * bool(keys)
+    said += f", timed by {listed(map(body.name, table.roles.values()))}" * bool(times)
+    said += f", leaving {listed(map(body.name, others), 6)} alone" * bool(others)
+    data = series_of(layout.arrange(values), timeline.times, names, said)
+    if body.units:
+        data.coords["unit"] = "channel", [(body.units + [""] * c)[c] for c in channels] * shape[1]
+    return Source(file, layout, data, table.notes + timeline.notes)

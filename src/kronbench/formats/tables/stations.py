@@ -1,0 +1,104 @@
+"""Long tables, in which a time has a row for each station. A wide table is one with a single station."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from kronbench.errors import UserError
+from kronbench.formats.tables.readings import Readings
+from kronbench.formats.tables.time_columns import Columns
+from kronbench.formats.timeline import TICK, Timeline, as_numbers, lay_out, spelled, usual_step
+
+STATION_NAME = re.compile(
+    r"station|site|sensor|device|channel|variable|parameter|location|(\w+[ _])?id$", re.IGNORECASE
+)
+FEW = 0.02  # the share of the rows that may repeat a time by accident, as when the clocks go back
+MANY = 0.25  # with more repeats than this, the rows are not the steps of one series
+MOST_TRIED = 8  # columns, of which every set is tried
+MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
+
+
+def codes_of(columns: Columns, keys: Sequence[int]) -> np.ndarray:
+    """A number for each row's station, in order of appearance."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for key in keys:
+        own, names = pd.factorize(np.array(columns[key], object))
+        codes = pd.factorize(codes * len(names) + own)[0]
+    return codes
+
+
+def find_keys(table: Readings, times: np.ndarray) -> list[int]:
+    """The fewest columns that tell apart the rows of one time. Text goes before whole numbers."""
+    body, columns = table.body, table.columns
+
+    def repeats(keys: Sequence[int]) -> float:
+        return float(_ranks(times, codes_of(columns, keys)).astype(bool).mean())
+
+    wholes = [
+        column for column in table.numeric if all(cell.lstrip("-").isdecimal() for cell in columns[column])
+    ]
+    able = [column for column in table.texts + wholes if 1 < len(set(columns[column])) <= len(times) / 2]
+    named = [column for column in able if STATION_NAME.match(body.name(column))]
+    if repeats([]) <= FEW:  # stations that log at their own moments take turns in the file
+        codes = codes_of(columns, named[:1])[np.argsort(times, kind="stable")]
+        return named[:1] if np.mean(np.diff(codes) != 0) > MANY else []
+    able = list(dict.fromkeys(named + able))[:MOST_TRIED]
+    choices = (keys for size in range(1, MOST_KEYS + 1) for keys in combinations(able, size))
+    return list(next((keys for keys in choices if repeats(keys) <= min(FEW, repeats([]) / 2)), named[:1]))
+
+
+def lay_out_rows(times: np.ndarray, stations: np.ndarray, lines: np.ndarray) -> tuple[Timeline, np.ndarray]:
+    """The grid of times, and each row's place on it."""
+    numbers = as_numbers(times)
+    if stations.any():
+        order = np.lexsort((numbers, stations))
+        step = usual_step(np.diff(numbers[order])[np.diff(stations[order]) == 0])
+        if step > 1.5 * usual_step(np.diff(np.unique(numbers))):  # each station logs at its own moment
+            own_starts = pd.Series(numbers).groupby(stations).transform("min").to_numpy()
+            snapped = step * (
+                np.round((numbers - own_starts) / step) + np.round((own_starts - numbers.min()) / step)
+            )
+            times = times.min() + (
+                snapped.round().astype(np.int64) * TICK if times.dtype.kind == "M" else snapped
+            )
+    ranks = _ranks(times, stations)
+    if ranks.astype(bool).mean() > MANY:
+        row = np.flatnonzero(ranks)[0]
+        raise UserError(
+            f"most of its times come more than once, such as {spelled(times[[row]])[0]} again in line "
+            f"{lines[row]}. If a column names the station, set `channel` to it. If the clock is in other "
+            "columns, give all of them as `time`. If the times have lost their seconds, set `time_axis` to "
+            "0: each row is then a step."
+        )
+    moments, distinct = pd.factorize(pd.MultiIndex.from_arrays([times, ranks]))
+    timeline = lay_out(distinct.get_level_values(0).to_numpy())
+    return timeline, timeline.slots[moments]
+
+
+def _ranks(times: np.ndarray, stations: np.ndarray) -> np.ndarray:
+    """How often each row's station has had its time before."""
+    return (
+        pd.DataFrame({"time": times, "station": stations}).groupby(["time", "station"]).cumcount().to_numpy()
+    )
+
+
+def with_absent_rows(slots: np.ndarray, stations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The slot and station of each row once none is absent, and the old row that it is, or else -1.
+
+    A new row follows the old one that comes before it in the order which the file mostly keeps.
+    """
+    old = np.full((slots.max() + 1, stations.max() + 1), -1)
+    old[slots, stations] = np.arange(len(slots))
+    all_slots, all_stations = np.indices(old.shape).reshape(2, -1)
+    rising = 1 if np.sum(np.sign(np.diff(slots))) >= 0 else -1
+    by_station = np.count_nonzero(np.diff(stations)) < np.count_nonzero(np.diff(slots))
+    order = np.lexsort(
+        (rising * all_slots, all_stations) if by_station else (all_stations, rising * all_slots)
+    )
+    olds = old.ravel()[order]
+    follows = pd.Series(olds).where(olds >= 0).ffill().fillna(-1).to_numpy()
+    order = order[np.argsort(follows, kind="stable")]
+    return all_slots[order], all_stations[order], old.ravel()[order]

@@ -1,0 +1,110 @@
+"""Which columns of a table tell the time, and which part of it each tells."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from kronbench.errors import UserError
+from kronbench.formats.guards import listed
+from kronbench.formats.tables.body import Body
+from kronbench.formats.tables.cells import is_number
+from kronbench.formats.tables.stamps import CLOCK, STAMP, TIME_NAME, is_stamp
+
+Columns = Sequence[Sequence[str]]
+# The parts that some tables keep as numbers in columns of their own, and what their headers call them.
+PARTS = {
+    "year": "year|yr|yyyy|yy",
+    "month": "month|mon|mo|mm",
+    "day": "day|dy|dd|da",
+    "day of year": "doy|jday|day[ _]?of[ _]?year|julian[ _]?day",
+    "hour": "hour|hr|hh|hhmm|hrmn|time",
+    "minute": "minute|min|mn|mm",
+    "second": "second|sec|ss",
+}
+COUNTED_TIME = re.compile(
+    r"(t|seconds?|minutes?|hours?|days?|weeks?|months?|step)( ?[\[(].*)?", re.IGNORECASE
+)
+
+
+def named_columns(body: Body, names: Sequence[str], width: int, option: str) -> list[int]:
+    """By name, in any case, or else by index. One name may be several, joined by commas."""
+    header = [name.casefold() for name in body.header or []]
+    columns = []
+    for name in (part.strip() for n in names for part in ([n] if n.casefold() in header else n.split(","))):
+        if name.casefold() in header:
+            columns.append(header.index(name.casefold()))
+        elif re.fullmatch(r"-?\d+", name) and -width <= int(name) < width:
+            columns.append(int(name) % width)
+        else:
+            known = f", or one of {listed(body.header)}" if body.header else ""
+            raise UserError(
+                f"it has no column {name!r}. Set `{option}` to an index from 0 to {width - 1}{known}."
+            )
+    return columns
+
+
+def find_time_columns(body: Body, preview: Columns, names: Sequence[str]) -> dict[str, int]:
+    """The column for each of "stamp", "clock", "number" and the `PARTS` that the table has."""
+    every = range(len(preview))
+    columns = named_columns(body, names, len(preview), "time") if names else list(every)
+    stamped = [column for column in columns if _mostly(is_stamp, preview[column])]
+    dated = [column for column in stamped if _mostly(_has_date, preview[column])]
+    dated.sort(key=lambda column: (is_number(preview[column][0]), len(set(preview[column])) == 1))
+    if dated and not names and is_number(preview[dated[0]][0]) and body.header:  # 200101 may name a station
+        dated = [column for column in dated if TIME_NAME.match(body.name(column)) or column == 0]
+    numeric = [column for column in columns if _mostly(is_number, preview[column]) and column not in dated]
+
+    roles = {"stamp": dated[0]} if dated else _parts(body, numeric, ["year", "month", "day"], -1)
+    if "year" in roles and "month" not in roles:
+        roles = _parts(body, numeric, ["year", "day of year"], -1)
+        roles = roles if len(roles) == 2 else {}
+    if not _has_clock(preview[roles["stamp"]] if "stamp" in roles else []):
+        others = [column for column in stamped if column not in roles.values()]
+        if clocks := [column for column in others if _mostly(CLOCK.fullmatch, preview[column])]:
+            roles["clock"] = clocks[0]
+        elif roles:
+            roles |= _parts(body, numeric, ["hour", "minute", "second"], max(roles.values()))
+    if roles:
+        return roles
+    named = [
+        c
+        for c in numeric
+        if TIME_NAME.match(body.name(c)) or (c == 0 and COUNTED_TIME.fullmatch(body.name(c)))
+    ]
+    if counted := numeric if names else named:
+        return {"number": counted[0]}
+    if names:
+        cell = preview[columns[0]][0]
+        raise UserError(
+            f"{cell!r} is not a time that is read. Write dates as 2024-12-31 23:00, or use numbers."
+        )
+    return {}
+
+
+def _mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
+
+
+def _has_date(cell: str) -> bool:
+    return bool((found := STAMP.fullmatch(cell)) and found["date"])
+
+
+def _has_clock(cells: Sequence[str]) -> bool:
+    """Whether dates come with a time of day. Excel gives midnight to those that have none."""
+    found = [part for cell in cells if (part := STAMP.fullmatch(cell))]
+    return any(
+        int(part["hour"] or 0) or int(part["minute"] or 0) or re.match(r"\d{9}", part[0]) for part in found
+    )
+
+
+def _parts(body: Body, columns: list[int], wanted: list[str], after: int) -> dict[str, int]:
+    """Each part follows the one before it at once, since "min" or "mm" elsewhere is a measurement."""
+    roles: dict[str, int] = {}
+    for part in wanted:
+        name = re.compile(rf"#?({PARTS[part]})( ?[\[(].*)?", re.IGNORECASE)
+        found = [c for c in columns if name.fullmatch(body.name(c)) and c not in roles.values()]
+        if part in ("minute", "second"):
+            found = [column for column in found if column == after + 1]
+        if not found:
+            break
+        roles[part] = after = found[0]
+    return roles

@@ -1,0 +1,159 @@
+"""The time of each row of a table, from the columns that tell it, and those columns' text for a new time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kronbench.errors import UserError
+from kronbench.formats.tables.cells import Precision, number_in
+from kronbench.formats.tables.stamps import CENTURY_TURN, FORMATS, Speller, Stamps
+from kronbench.formats.timeline import SLACK, as_numbers, duration, usual_step
+
+SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+DAY = 86400
+ANY_DAY = np.datetime64("1970-01-01", "us")  # for clocks without a date
+
+
+@dataclass
+class Times:
+    roles: Mapping[str, int]  # see `find_time_columns`
+    cells: Mapping[str, Sequence[str]]  # by role
+    lines: Sequence[int]
+    decimal: str
+    day_first: bool | None
+    form: str = ""  # of the dates, once they are read
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Dates, in UTC if they name their zones; or numbers."""
+        if "number" in self.roles:
+            return self._numbers("number")
+        seconds = (
+            sum(stamps.clocks() - stamps.zones() for stamps in self._stamps.values()) + self._part_seconds()
+        )
+        if not ({"stamp", "year"} & set(self.roles)):  # a clock that falls far back has passed midnight
+            return ANY_DAY + _spans(np.unwrap(seconds, period=DAY))
+        return self._stamped(_spans(seconds)) if "stamp" in self.roles else self._calendar() + _spans(seconds)
+
+    def spell(self, time: np.generic, like: int) -> dict[int, str]:
+        """The time columns' text for a new row, in the style of row `like`."""
+        if "number" in self.roles:
+            assert self._precision
+            return {self.roles["number"]: self._precision.spell(time.item()).replace(".", self.decimal)}
+        zone = sum(Stamps([stamps.parts[like]]).zones()[0] for stamps in self._stamps.values())
+        local = pd.Timestamp(time) + pd.Timedelta(seconds=zone)
+        numbers = {part: getattr(local, part) for part in ("year", "month", "day", *SECONDS)}
+        numbers |= {"day of year": local.day_of_year} | (
+            {"hour": 100 * local.hour + local.minute} if self._is_hhmm else {}
+        )
+        cells = {
+            role: self._spellers[role].spell(local, stamps.parts[like])
+            for role, stamps in self._stamps.items()
+        }
+        for role in self.roles.keys() - cells.keys():
+            cells[role] = str(numbers[role]).zfill(self._widths[role])[
+                -len(self.cells[role][0]) if role == "year" else 0 :
+            ]
+        return {self.roles[role]: text for role, text in cells.items()}
+
+    @cached_property
+    def _stamps(self) -> dict[str, Stamps]:
+        found = {
+            role: Stamps.of(self.cells[role], role == "clock")
+            for role in ("stamp", "clock")
+            if role in self.roles
+        }
+        for role in (role for role, stamps in found.items() if not stamps):
+            self._refuse(role, [not Stamps.of([cell], role == "clock") for cell in self.cells[role]])
+        return {role: stamps for role, stamps in found.items() if stamps}
+
+    @cached_property
+    def _spellers(self) -> dict[str, Speller]:
+        alone = len(self.roles) == 1
+        return {
+            role: stamps.speller(self.form, alone or role == "clock") for role, stamps in self._stamps.items()
+        }
+
+    @cached_property
+    def _precision(self) -> Precision | None:
+        return Precision.of(set(self.cells["number"]))
+
+    @cached_property
+    def _widths(self) -> dict[str, int]:
+        return {role: min(map(len, cells)) for role, cells in self.cells.items()}
+
+    @cached_property
+    def _is_hhmm(self) -> bool:
+        """Some loggers write half past one as 130."""
+        return "hour" in self.roles and self._numbers("hour").max() >= 100
+
+    def _numbers(self, role: str) -> np.ndarray:
+        pairs = zip(self.cells[role], self.lines, strict=True)
+        numbers = np.array([number_in(cell, self.decimal, line, self.roles[role]) for cell, line in pairs])
+        self._refuse(role, ~np.isfinite(numbers))
+        return numbers
+
+    def _refuse(self, role: str, is_bad: Sequence[bool] | np.ndarray) -> None:
+        for row in np.flatnonzero(is_bad)[:1]:
+            raise UserError(
+                f"line {self.lines[row]}: {self.cells[role][row]!r} is not a time like the others. "
+                "Write all times in one way, such as 2024-12-31 23:00."
+            )
+
+    def _part_seconds(self) -> np.ndarray:
+        if self._is_hhmm:
+            hours, minutes = np.divmod(self._numbers("hour"), 100)
+            return 3600 * hours + 60 * minutes
+        parts = (unit * self._numbers(part) for part, unit in SECONDS.items() if part in self.roles)
+        return sum(parts, np.zeros(len(self.lines)))
+
+    def _calendar(self) -> np.ndarray:
+        parts = {part: self._numbers(part) if part in self.roles else 1 for part in ("month", "day")}
+        years = self._numbers("year")
+        years = np.where(years >= 100, years, years + np.where(years < CENTURY_TURN % 100, 2000, 1900))
+        dates = pd.to_datetime(pd.DataFrame({"year": years} | parts), errors="coerce").to_numpy("M8[us]")
+        self._refuse("day" if "day" in self.roles else "year", np.isnat(dates))
+        return (
+            dates + _spans(DAY * (self._numbers("day of year") - 1)) if "day of year" in self.roles else dates
+        )
+
+    def _stamped(self, clocks: np.ndarray) -> np.ndarray:
+        """In the order of day and month that gives the most regular times."""
+        asked = {True: "day", False: "month", None: None}[self.day_first]
+        tries = {
+            order: self._stamps["stamp"].dates(order) for order in (("plain", asked) if asked else FORMATS)
+        }
+        fitting = {order: dates + clocks for order, (dates, _) in tries.items() if not np.isnat(dates).any()}
+        if not fitting:
+            self._refuse("stamp", min((np.isnat(dates) for dates, _ in tries.values()), key=np.sum))
+        judged = {order: _irregularity(times) for order, times in fitting.items()}
+        best = (
+            "plain"
+            if "plain" in fitting
+            else min(judged, key=lambda order: (judged[order][0], order == "year", judged[order][1]))
+        )
+        if best != "plain" and {"day", "month"} <= fitting.keys():
+            (odd, _, step), (other_odd, _, other_step) = judged["day"], judged["month"]
+            if odd == other_odd == judged[best][0] and abs(step / other_step - 1) > SLACK:
+                lengths = (duration(length, fitting[best]) for length in (step, other_step))
+                raise UserError(
+                    "its dates, such as {!r}, give steps of {} if the day comes first, and of {} if the "
+                    "month does. "
+                    "Set `day_first` to true or false.".format(self.cells["stamp"][-1], *lengths)
+                )
+        self.form = tries[best][1]
+        return fitting[best]
+
+
+def _spans(seconds: np.ndarray) -> np.ndarray:
+    return np.round(seconds * 1e6).astype("m8[us]")
+
+
+def _irregularity(times: np.ndarray) -> tuple[int, float, float]:
+    """How many intervals, in the file's order, are not one step; the time that they span; and the step."""
+    intervals = np.abs(np.diff(as_numbers(pd.unique(times))))
+    step = usual_step(intervals)
+    return int(np.sum(np.abs(intervals / step - 1) > SLACK)), float(intervals.sum()), step

@@ -1,0 +1,37 @@
+"""What the user asks of a run. docs/restore.md explains each option."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kronbench.errors import UserError
+
+SERIES_ONLY = ("max_gap", "period", "circular", "bounded")
+
+
+@dataclass(frozen=True)
+class Request:
+    mask: Path | None = None
+    markers: Sequence[float] = ()
+    keep_empty: bool = False
+    max_gap: str | None = None
+    model: str | None = None
+    scale: str | None = None
+    period: str | None = None
+    bounds: tuple[float, float] | None = None
+    bounded: Sequence[str] = ()
+    circular: Sequence[str] = ()
+    detect: bool = False
+    seed: int = 0
+
+    def check(self, is_series: bool) -> None:
+        for name in SERIES_ONLY:
+            if getattr(self, name) and not is_series:
+                raise UserError(
+                    f"--{name.replace('_', '-')} is for a series, but this file is read as matrices. "
+                    "Leave --shape out for a table with times, or pass --time-axis."
+                )
+        if self.bounds and not self.bounds[0] < self.bounds[1]:
+            raise UserError("--bounds takes the lowest value and then the highest, such as --bounds 0 inf.")
+        if self.bounded and not self.bounds:
+            raise UserError("--bounded names the channels that --bounds is for. Pass --bounds too.")

@@ -1,0 +1,132 @@
+"""Filling a series. A grid of too many channels is cut into tiles, each of which is a series of its own."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import kroncov
+from kronbench.errors import UserError
+from kronbench.formats import Source
+from kronbench.formats.guards import listed
+from kronbench.restore.filling import MODELS, Filler, Filling
+from kronbench.restore.gaps import in_steps
+from kronbench.restore.request import Request
+
+MOST_CHANNELS = 500  # in one model; its time grows with their cube
+TILE_CHANNELS = 150  # in a tile, without its margin
+MARGIN = 1  # cells around a tile, so that those at its edge have all their neighbours
+TRIAL_TILES = 6  # that estimate the error
+
+
+def tiles(grid: tuple[int, ...]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The channels that each tile fills, and those that its model sees."""
+    channels, cuts = np.arange(math.prod(grid)).reshape(grid), [1] * len(grid)
+    while channels.size / math.prod(cuts) > TILE_CHANNELS:
+        cuts[int(np.argmax(np.divide(grid, cuts)))] += 1
+    for spans in product(
+        *(np.array_split(range(side), count) for side, count in zip(grid, cuts, strict=True))
+    ):
+        own = tuple(slice(span[0], span[-1] + 1) for span in spans)
+        seen = tuple(slice(max(part.start - MARGIN, 0), part.stop + MARGIN) for part in own)
+        yield channels[own].ravel(), channels[seen].ravel()
+
+
+class SeriesFiller(Filler):
+    channel_axis = 1
+    moves = (1,)  # along time, so that each channel is tried on its own kind of gap
+
+    def __init__(self, source: Source, request: Request, saved: Any, damaged: np.ndarray) -> None:
+        super().__init__(source, request, saved)
+        self.names = source.data["channel"].to_numpy().tolist()
+        self.live = ~np.isnan(damaged).all(axis=0)
+        period = round(in_steps(request.period, source, "--period")) if request.period else None
+        self.model = saved or kroncov.KroneckerSeries(period=period, random_state=request.seed)
+        if self.name != MODELS["series"] or (not saved and (request.model or "series").lower() != "series"):
+            raise UserError(
+                f"{source.path} is read as a series, but {request.model} is a model of matrices. "
+                "Leave --model out, or pass --shape."
+            )
+        if request.scale:
+            self.notes.append("--scale is not needed: each channel of a series has its own unit anyway.")
+        self.angles = self._chosen(request.circular, "--circular")
+        self.limits = np.full(len(self.names), self.limits[0]), np.full(len(self.names), self.limits[1])
+        if request.bounds:
+            bounded = self._chosen(request.bounded, "--bounded") if request.bounded else ~self.angles
+            self.limits[0][bounded] = np.maximum(self.limits[0][bounded], request.bounds[0])
+            self.limits[1][bounded] = np.minimum(self.limits[1][bounded], request.bounds[1])
+
+        everything = np.flatnonzero(self.live)
+        self.tiles = [(everything, self._known_to(saved) if saved else everything)]
+        if not saved and len(everything) > MOST_CHANNELS:
+            cut = [(own[self.live[own]], seen[self.live[seen]]) for own, seen in tiles(source.grid)]
+            self.tiles = [(own, seen) for own, seen in cut if len(own)]
+            self.notes.append(
+                f"The {len(everything):,} channels are filled in {len(self.tiles)} overlapping tiles."
+            )
+
+    def check_savable(self) -> None:
+        if len(self.tiles) > 1:
+            raise UserError(f"--save-model keeps one model, which takes at most {MOST_CHANNELS} channels.")
+
+    def parts(self, wanted: np.ndarray, trial: bool) -> int:
+        return len(self._needed(wanted, trial))
+
+    def trial_area(self, wanted: np.ndarray) -> np.ndarray:
+        needed = [own for own, _ in self.tiles if wanted[:, own].any()]
+        tried = needed[:: math.ceil(len(needed) / TRIAL_TILES) or 1]
+        return wanted & np.isin(np.arange(wanted.shape[1]), np.concatenate([[], *tried]))
+
+    def fill(self, damaged: np.ndarray, wanted: np.ndarray, trial: bool, done: Callable[[], Any]) -> Filling:
+        filling = Filling.untouched(damaged)
+        for own, seen in self._needed(wanted, trial):
+            table = pd.DataFrame(damaged[:, seen], self._index(), [self.names[channel] for channel in seen])
+            part, model = self._apply(self._set_for(seen) if self.is_new else self.model, table, trial)
+            if not trial:
+                self.fitted = model
+            kept = np.isin(seen, own)
+            for whole, piece in zip(vars(filling).values(), vars(part).values(), strict=True):
+                whole[:, seen[kept]] = piece[:, kept]
+            done()
+        return filling
+
+    def _needed(self, wanted: np.ndarray, trial: bool) -> list[tuple[np.ndarray, np.ndarray]]:
+        every = len(self.tiles) == 1 or (self.request.detect and not trial)
+        return [(own, seen) for own, seen in self.tiles if every or wanted[:, own].any()]
+
+    def _index(self) -> Any:
+        return None
+
+    def _set_for(self, seen: np.ndarray) -> Any:
+        return self.model
+
+    def _chosen(self, names: Sequence[str], option: str) -> np.ndarray:
+        """In a long table, a column's name stands for that column at every station."""
+        chosen = np.zeros(len(self.names), bool)
+        for name in names:
+            found = [own.casefold() == name.casefold() for own in self.names]
+            found = (
+                found
+                if any(found)
+                else [own.casefold().endswith(f" {name.casefold()}") for own in self.names]
+            )
+            if not any(found):
+                raise UserError(f"{option}: there is no channel {name!r}, only {listed(self.names)}.")
+            chosen |= found
+        return chosen
+
+    def _known_to(self, saved: Any) -> np.ndarray:
+        """The file's channels, in the order of the saved model's."""
+        known = list(getattr(saved, "feature_names_in_", self.names))
+        lacking = [name for name in known if name not in self.names]
+        extra = [name for name, live in zip(self.names, self.live, strict=True) if live and name not in known]
+        if lacking or extra or len(known) != saved.n_features_in_:
+            differing = f"These are in only one of them: {listed(lacking + extra)}. " * bool(lacking or extra)
+            raise UserError(
+                f"{self.source.path} has {len(self.names)} channel(s), and the saved model "
+                f"{saved.n_features_in_}. {differing}Leave --model out to fit a new one."
+            )
+        return np.array([self.names.index(name) for name in known])

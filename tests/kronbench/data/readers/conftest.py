@@ -1,1 +1,0 @@
-from array_files import save_arrays  # noqa: F401

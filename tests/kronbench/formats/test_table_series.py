@@ -1,0 +1,179 @@
+"""A series as loggers and spreadsheets save it gives the clean table, or a message with the cause."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kronbench import read_series
+from kronbench.errors import UserError
+from kronbench.formats import Options, read_source
+
+TIMES = pd.date_range("2021-03-01 20:00", periods=30, freq="h")
+TRUTH = np.c_[np.arange(30) / 4 - 2, np.arange(30) ** 2.0]
+TRUTH[3, 0] = TRUTH[0, 1] = TRUTH[7] = np.nan
+
+
+def saved(time="%Y-%m-%d %H:%M", header="time,air,damp\n", rows=slice(None), gap=""):
+    cells = (",".join(gap if np.isnan(value) else f"{value:g}" for value in row) for row in TRUTH[rows])
+    return header + "".join(f"{when:{time}},{row}\n" for when, row in zip(TIMES[rows], cells, strict=True))
+
+
+CLEAN = saved()
+SAVED = {
+    "clean": CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "no last line end": CLEAN.strip(),
+    "day first, decimal commas": saved("%d/%m/%Y %H:%M")
+    .replace(",", ";")
+    .replace(".", ",")
+    .replace("/", "."),
+    "month first, twelve hours": saved("%-m/%-d/%y %-I:%M:%S %p"),
+    "month names": saved("%d-%b-%Y %H:%M"),
+    "compact": saved("%Y%m%d%H%M"),
+    "zone": saved("%Y-%m-%dT%H:%M:%SZ"),
+    "date and clock": saved("%d/%m/%Y,%H:%M", "Date,Time,air,damp\n"),
+    "clock with points": saved("%d/%m/%Y,%H.%M.%S", "Date,Time,air,damp\n"),
+    "date and hour": saved("%Y-%m-%d,%-H", "date,hour,air,damp\n"),
+    "calendar columns": saved("%Y,%-m,%-d,%-H", "year,month,day,hour,air,damp\n"),
+    "day of year": saved("%Y,%-j,%-H%M", "Year,DOY,HHMM,air,damp\n"),
+    "spaces": saved(header="date time air damp\n", gap="NaN").replace(",", "  "),
+    "unnamed time": saved(header=",air,damp\n"),
+    "titles and units": saved(
+        header='"TOA5",shed,CR1000\n2021-04-01\n48.1,11.5\nTIMESTAMP,air,damp\nTS,C,%\n,Avg,Avg\n'
+    ),
+    "dated titles": "From,2021-03-01\nTo,2021-03-03\n\n" + CLEAN,
+    "footer": CLEAN + "\nAverage,1.5,280\nExported by the logger\n",
+    "header twice": saved(rows=slice(9)) + saved(rows=slice(9, None)),
+    "row numbers and remarks": '"#",time,air,damp,state\n'
+    + "".join(f"{n},{row},ok\n" for n, row in enumerate(CLEAN.splitlines()[1:])),
+    "empty columns": CLEAN.replace("\n", ",,\n"),
+    "delimiter after the data only": CLEAN.replace("\n", ",\n").replace("damp,", "damp"),
+    "short rows": re.sub(",+\n", "\n", CLEAN),
+    "dashes": saved(gap="-"),
+    "errors of Excel": saved(gap="#DIV/0!"),
+    "declared gaps": "# Missing value: -999\n" + saved(gap="-999"),
+    "newest first": saved(rows=slice(None, None, -1)),
+    "absent row": saved(rows=np.arange(30) != 7),
+}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "log.csv"
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_series_as_people_save_it_gives_the_clean_result(path, name):
+    path.write_bytes(SAVED[name].encode())
+    series = read_series(path)["series"]
+    np.testing.assert_array_equal(series, TRUTH)
+    np.testing.assert_array_equal(series["time"], TIMES)
+    assert series["channel"].values.tolist() == ["air", "damp"]
+
+
+@pytest.mark.parametrize("name", [name for name in SAVED if name not in ("short rows", "absent row")])
+@pytest.mark.parametrize("absent", [2, 4, 5, 16])
+def test_an_added_row_is_spelled_as_the_file_would_have(path, tmp_path, name, absent):
+    lines = SAVED[name].splitlines(True)
+    line = next(line for line in lines if re.search(rf"[,; ]{absent**2}(,ok|,,?)?\s*$", line))
+    path.write_bytes("".join(other for other in lines if other != line).encode())
+    source = read_source(path, Options(series=True, add_rows=True))
+    source.write(tmp_path / "out.csv", np.isnan(source.array.values) & ~np.isnan(TRUTH), TRUTH)
+    expected = re.sub(r"^\d+(,.*,)ok", r"\1", line)
+    written = (tmp_path / "out.csv").read_bytes().decode()
+    assert re.sub(" +", " ", written) == re.sub(" +", " ", SAVED[name].replace(line, expected))
+
+
+@pytest.mark.parametrize("order", [["station", "time"], ["time", "station"]])
+@pytest.mark.parametrize("names", [["air", "damp"], [104, 17]])
+def test_a_long_table_is_read_and_completed_in_its_own_order(path, tmp_path, order, names):
+    wide = pd.DataFrame(TRUTH, pd.Index(TIMES, name="time"), pd.Index(names, name="station"))
+    long = wide.stack().rename("value").reset_index().sort_values(order, ignore_index=True)
+    long["height"] = np.where(long["station"] == names[0], 2.5, 10)
+    long.drop(long.index[long["value"].isna()][1:]).to_csv(path, index=False)
+    source = read_source(path, Options(series=True, add_rows=True))
+    np.testing.assert_array_equal(source.array.sel(channel=list(map(str, names))), TRUTH)
+    source.write(tmp_path / "out.csv", np.isnan(source.array.values), np.full(TRUTH.shape, 7.0))
+    written = pd.read_csv(tmp_path / "out.csv", parse_dates=["time"])
+    assert written[[*order, "value"]].values.tolist() == long.fillna(7)[[*order, "value"]].values.tolist()
+
+
+def test_stations_that_log_at_their_own_moments_are_not_mixed(path):
+    rows = (f"{time + pd.Timedelta(minutes=7 * k)},s{k},{k}\n" for time in TIMES for k in range(3))
+    path.write_text("time,station,value\n" + "".join(rows))
+    assert read_series(path)["series"].values.tolist() == [[0, 1, 2]] * 30
+
+
+def test_dates_that_are_regular_either_way_are_asked_about(path):
+    path.write_text("day,rain\n" + "".join(f"{day:02}/03/2021,{day}\n" for day in range(1, 11)))
+    with pytest.raises(
+        UserError, match=r"steps of 1 day if the day comes first, and of 1 month .* `day_first`"
+    ):
+        read_series(path)
+    assert [str(read_series(path, day_first=first)["time"].values[1])[:10] for first in (True, False)] == [
+        "2021-03-02",
+        "2021-02-03",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("frequency", "form"),
+    [("MS", "%d/%m/%Y"), ("MS", "%Y-%m"), ("ME", "%m/%d/%y"), ("QS", "%b %Y"), ("YS", "%Y%m")],
+)
+def test_months_are_steps_though_they_differ_in_length(path, frequency, form):
+    times = pd.date_range("1966-01-01", periods=40, freq=frequency)
+    path.write_text("date,rain\n" + "".join(f"{time:{form}},1\n" for time in times.delete([5, 6])))
+    np.testing.assert_array_equal(read_series(path)["time"], times)
+
+
+def test_a_change_of_clock_loses_no_row(path):
+    local = pd.date_range("2021-10-31", periods=8, freq="h", tz="Europe/Berlin")
+    for times in (local, local.tz_localize(None)):
+        pd.Series(range(8), times, name="load").to_csv(path)
+        assert read_series(path)["series"].values.ravel().tolist() == list(range(8))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        (
+            "time,101,205\n0.5,1,2\n1.0,3,4\n1.5,5,6\n2.5,7,8\n",
+            {},
+            [[1, 2], [3, 4], [5, 6], [np.nan] * 2, [7, 8]],
+        ),
+        ("a,depth\n5,2\n6,1\n", {"time": "depth"}, [[6], [5]]),
+        ("clock,a\n23:58,1\n23:59,2\n00:00,3\n", {}, [[1], [2], [3]]),
+        ("1,2\n,\n3,4\n", {"time_axis": 0}, [[1, 2], [np.nan] * 2, [3, 4]]),
+        ("land,1990,1991,1992,1994\nA,5,,2,1\n", {"time_axis": 1}, [[5], [np.nan], [2], [np.nan], [1]]),
+        (
+            "land,lat,1/30/20,1/31/20,2/1/20\nA,9,5,,2\nB,8,4,3,1\n",
+            {"time_axis": 1},
+            [[5, 4], [np.nan, 3], [2, 1]],
+        ),
+    ],
+)
+def test_times_may_be_numbers_or_clocks_or_absent(path, text, options, expected):
+    path.write_text(text)
+    np.testing.assert_array_equal(read_series(path, **options)["series"], expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (CLEAN.replace("2021-03-02 05:00", "soon"), {}, "line 11: 'soon' is not a time"),
+        (CLEAN.replace("2021-03-01 20:00", ""), {}, "line 2 has no time"),
+        (CLEAN.replace("2021-03-02 05", "2021-13-02 05"), {}, "line 11: '2021-13-02 05:00' is not a time"),
+        (CLEAN.replace(",81", ",ERR"), {}, "line 11, column 3: 'ERR' .*--missing-value"),
+        (CLEAN.replace(",81", ",8,1"), {}, "line 11 has 4 cells"),
+        (CLEAN[:-6], {}, "line 31 has 2 cells.*truncated"),
+        (saved("%Y-%m-%d"), {}, "most of its times come more than once"),
+        (CLEAN, {"time": "when"}, "no column 'when'.*time, air, damp"),
+        ("a,b\n1,2\n3,4\n", {}, "no time column"),
+    ],
+)
+def test_a_doubtful_series_gets_a_message_that_names_the_cause(path, text, options, message):
+    path.write_text(text)
+    with pytest.raises(UserError, match=message):
+        read_series(path, **options)

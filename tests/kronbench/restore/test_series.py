@@ -1,0 +1,163 @@
+"""`kronbench restore` on sensor tables, as a user runs it."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from typer.testing import CliRunner
+
+from kronbench.cli import app
+from kronbench.errors import UserError
+from kronbench.restore import series
+
+SENSORS = Path(os.environ.get("KRONBENCH_MIRROR", "absent"), "sensors").resolve()
+HOURS = np.arange(240)
+TIMES = pd.date_range("2021-03-01", periods=240, freq="h", name="time")
+DAY = np.sin(2 * np.pi * HOURS / 24)
+NOISE = np.random.default_rng(0).normal(size=(3, 240))
+TRUTH = pd.DataFrame(
+    {"air": 10 + 5 * DAY + 0.1 * NOISE[0], "pressure": 1000 + HOURS / 9 + 0.1 * NOISE[1], "damp": 80 - 20 * DAY + NOISE[2]},
+    TIMES,
+).round(2)
+HOLES = np.random.default_rng(1).random(TRUTH.shape) < 0.05
+HOLES[100:112, 0] = True
+LOG = TRUTH.mask(HOLES)
+
+
+def restore(arguments):
+    return CliRunner().invoke(app, f"restore {arguments}", catch_exceptions=False).output
+
+
+def table(name, **options):
+    return pd.read_csv(name, index_col=0, parse_dates=True, **options)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_log(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    LOG.to_csv("log.csv")
+
+
+def test_a_table_with_times_needs_no_option():
+    LOG.assign(state="ok", spare=np.nan).to_csv("log.csv")
+    said = restore("log.csv out.csv")
+    filled, facts = table("out.csv"), pd.read_csv("out.csv.uncertainty.csv", parse_dates=["time"])
+    pd.testing.assert_frame_equal(filled[TRUTH.columns].mask(HOLES), table("log.csv")[TRUTH.columns])
+    assert ((filled[TRUTH.columns] - TRUTH).abs().max() < 0.5 * TRUTH.std()).all()
+    assert ((filled["state"] == "ok") & filled["spare"].isna()).all()
+    assert "never observed, and stay empty: spare" in said
+    assert re.search(r"  pressure: RMSE 0\.\d+ \(mean fill: \d\.\d+; linear interpolation: 0\.\d+\)", said)
+
+    assert len(facts) == HOLES.sum() == np.sum(np.load("out.csv.uncertainty.npy") > 0)
+    assert [filled.at[row.time, row.column] for row in facts.itertuples()] == facts["value"].tolist()
+    assert (filled.index[facts["line"] - 2] == facts["time"]).all()
+    assert facts["value"].between(facts["low_90"], facts["high_90"]).all()
+
+
+def test_long_tables_spreadsheets_and_arrays_get_the_same_fills():
+    restore("log.csv out.csv")
+    expected = table("out.csv").to_numpy()
+    LOG.reset_index().melt("time").to_csv("long.csv", sep=";", decimal=",", index=False, date_format="%d.%m.%Y %H:%M")
+    restore("long.csv long-out.csv")
+    np.testing.assert_array_equal(pd.read_csv("long-out.csv", sep=";", decimal=",")["value"], expected.T.ravel())
+    LOG.to_excel("log.xlsx")
+    restore("log.xlsx out.xlsx")
+    np.testing.assert_array_equal(pd.read_excel("out.xlsx", index_col=0), expected)
+    assert len(pd.read_excel("out.xlsx.uncertainty.xlsx")) == HOLES.sum()
+    xr.DataArray(LOG, dims=("time", "station"), name="x").T.to_netcdf("log.nc")
+    restore("log.nc out.nc")
+    np.testing.assert_allclose(xr.load_dataarray("out.nc").T, expected, atol=0.0051)
+    np.testing.assert_array_equal(xr.load_dataset("out.nc.uncertainty.nc")["x_filled"].T, HOLES)
+
+
+def test_a_jump_in_time_is_respected_and_its_rows_can_be_added():
+    jumping = LOG.drop(TIMES[150:210]).copy()
+    jumping.iloc[149] = np.nan
+    jumping.to_csv("log.csv")
+    assert "--add-rows" in restore("log.csv out.csv")
+    assert table("out.csv").index.equals(jumping.index)
+    assert abs(table("out.csv") - TRUTH).loc[TIMES[149], "pressure"] < 1
+    restore("log.csv all.csv --add-rows --max-gap 1d")
+    assert table("all.csv").index.equals(TIMES)
+    assert table("all.csv").isna().all(axis=1).sum() == 61
+    assert "The times jump" in restore("log.csv matrix.csv --shape 180x3 --model bfcm --scale cols")
+
+
+def test_bounds_directions_and_words_for_gaps():
+    wind = (350 + 30 * DAY + NOISE[0]).round() % 360
+    LOG.assign(wind=np.where(HOLES[:, 0], np.nan, wind)).to_csv("log.csv", na_rep="ERR")
+    restore("log.csv out.csv --missing-value ERR --period 1d --circular wind --bounds 0 105 --bounded damp")
+    filled = table("out.csv")
+    assert np.abs((filled["wind"] - wind + 180) % 360 - 180).max() < 10
+    assert filled["wind"].between(0, 360).all()
+    assert filled["pressure"].min() > 990
+    assert pd.read_csv("out.csv.uncertainty.csv").query("column == 'damp'")["high_90"].max() <= 105
+
+
+def test_last_years_model_fills_this_year_whatever_its_hour_and_order_of_columns():
+    TRUTH.to_csv("last.csv")
+    restore("last.csv copy.csv --save-model model.h5")
+    assert Path("copy.csv").read_bytes() == Path("last.csv").read_bytes()
+    later = LOG.iloc[7:, ::-1].shift(365, "D")
+    later.iloc[50:56] = np.nan
+    later.to_csv("this.csv")
+    restore("this.csv out.csv --model model.h5")
+    assert np.abs(table("out.csv")["air"].to_numpy() - TRUTH["air"][7:]).max() < 1
+    later.rename(columns={"air": "soil"}).to_csv("other.csv")
+    with pytest.raises(UserError, match="only one of them: air, soil"):
+        restore("other.csv other-out.csv --model model.h5")
+
+
+def test_a_wide_grid_is_filled_in_tiles_from_its_neighbours_in_time(monkeypatch):
+    monkeypatch.setattr(series, "MOST_CHANNELS", 10)
+    monkeypatch.setattr(series, "TILE_CHANNELS", 10)
+    rng = np.random.default_rng(0)
+    truth = np.sin(np.arange(60)[:, None, None] / 6 + rng.uniform(0, 6, (4, 5))) + 0.01 * rng.normal(size=(60, 4, 5))
+    sea = truth.copy()
+    sea[:, 0, 0] = sea[[9, 30, 41]] = np.nan
+    np.save("sea.npy", sea)
+    assert "in 2 overlapping tiles" in restore("sea.npy out.npy --time-axis 0")
+    truth[:, 0, 0] = np.nan
+    np.testing.assert_allclose(np.load("out.npy"), truth, atol=0.15)
+
+
+@pytest.mark.parametrize("grid", [(700,), (31, 40), (3, 20, 17)])
+def test_each_channel_is_filled_by_one_tile_that_also_sees_around_it(grid):
+    tiles = list(series.tiles(grid))
+    assert sorted(np.concatenate([own for own, _ in tiles])) == list(range(np.prod(grid)))
+    assert all(set(own) < set(seen) and len(seen) <= series.MOST_CHANNELS for own, seen in tiles)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--model bfcm", "read as a series.*--shape"),
+        ("--circular wnid", "no channel 'wnid', only air"),
+        ("--max-gap soon", "a duration such as 6h"),
+        ("--time when", "Set --time to an index"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_writes_nothing(options, message):
+    with pytest.raises(UserError, match=message):
+        restore(f"log.csv out.csv {options}")
+    assert [path.name for path in Path().iterdir()] == ["log.csv"]
+
+
+def test_ambiguous_dates_name_both_flags():
+    LOG[:10].set_axis(pd.date_range("2021-03-01", periods=10)).to_csv("log.csv", date_format="%d/%m/%Y")
+    with pytest.raises(UserError, match="--day-first or --month-first"):
+        restore("log.csv out.csv")
+
+
+@pytest.mark.skipif(not SENSORS.exists(), reason="KRONBENCH_MIRROR holds no sensor data")
+def test_beijings_air_is_restored_with_no_option():
+    restore(f"{SENSORS}/pm25_missing.txt out.txt")
+    truth, given, filled = map(table, [SENSORS / "pm25_ground.txt", SENSORS / "pm25_missing.txt", "out.txt"])
+    scored = (truth.notna() & given.isna()).to_numpy() & truth.index.month.isin([3, 6, 9, 12])[:, None]
+    assert np.abs(filled - truth).to_numpy()[scored].mean() <= 9.4
+    assert (filled >= 0).all(axis=None)
+    pd.testing.assert_frame_equal(filled.where(given.notna()), given, check_dtype=False)
