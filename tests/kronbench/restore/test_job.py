@@ -8,14 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
-from kronbench.data.readers.options import Options
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 from typer.testing import CliRunner
 
 from kronbench import load_model, read_matrices, save_model
 from kronbench.cli import app
-from kronbench.data.readers import read_source
 from kronbench.errors import UserError
 from kronbench.restore import results
 from kronbench.restore.matrices import new_model
@@ -173,7 +171,9 @@ def test_a_colour_model_of_the_first_release_gets_its_channels_side_by_side(smoo
 
 def test_extra_axes_go_to_the_model_and_netcdf_gets_its_uncertainty_as_netcdf(smooth, gaps):
     holes = gaps.reshape(6, 2, 7, 6)
-    wind = xr.DataArray(np.where(holes, np.nan, smooth.reshape(holes.shape)), dims=("time", "level", "lat", "lon"))
+    wind = xr.DataArray(
+        np.where(holes, np.nan, smooth.reshape(holes.shape)), dims=("time", "level", "lat", "lon")
+    )
     wind.assign_coords(level=[850, 500]).assign_attrs(units="m/s").to_dataset(name="wind").to_netcdf("in.nc")
     restore("in.nc out.nc --model bfcm --save-model model.h5 --bounds 100 120")
     assert load_model("model.h5").shape_ == (2, 7, 6)

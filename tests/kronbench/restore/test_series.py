@@ -20,7 +20,11 @@ TIMES = pd.date_range("2021-03-01", periods=240, freq="h", name="time")
 DAY = np.sin(2 * np.pi * HOURS / 24)
 NOISE = np.random.default_rng(0).normal(size=(3, 240))
 TRUTH = pd.DataFrame(
-    {"air": 10 + 5 * DAY + 0.1 * NOISE[0], "pressure": 1000 + HOURS / 9 + 0.1 * NOISE[1], "damp": 80 - 20 * DAY + NOISE[2]},
+    {
+        "air": 10 + 5 * DAY + 0.1 * NOISE[0],
+        "pressure": 1000 + HOURS / 9 + 0.1 * NOISE[1],
+        "damp": 80 - 20 * DAY + NOISE[2],
+    },
     TIMES,
 ).round(2)
 HOLES = np.random.default_rng(1).random(TRUTH.shape) < 0.05
@@ -61,9 +65,13 @@ def test_a_table_with_times_needs_no_option():
 def test_long_tables_spreadsheets_and_arrays_get_the_same_fills():
     restore("log.csv out.csv")
     expected = table("out.csv").to_numpy()
-    LOG.reset_index().melt("time").to_csv("long.csv", sep=";", decimal=",", index=False, date_format="%d.%m.%Y %H:%M")
+    LOG.reset_index().melt("time").to_csv(
+        "long.csv", sep=";", decimal=",", index=False, date_format="%d.%m.%Y %H:%M"
+    )
     restore("long.csv long-out.csv")
-    np.testing.assert_array_equal(pd.read_csv("long-out.csv", sep=";", decimal=",")["value"], expected.T.ravel())
+    np.testing.assert_array_equal(
+        pd.read_csv("long-out.csv", sep=";", decimal=",")["value"], expected.T.ravel()
+    )
     LOG.to_excel("log.xlsx")
     restore("log.xlsx out.xlsx")
     np.testing.assert_array_equal(pd.read_excel("out.xlsx", index_col=0), expected)
@@ -116,7 +124,9 @@ def test_a_wide_grid_is_filled_in_tiles_from_its_neighbours_in_time(monkeypatch)
     monkeypatch.setattr(series, "MOST_CHANNELS", 10)
     monkeypatch.setattr(series, "TILE_CHANNELS", 10)
     rng = np.random.default_rng(0)
-    truth = np.sin(np.arange(60)[:, None, None] / 6 + rng.uniform(0, 6, (4, 5))) + 0.01 * rng.normal(size=(60, 4, 5))
+    truth = np.sin(np.arange(60)[:, None, None] / 6 + rng.uniform(0, 6, (4, 5))) + 0.01 * rng.normal(
+        size=(60, 4, 5)
+    )
     sea = truth.copy()
     sea[:, 0, 0] = sea[[9, 30, 41]] = np.nan
     np.save("sea.npy", sea)

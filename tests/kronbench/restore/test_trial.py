@@ -37,18 +37,24 @@ def test_the_estimate_is_near_the_true_error(save_arrays, pattern):
 def test_the_mean_fill_is_each_channels_own(save_arrays):
     rng = np.random.default_rng(0)
     table = np.where(rng.random((200, 3)) < 0.1, np.nan, rng.normal([10, 1000, 60], size=(200, 3)))
-    trial = trial_of(save_arrays("npy", x=table), Options(shape=(200, 3)), Request(model="bfcm", scale="cols"))
+    trial = trial_of(
+        save_arrays("npy", x=table), Options(shape=(200, 3)), Request(model="bfcm", scale="cols")
+    )
     assert trial.rmse()["mean fill"] == pytest.approx(1, abs=0.2)
 
 
 def test_linear_interpolation_is_that_of_pandas(smooth, gaps):
     table = np.where(gaps, np.nan, smooth).reshape(12, -1)
-    np.testing.assert_allclose(interpolated(table, 0), pd.DataFrame(table).interpolate(limit_direction="both"))
+    np.testing.assert_allclose(
+        interpolated(table, 0), pd.DataFrame(table).interpolate(limit_direction="both")
+    )
 
 
 def test_it_says_in_which_channels_a_baseline_wins():
     errors = {"model": [1, 3], "mean fill": [5, 5], "linear interpolation": [2, 2]}
-    trial = Trial((np.arange(2),) * 2, {name: np.array(each) for name, each in errors.items()}, np.ones(2, bool))
+    trial = Trial(
+        (np.arange(2),) * 2, {name: np.array(each) for name, each in errors.items()}, np.ones(2, bool)
+    )
     assert trial.lines(1, ["air", "damp"], pooled=False)[2:] == [
         "  damp: RMSE 3 (mean fill: 5; linear interpolation: 2); 90% intervals cover 100% of 1 entries",
         "The model did worse than linear interpolation in 1 of 2 channel(s): damp.",
