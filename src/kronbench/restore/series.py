@@ -7,25 +7,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from kroncov.series.clock import JITTER
+from kroncov.series.grid import MOST_CHANNELS, MOST_ENTRIES
 
 import kroncov
 from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import listed
-from kronbench.restore.filling import MODELS, Filler, Filling
+from kronbench.restore.filling import MODELS, Filler, Filling, innermost
 from kronbench.restore.gaps import in_steps
 from kronbench.restore.request import Request
 
-MOST_CHANNELS = 500  # in one model; its time grows with their cube
-TILE_CHANNELS = 150  # in a tile, without its margin
+TILE_CHANNELS = 100  # in a tile, without its margin; the model would cut a wider one into groups anyway
 MARGIN = 1  # cells around a tile, so that those at its edge have all their neighbours
 TRIAL_TILES = 6  # that estimate the error
 
 
-def tiles(grid: tuple[int, ...]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def tiles(grid: tuple[int, ...], size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The channels that each tile fills, and those that its model sees."""
     channels, cuts = np.arange(math.prod(grid)).reshape(grid), [1] * len(grid)
-    while channels.size / math.prod(cuts) > TILE_CHANNELS:
+    while channels.size / math.prod(cuts) > size:
         cuts[int(np.argmax(np.divide(grid, cuts)))] += 1
     for spans in product(
         *(np.array_split(range(side), count) for side, count in zip(grid, cuts, strict=True))
@@ -52,17 +53,22 @@ class SeriesFiller(Filler):
             )
         if request.scale:
             self.notes.append("--scale is not needed: each channel of a series has its own unit anyway.")
-        self.angles = self._chosen(request.circular, "--circular")
-        self.limits = np.full(len(self.names), self.limits[0]), np.full(len(self.names), self.limits[1])
+        circular = innermost(saved).circular if saved else request.circular
+        self.angles = self._chosen([name for name in circular or () if isinstance(name, str)], "--circular")
+        self.bounded = np.zeros(len(self.names), bool)
         if request.bounds:
-            bounded = self._chosen(request.bounded, "--bounded") if request.bounded else ~self.angles
-            self.limits[0][bounded] = np.maximum(self.limits[0][bounded], request.bounds[0])
-            self.limits[1][bounded] = np.minimum(self.limits[1][bounded], request.bounds[1])
+            self.bounded = self._chosen(request.bounded, "--bounded") if request.bounded else ~self.angles
+            (low, high), (least, most) = self.limits, request.bounds
+            self.limits = (
+                np.where(self.bounded, max(low, least), low),
+                np.where(self.bounded, min(high, most), high),
+            )
 
-        everything = np.flatnonzero(self.live)
+        everything, widest = np.flatnonzero(self.live), min(MOST_CHANNELS, MOST_ENTRIES // len(damaged))
         self.tiles = [(everything, self._known_to(saved) if saved else everything)]
-        if not saved and len(everything) > MOST_CHANNELS:
-            cut = [(own[self.live[own]], seen[self.live[seen]]) for own, seen in tiles(source.grid)]
+        if not saved and len(everything) > widest:
+            size = max(min(TILE_CHANNELS, widest // 3), 1)  # a margin can treble a small tile
+            cut = [(own[self.live[own]], seen[self.live[seen]]) for own, seen in tiles(source.grid, size)]
             self.tiles = [(own, seen) for own, seen in cut if len(own)]
             self.notes.append(
                 f"The {len(everything):,} channels are filled in {len(self.tiles)} overlapping tiles."
@@ -70,7 +76,7 @@ class SeriesFiller(Filler):
 
     def check_savable(self) -> None:
         if len(self.tiles) > 1:
-            raise UserError(f"--save-model keeps one model, which takes at most {MOST_CHANNELS} channels.")
+            raise UserError("--save-model keeps one model, but this series is so wide that it needs several.")
 
     def parts(self, wanted: np.ndarray, trial: bool) -> int:
         return len(self._needed(wanted, trial))
@@ -97,11 +103,19 @@ class SeriesFiller(Filler):
         every = len(self.tiles) == 1 or (self.request.detect and not trial)
         return [(own, seen) for own, seen in self.tiles if every or wanted[:, own].any()]
 
-    def _index(self) -> Any:
-        return None
+    def _index(self) -> pd.Index | None:
+        """Regular times, by which a saved model knows the length of its step."""
+        timeline = self.source.timeline
+        return (
+            pd.Index(np.arange(len(timeline.times)) * timeline.interval)
+            if timeline.times.dtype.kind == "M"
+            else None
+        )
 
     def _set_for(self, seen: np.ndarray) -> Any:
-        return self.model
+        bounds = {self.names[channel]: self.request.bounds for channel in seen[self.bounded[seen]]}
+        circular = [self.names[channel] for channel in seen[self.angles[seen]]]
+        return self.model.set_params(bounds=bounds or "auto", circular=circular or None)
 
     def _chosen(self, names: Sequence[str], option: str) -> np.ndarray:
         """In a long table, a column's name stands for that column at every station."""
@@ -120,7 +134,14 @@ class SeriesFiller(Filler):
 
     def _known_to(self, saved: Any) -> np.ndarray:
         """The file's channels, in the order of the saved model's."""
-        known = list(getattr(saved, "feature_names_in_", self.names))
+        saved = getattr(saved, "model_", saved)
+        known = saved.labels_ or self.names
+        if saved.step_ and (index := self._index()) is not None and len(index) > 1:
+            step, fitted = index[1], pd.Timedelta(seconds=saved.step_)
+            if abs(step / fitted - 1) > JITTER:
+                raise UserError(
+                    f"{self.source.path} has steps of {step}, but the saved model has steps of {fitted}."
+                )
         lacking = [name for name in known if name not in self.names]
         extra = [name for name, live in zip(self.names, self.live, strict=True) if live and name not in known]
         if lacking or extra or len(known) != saved.n_features_in_:

@@ -121,8 +121,7 @@ def test_last_years_model_fills_this_year_whatever_its_hour_and_order_of_columns
 
 
 def test_a_wide_grid_is_filled_in_tiles_from_its_neighbours_in_time(monkeypatch):
-    monkeypatch.setattr(series, "MOST_CHANNELS", 10)
-    monkeypatch.setattr(series, "TILE_CHANNELS", 10)
+    monkeypatch.setattr(series, "MOST_CHANNELS", 18)
     rng = np.random.default_rng(0)
     truth = np.sin(np.arange(60)[:, None, None] / 6 + rng.uniform(0, 6, (4, 5))) + 0.01 * rng.normal(
         size=(60, 4, 5)
@@ -130,16 +129,16 @@ def test_a_wide_grid_is_filled_in_tiles_from_its_neighbours_in_time(monkeypatch)
     sea = truth.copy()
     sea[:, 0, 0] = sea[[9, 30, 41]] = np.nan
     np.save("sea.npy", sea)
-    assert "in 2 overlapping tiles" in restore("sea.npy out.npy --time-axis 0")
+    assert "in 4 overlapping tiles" in restore("sea.npy out.npy --time-axis 0")
     truth[:, 0, 0] = np.nan
     np.testing.assert_allclose(np.load("out.npy"), truth, atol=0.15)
 
 
 @pytest.mark.parametrize("grid", [(700,), (31, 40), (3, 20, 17)])
 def test_each_channel_is_filled_by_one_tile_that_also_sees_around_it(grid):
-    tiles = list(series.tiles(grid))
+    tiles = list(series.tiles(grid, 100))
     assert sorted(np.concatenate([own for own, _ in tiles])) == list(range(np.prod(grid)))
-    assert all(set(own) < set(seen) and len(seen) <= series.MOST_CHANNELS for own, seen in tiles)
+    assert all(set(own) < set(seen) and len(seen) <= 300 for own, seen in tiles)
 
 
 @pytest.mark.parametrize(
