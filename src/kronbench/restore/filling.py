@@ -87,6 +87,7 @@ class Filler(ABC):
         self.source, self.request, self.is_new = source, request, saved is None
         self.notes: list[str] = []
         self.limits: tuple[Any, Any] = source.file.limits
+        self.ignored: Any = False  # the observed entries that no fill relies on
         self.angles: Any = False  # which entries are directions in degrees
 
     @property

@@ -91,7 +91,8 @@ def _fill_and_try(filler: Filler, gaps: Gaps) -> tuple[Filling, Trial | None, li
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             filling = filler.fill(gaps.damaged, gaps.wanted, False, done)
         filling.clip(*filler.limits)
-        sound, held = np.where(filling.repaired, np.nan, gaps.damaged), held & ~filling.repaired
+        doubted = filling.repaired | filler.ignored
+        sound, held = np.where(doubted, np.nan, gaps.damaged), held & ~doubted
         with warnings.catch_warnings(action="ignore"):
             trial = try_on(held, filler, sound, done) if held.any() else None
     messages = list(dict.fromkeys(_in_our_words(str(warning.message)) for warning in caught or []))

@@ -22,7 +22,13 @@ def progress(fits: int) -> Iterator[Callable[[], Any]]:
             bar.update(0)
 
     with tqdm(
-        total=fits, desc="Fitting", unit="fit", delay=PATIENCE, mininterval=interval / 2, miniters=0
+        total=fits,
+        desc="Fitting",
+        unit="fit",
+        delay=PATIENCE,
+        mininterval=interval / 2,
+        miniters=0,
+        smoothing=0,
     ) as bar:
         (clock := Thread(target=tick, daemon=True)).start()
         try:

@@ -10,6 +10,7 @@ from kronbench.restore.series_picture import save_longest_gaps
 from kronbench.store.models import save_model
 
 MOST_CHANGES_SHOWN = 20
+STD_DIGITS = 3
 
 
 def write_results(filler: Filler, gaps: Gaps, filling: Filling, outputs: Outputs) -> list[str]:
@@ -31,7 +32,7 @@ def write_results(filler: Filler, gaps: Gaps, filling: Filling, outputs: Outputs
     if outputs.flags:
         ends = {f"low_{100 * LEVEL:.0f}": filling.low, f"high_{100 * LEVEL:.0f}": filling.high}
         layers = {"std": std} | {name: np.where(changed, end, np.nan) for name, end in ends.items()}
-        stored = {name: source.as_stored(layer) for name, layer in layers.items()}
+        stored = {name: source.as_stored(_rounded(layer, std)) for name, layer in layers.items()}
         flags = {"filled": gaps.wanted} | ({"repaired": filling.repaired} if outputs.changes else {})
         stored |= {name: source.as_stored(flag) for name, flag in flags.items()}
         source.file.write_layers(outputs.flags, source.as_stored(changed), {"value": written} | stored)
@@ -52,3 +53,9 @@ def write_results(filler: Filler, gaps: Gaps, filling: Filling, outputs: Outputs
     if outputs.model:
         save_model(filler.fitted, outputs.model)
     return said
+
+
+def _rounded(values: np.ndarray, std: np.ndarray) -> np.ndarray:
+    """To the first digits of the deviation. Further ones would mean nothing."""
+    scale = 10 ** (STD_DIGITS - np.ceil(np.log10(np.where(std > 0, std, 1))))
+    return np.where(std > 0, np.round(values * scale) / scale, values)

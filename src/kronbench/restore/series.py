@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from kroncov.series.clock import JITTER
-from kroncov.series.grid import MOST_CHANNELS, MOST_ENTRIES
+from kroncov.models.wild import tame_range
 
 import kroncov
 from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import listed
+from kronbench.formats.timeline import spelled
 from kronbench.restore.filling import MODELS, Filler, Filling, innermost
 from kronbench.restore.gaps import in_steps
 from kronbench.restore.request import Request
+from kroncov.series.clock import JITTER
+from kroncov.series.grid import MOST_CHANNELS, MOST_ENTRIES
 
 TILE_CHANNELS = 100  # in a tile, without its margin; the model would cut a wider one into groups anyway
 MARGIN = 1  # cells around a tile, so that those at its edge have all their neighbours
@@ -64,6 +66,9 @@ class SeriesFiller(Filler):
                 np.where(self.bounded, min(high, most), high),
             )
 
+        if not request.detect:
+            self._ignore_wild(damaged)
+
         everything, widest = np.flatnonzero(self.live), min(MOST_CHANNELS, MOST_ENTRIES // len(damaged))
         self.tiles = [(everything, self._known_to(saved) if saved else everything)]
         if not saved and len(everything) > widest:
@@ -72,6 +77,25 @@ class SeriesFiller(Filler):
             self.tiles = [(own, seen) for own, seen in cut if len(own)]
             self.notes.append(
                 f"The {len(everything):,} channels are filled in {len(self.tiles)} overlapping tiles."
+            )
+
+    def _ignore_wild(self, damaged: np.ndarray) -> None:
+        """One reading far beyond all others of its channel would outweigh them in the fit."""
+        self.ignored = np.zeros(damaged.shape, bool)
+        for channel in np.flatnonzero(self.live):
+            _, entries = tame_range(damaged[None, :, [channel]])
+            self.ignored[[place[1] for place, _ in entries], channel] = True
+        if self.ignored.any():
+            steps, channels = np.nonzero(self.ignored)
+            found = zip(
+                channels, spelled(self.source.timeline.times[steps]), damaged[self.ignored], strict=True
+            )
+            named = listed(
+                (f"{self.names[channel]} = {value:g} at {time}" for channel, time, value in found), 5
+            )
+            self.notes.append(
+                f"Wild readings, far beyond all others of their channel: {named}. No fill relies on them. "
+                "They stay as they are; --detect replaces them."
             )
 
     def check_savable(self) -> None:
@@ -87,6 +111,7 @@ class SeriesFiller(Filler):
         return wanted & np.isin(np.arange(wanted.shape[1]), np.concatenate([[], *tried]))
 
     def fill(self, damaged: np.ndarray, wanted: np.ndarray, trial: bool, done: Callable[[], Any]) -> Filling:
+        damaged = np.where(self.ignored, np.nan, damaged)
         filling = Filling.untouched(damaged)
         for own, seen in self._needed(wanted, trial):
             table = pd.DataFrame(damaged[:, seen], self._index(), [self.names[channel] for channel in seen])

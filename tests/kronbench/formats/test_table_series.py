@@ -177,3 +177,10 @@ def test_a_doubtful_series_gets_a_message_that_names_the_cause(path, text, optio
     path.write_text(text)
     with pytest.raises(UserError, match=message):
         read_series(path, **options)
+
+
+def test_a_column_of_numbers_with_units_is_left_alone_with_a_note(path):
+    path.write_text("day,air,damp\n2021-03-01,1,80%\n2021-03-02,2,\n2021-03-03,3,82%\n")
+    assert read_source(path, Options(series=True)).notes == [
+        "damp holds text such as '80%', so its gaps are not filled."
+    ]

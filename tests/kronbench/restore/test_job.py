@@ -180,7 +180,7 @@ def test_extra_axes_go_to_the_model_and_netcdf_gets_its_uncertainty_as_netcdf(sm
     filled, facts = xr.load_dataarray("out.nc").values, xr.load_dataset("out.nc.uncertainty.nc")
     assert 100 <= filled[holes].min() < filled[holes].max() <= 120
     np.testing.assert_array_equal(facts["wind_filled"], holes)
-    np.testing.assert_array_equal(facts["wind_std"], np.load("out.nc.uncertainty.npy"))
+    np.testing.assert_allclose(facts["wind_std"], np.load("out.nc.uncertainty.npy"), rtol=0.005)
     assert (facts["wind_low_90"].values <= filled)[holes].all()
     assert (facts["level"].values.tolist(), facts["wind_std"].units) == ([850, 500], "m/s")
 

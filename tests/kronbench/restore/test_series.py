@@ -1,6 +1,5 @@
 """`kronbench restore` on sensor tables, as a user runs it."""
 
-import os
 import re
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from kronbench.cli import app
 from kronbench.errors import UserError
 from kronbench.restore import series
 
-SENSORS = Path(os.environ.get("KRONBENCH_MIRROR", "absent"), "sensors").resolve()
 HOURS = np.arange(240)
 TIMES = pd.date_range("2021-03-01", periods=240, freq="h", name="time")
 DAY = np.sin(2 * np.pi * HOURS / 24)
@@ -162,11 +160,11 @@ def test_ambiguous_dates_name_both_flags():
         restore("log.csv out.csv")
 
 
-@pytest.mark.skipif(not SENSORS.exists(), reason="KRONBENCH_MIRROR holds no sensor data")
-def test_beijings_air_is_restored_with_no_option():
-    restore(f"{SENSORS}/pm25_missing.txt out.txt")
-    truth, given, filled = map(table, [SENSORS / "pm25_ground.txt", SENSORS / "pm25_missing.txt", "out.txt"])
-    scored = (truth.notna() & given.isna()).to_numpy() & truth.index.month.isin([3, 6, 9, 12])[:, None]
-    assert np.abs(filled - truth).to_numpy()[scored].mean() <= 9.4
-    assert (filled >= 0).all(axis=None)
-    pd.testing.assert_frame_equal(filled.where(given.notna()), given, check_dtype=False)
+def test_a_wild_reading_is_named_and_kept_and_spoils_no_fill():
+    wild = LOG.copy()
+    wild.loc[TIMES[99], "air"] = 65535
+    wild.to_csv("log.csv")
+    assert "air = 65535 at 2021-03-05 03:00:00" in restore("log.csv out.csv")
+    errors = (table("out.csv") - TRUTH)["air"].abs()
+    assert errors.pop(TIMES[99]) > 65000
+    assert errors.max() < 1

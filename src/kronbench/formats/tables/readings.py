@@ -21,6 +21,7 @@ from kronbench.formats.tables.time_columns import Columns
 COUNTER = re.compile(
     r"#|no\.?|nr\.?|id|index|record|row|scan|line|unnamed: 0|column 0|\.\.\.1", re.IGNORECASE
 )
+QUANTITY = re.compile(r"[$\u20ac\xa3<>]?\s?-?\d[\d.,]*\s?\S{0,6}")  # a number with its unit
 CALENDAR = re.compile(r"year|month|day|hour|minute|weekday|doy", re.IGNORECASE)
 
 
@@ -50,6 +51,13 @@ class Readings:
                 body.header and body.header[column]
             ):  # an empty one with a name is a dead channel
                 (texts if words > numbers else numeric).append(column)
+        for column in texts:
+            if (
+                "" in columns[column]
+                and (word := next(filter(is_word, columns[column])))
+                and QUANTITY.fullmatch(word)
+            ):
+                notes.append(f"{body.name(column)} holds text such as {word!r}, so its gaps are not filled.")
         counted = [roles["number"]] if "number" in roles else []
         cells = dict.fromkeys(cell for column in numeric + counted for cell in columns[column])
         lines = np.array([line for line, _ in rows])

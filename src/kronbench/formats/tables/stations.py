@@ -1,6 +1,7 @@
 """Long tables, in which a time has a row for each station. A wide table is one with a single station."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -22,10 +23,11 @@ MOST_KEYS = 3  # columns that name a channel together, such as site, depth and v
 
 
 def codes_of(columns: Columns, keys: Sequence[int]) -> np.ndarray:
-    """A number for each row's station, in order of appearance."""
+    """A number for each row's station, in order of appearance, however its accents and spaces are encoded."""
     codes = np.zeros(len(columns[0]), np.int64)
     for key in keys:
-        own, names = pd.factorize(np.array(columns[key], object))
+        alike = {cell: unicodedata.normalize("NFKC", cell) for cell in set(columns[key])}
+        own, names = pd.factorize(np.array([alike[cell] for cell in columns[key]], object))
         codes = pd.factorize(codes * len(names) + own)[0]
     return codes
 
