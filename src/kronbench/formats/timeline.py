@@ -83,7 +83,7 @@ def steps_only(count: int) -> Timeline:
 def spelled(times: np.ndarray) -> list[str]:
     if times.dtype.kind == "M":
         return list(pd.DatetimeIndex(times).astype(str))
-    return [f"{time:.12g}" for time in times]
+    return [f"{time:.15g}" for time in times]
 
 
 def duration(length: float, times: np.ndarray) -> str:

@@ -108,6 +108,7 @@ def _in_our_words(warning: str) -> str:
         "Raise max_iter or tol.": "Judge the fill by its estimated error.",
         "To replace them, set them to NaN.": "They stay as they are; --detect replaces them.",
         "Set them to NaN, or use AdaptiveKronecker, which goes without them.": "--detect replaces them.",
+        "Use AdaptiveKronecker or KroneckerSeries.": "Leave --model out, or pass --time-axis for a series.",
     }
     for theirs, ours in advice.items():
         warning = warning.replace(theirs, ours)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from kroncov.models.wild import tame_range
 
 import kroncov
 from kronbench.errors import UserError
@@ -17,6 +16,7 @@ from kronbench.formats.timeline import spelled
 from kronbench.restore.filling import MODELS, Filler, Filling, innermost
 from kronbench.restore.gaps import in_steps
 from kronbench.restore.request import Request
+from kroncov.models.wild import tame_range
 from kroncov.series.clock import JITTER
 from kroncov.series.grid import MOST_CHANNELS, MOST_ENTRIES
 

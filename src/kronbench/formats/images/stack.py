@@ -34,6 +34,7 @@ def read_images(path: Path, kind: str, options: Options) -> Source:
         raise UserError(f"its images are {sides(shape)}. Leave `shape` out: nothing is resized.")
     read_as = f"{len(pictures)} {listed(sorted({picture.format for picture in pictures}))} file(s)"
     read_as += f", passing over {listed(natsorted(map(str, others)), 5)}" if others else ""
+    read_as += ", leaving opacity alone" * any(picture.frames[0].has_opacity for picture in pictures)
     if axes := time_axes(file, {}, options):
         return series_along(axes, file, {}, read_as)
     names = [picture.name for picture in pictures for _ in picture.frames]

@@ -33,17 +33,23 @@ class Body:
         """The rows of data. Comments are passed over, and blank rows unless they are asked for."""
         for line, cells in self.sheet.rows():
             if line > self.start and (blank or any(cells)) and not self.sheet.is_comment(line, cells):
-                yield (
-                    line,
-                    ["NaN" if cell in self.gap_words else cell for cell in cells]
-                    if self.gap_words
-                    else cells,
-                )
+                yield line, self.with_gaps(cells)
+
+    def with_gaps(self, cells: list[str]) -> list[str]:
+        return ["NaN" if cell in self.gap_words else cell for cell in cells] if self.gap_words else cells
 
     def name(self, column: int) -> str:
-        return (
-            self.header[column] if self.header and column < len(self.header) else ""
-        ) or f"column {column}"
+        names = self.header or []
+        return names[column] if column < len(names) and names[column] else f"column {column}"
+
+    def with_commented_header(self, width: int) -> "Body":
+        """NumPy and some weather services write the header as a comment."""
+        first, _ = next(self.rows())
+        for line, cells in reversed(list(takewhile(lambda row: row[0] < first, self.sheet.rows()))):
+            names = [cells[0].lstrip("# "), *cells[1:]][len(cells) == width + 1 and cells[0] == "#" :]
+            if self.sheet.is_comment(line, cells) and len(names) == width and all(map(is_word, names)):
+                return replace(self, header=names, start=first - 1)
+        return self
 
     def declared_gaps(self) -> list[float]:
         """The numbers that a line above the data declares to be gaps, as in "NODATA_value -9999"."""
@@ -53,13 +59,16 @@ class Body:
 
 def find_body(sheet: Sheet, options: Options) -> Body:
     whole = Body(sheet, options.gap_words)
-    rows = list(islice(whole.rows(), PREVIEW))
-    if not any(is_number(cell) for _, cells in rows for cell in cells):
+    first = islice(Body(sheet, ()).rows(), PREVIEW)  # in a header, a word for gaps may be a name
+    rows = [(line, whole.with_gaps(cells) if any(map(is_number, cells)) else cells) for line, cells in first]
+    numbers: Counter[int] = Counter()
+    for _, cells in reversed(rows):
+        numbers[len(cells)] += sum(map(is_number, cells))
+    if not numbers.total():
         raise UserError("it holds no rows of numbers.")
-    width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
-    if not any(
-        cells[-1] for _, cells in rows if len(cells) == width
-    ):  # a delimiter ends the lines of data only
+    width = max(numbers, key=numbers.__getitem__)  # that of the rows which hold most of the numbers
+    ends_in_delimiter = not any(cells[-1] for _, cells in rows if len(cells) == width)
+    if ends_in_delimiter:  # which the header may lack
         rows = [(line, [*cells, ""] if len(cells) == width - 1 else cells) for line, cells in rows]
     return _above_times(whole, rows, width) or _below_words(whole, rows, width, options)
 

@@ -22,6 +22,9 @@ COUNTER = re.compile(
     r"#|no\.?|nr\.?|id|index|record|row|scan|line|unnamed: 0|column 0|\.\.\.1", re.IGNORECASE
 )
 QUANTITY = re.compile(r"[$\u20ac\xa3<>]?\s?-?\d[\d.,]*\s?\S{0,6}")  # a number with its unit
+STATION_NAME = re.compile(
+    r"station|stn|site|sensor|device|channel|variable|parameter|location|(\w+[ _])?id$", re.IGNORECASE
+)
 CALENDAR = re.compile(r"year|month|day|hour|minute|weekday|doy", re.IGNORECASE)
 
 
@@ -39,6 +42,8 @@ class Readings:
     @classmethod
     def of(cls, body: Body, width: int, roles: Mapping[str, int], is_timed: bool) -> Self:
         rows, notes = _timed_rows(body, width, roles) if is_timed else (_untimed_rows(body, width), [])
+        if is_timed and len(rows) < 2:
+            raise UserError("it has only one time, and a series needs more.")
         columns = list(zip(*(cells for _, cells in rows), strict=True))
         numeric: list[int] = []
         texts: list[int] = []
@@ -70,8 +75,10 @@ class Readings:
         firsts = zip(texts, self.lines[np.unique(codes, return_index=True)[1]], strict=True)
         return np.array([number_in(text, self.decimal, line, column) for text, line in firsts])[codes]
 
-    def is_fixed(self, column: int, stations: np.ndarray) -> bool:
-        """Whether a column is the same in all the rows of each station."""
+    def describes_station(self, column: int, stations: np.ndarray) -> bool:
+        """Whether it is the same in all the rows of each station. With only one, its name must say so too."""
+        if not (stations.any() or STATION_NAME.match(self.body.name(column))):
+            return False
         return len(set(zip(self.columns[column], stations.tolist(), strict=True))) == stations.max() + 1
 
     def channels(self, keys: list[int], stations: np.ndarray) -> dict[int, np.ndarray]:
@@ -82,7 +89,7 @@ class Readings:
             if np.isnan(numbers).any() or len(numbers) < 2:
                 return False
             counts = COUNTER.fullmatch(name) and (np.abs(np.diff(numbers)) == 1).mean() > 0.5
-            return bool(counts or CALENDAR.fullmatch(name) or (keys and self.is_fixed(column, stations)))
+            return bool(counts or CALENDAR.fullmatch(name) or self.describes_station(column, stations))
 
         found = {column: self.numbers(column) for column in self.numeric if column not in keys}
         if not found:

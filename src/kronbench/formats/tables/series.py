@@ -18,7 +18,6 @@ from kronbench.formats.tables.file import TableFile
 from kronbench.formats.tables.readings import Readings
 from kronbench.formats.tables.sheet import NewRow
 from kronbench.formats.tables.stations import (
-    STATION_NAME,
     codes_of,
     find_keys,
     lay_out_rows,
@@ -45,6 +44,7 @@ def read_table_series(body: Body, options: Options) -> Source | None:
     if not first:
         raise UserError("it holds no rows of numbers.")
     width = max(len(body.header or []), Counter(map(len, first)).most_common(1)[0][0])
+    body = body if body.header else body.with_commented_header(width)
     if options.time_axis in [("1",), ("-1",)]:
         return read_across(body, width, options)
     if options.time_axis not in [(), ("0",)]:
@@ -52,7 +52,7 @@ def read_table_series(body: Body, options: Options) -> Source | None:
             "`time_axis` is 0 for a table whose rows are steps, or 1. To name a column, set `time`."
         )
     preview = list(zip(*((cells + [""] * width)[:width] for cells in first), strict=True))
-    roles = find_time_columns(body, preview, options.time)
+    roles = find_time_columns(body, preview, options)
     if not (roles or options.time_axis):
         if options.series:
             raise UserError(
@@ -108,9 +108,7 @@ def _source(table: Readings, keys: list[int], timeline: Timeline, rows: Rows, ti
     others = [column for column, cells in enumerate(table.columns) if column not in used and any(cells)]
     if times and rows.is_new.any():
         # A new row repeats what describes its station, but no flag, remark or count.
-        fixed = [
-            c for c in others if (keys or STATION_NAME.match(body.name(c))) and table.is_fixed(c, stations)
-        ]
+        fixed = [column for column in others if table.describes_station(column, stations)]
         blank = dict.fromkeys({*channels, *others} - {*fixed}, "NaN" if body.sheet.delimiter == " " else "")
         for row in np.flatnonzero(rows.is_new).tolist():
             spelled = times.spell(timeline.times[rows.slots[row]], rows.like[row])

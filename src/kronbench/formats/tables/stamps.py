@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 TIME_NAME = re.compile(
-    r"(date[ _]?time|time[ _]?stamp|time|date|when|epoch|unix|elapsed|year|datum|zeit|fecha)(?![a-z])",
+    r"(?<![a-z])(date[ _]?time|time[ _]?stamp|time|date|yyyy\w*|year|when|epoch|unix|elapsed|datum|zeit|fecha)"
+    r"(?![a-z])",
     re.IGNORECASE,
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -22,8 +23,9 @@ _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:h]|\.(?=\d\d\.))(?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
     r"\s*(?P<half>[ap]\.?m\.?)?\s*(?:[a-z]{1,4})?\s*(?:(?P<sign>[-+])(?P<zone>\d\d)(?::?(?P<zone_minute>\d\d))?)?"
 )
-CLOCK = re.compile(rf"(?P<date>){_CLOCK}", re.IGNORECASE)
-STAMP = re.compile(rf"(?P<date>{_DATE})?(?:(?(date)[T\s,_]+){_CLOCK})?", re.IGNORECASE)
+CLOCK = re.compile(rf"(?P<weekday>)(?P<date>){_CLOCK}", re.IGNORECASE)
+_WEEKDAY = r"(?:(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*),? )?"
+STAMP = re.compile(rf"{_WEEKDAY}(?P<date>{_DATE})?(?:(?(date)[T\s,_]+){_CLOCK})?", re.IGNORECASE)
 PART = re.compile(r"\d+T\d+|[^\W_]+")
 
 # Formats of a date whose parts are joined by hyphens, by the order that each assumes.
@@ -86,16 +88,11 @@ class Stamps:
         return np.where([part["sign"] == "-" for part in self.parts], -1, 1) * ahead
 
     def speller(self, form: str, with_clock: bool) -> "Speller":
-        short = {
-            at
-            for part in self.parts
-            for at, text in enumerate(PART.findall(part["date"] or ""))
-            if len(text) == 1
-        }
+        dates = (PART.findall(date or "") for date in {part["date"] for part in self.parts})
+        unpadded = {at for parts in dates for at, text in enumerate(parts) if len(text) == 1}
+        unpadded_hour = any(len(part["hour"] or "") == 1 for part in self.parts)
         fullest = max(self.parts, key=lambda part: len(part["second"] or "") + bool(part["hour"]))
-        return Speller(
-            form, short, any(len(part["hour"] or "") == 1 for part in self.parts), with_clock, fullest
-        )
+        return Speller(form, unpadded, unpadded_hour, with_clock, fullest)
 
 
 @dataclass(frozen=True)
@@ -108,8 +105,13 @@ class Speller:
 
     def spell(self, time: pd.Timestamp, like: re.Match[str]) -> str:
         """The cell `like`, with its punctuation and zone, at another local time."""
-        like = like if like["hour"] and (like["second"] or not time.second) else self.fullest
-        new = {}
+        needed = len(f"{time:%S.%f}".rstrip("0").rstrip(".")) if time.second or time.microsecond else 0
+        like = like if like["hour"] and len(like["second"] or "") >= needed else self.fullest
+        new = (
+            {"weekday": time.day_name()[: 3 if len(like["weekday"]) == 3 else None]}
+            if like["weekday"]
+            else {}
+        )
         if like["date"]:
             texts = enumerate(time.strftime(self.form).split("-"))
             parts = (text.removeprefix("0") if at in self.unpadded else text for at, text in texts)
@@ -118,9 +120,8 @@ class Speller:
             hour = (time.hour % 12 or 12) if like["half"] else time.hour
             new |= {"hour": f"{hour:0{2 - self.unpadded_hour}}", "minute": f"{time.minute:02}"}
             if second := like["second"]:
-                new["second"] = f"{time.second:02}{second[2:3]}{time.microsecond:06}".ljust(12, "0")[
-                    : len(second)
-                ]
+                digits = f"{time.second:02}{second[2:3]}{time.microsecond:06}"
+                new["second"] = digits.ljust(len(second), "0")[: len(second)]
             if half := like["half"]:
                 letter = "ap"[time.hour >= 12]
                 new["half"] = (letter.upper() if half.isupper() else letter) + half[1:]

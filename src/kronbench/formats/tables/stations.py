@@ -1,6 +1,5 @@
 """Long tables, in which a time has a row for each station. A wide table is one with a single station."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import combinations
@@ -9,13 +8,10 @@ import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError
-from kronbench.formats.tables.readings import Readings
+from kronbench.formats.tables.readings import STATION_NAME, Readings
 from kronbench.formats.tables.time_columns import Columns
 from kronbench.formats.timeline import TICK, Timeline, as_numbers, lay_out, spelled, usual_step
 
-STATION_NAME = re.compile(
-    r"station|site|sensor|device|channel|variable|parameter|location|(\w+[ _])?id$", re.IGNORECASE
-)
 FEW = 0.02  # the share of the rows that may repeat a time by accident, as when the clocks go back
 MANY = 0.25  # with more repeats than this, the rows are not the steps of one series
 MOST_TRIED = 8  # columns, of which every set is tried

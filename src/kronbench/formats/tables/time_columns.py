@@ -3,8 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 
+import numpy as np
+import pandas as pd
+
 from kronbench.errors import UserError
 from kronbench.formats.guards import listed
+from kronbench.formats.options import Options
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import is_number
 from kronbench.formats.tables.stamps import CLOCK, STAMP, TIME_NAME, is_stamp
@@ -20,8 +24,9 @@ PARTS = {
     "minute": "minute|min|mn|mm",
     "second": "second|sec|ss",
 }
+SIX_DIGITS = re.compile(r"\d{6}")
 COUNTED_TIME = re.compile(
-    r"(t|seconds?|minutes?|hours?|days?|weeks?|months?|step)( ?[\[(].*)?", re.IGNORECASE
+    r"(ts?|seconds?|minutes?|hours?|days?|weeks?|months?|quarter|step)( ?[\[(].*)?", re.IGNORECASE
 )
 
 
@@ -42,15 +47,19 @@ def named_columns(body: Body, names: Sequence[str], width: int, option: str) -> 
     return columns
 
 
-def find_time_columns(body: Body, preview: Columns, names: Sequence[str]) -> dict[str, int]:
+def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[str, int]:
     """The column for each of "stamp", "clock", "number" and the `PARTS` that the table has."""
-    every = range(len(preview))
-    columns = named_columns(body, names, len(preview), "time") if names else list(every)
+    names, is_needed = options.time, bool(options.time or not options.time_axis)
+    columns = named_columns(body, names, len(preview), "time") if names else list(range(len(preview)))
     stamped = [column for column in columns if _mostly(is_stamp, preview[column])]
     dated = [column for column in stamped if _mostly(_has_date, preview[column])]
+    # After a date, 10.00.00 is a clock. Unless it is named as a time, 200101 may be a station.
+    dated = dated[:1] + [column for column in dated[1:] if not _mostly(CLOCK.fullmatch, preview[column])]
+    if body.header and not names:
+        dated = [
+            c for c in dated if not SIX_DIGITS.fullmatch(preview[c][0]) or TIME_NAME.search(body.name(c))
+        ]
     dated.sort(key=lambda column: (is_number(preview[column][0]), len(set(preview[column])) == 1))
-    if dated and not names and is_number(preview[dated[0]][0]) and body.header:  # 200101 may name a station
-        dated = [column for column in dated if TIME_NAME.match(body.name(column)) or column == 0]
     numeric = [column for column in columns if _mostly(is_number, preview[column]) and column not in dated]
 
     roles = {"stamp": dated[0]} if dated else _parts(body, numeric, ["year", "month", "day"], -1)
@@ -65,19 +74,26 @@ def find_time_columns(body: Body, preview: Columns, names: Sequence[str]) -> dic
             roles |= _parts(body, numeric, ["hour", "minute", "second"], max(roles.values()))
     if roles:
         return roles
-    named = [
-        c
-        for c in numeric
-        if TIME_NAME.match(body.name(c)) or (c == 0 and COUNTED_TIME.fullmatch(body.name(c)))
-    ]
-    if counted := numeric if names else named:
-        return {"number": counted[0]}
-    if names:
-        cell = preview[columns[0]][0]
+    named = columns if names else [column for column in columns if _names_time(body.name(column), column)]
+    if counted := [column for column in named if column in numeric]:
+        return {"number": counted[0]} if names or _runs_one_way(preview[counted[0]]) else {}
+    if named and is_needed:
         raise UserError(
-            f"{cell!r} is not a time that is read. Write dates as 2024-12-31 23:00, or use numbers."
+            f"{preview[named[0]][0]!r}, under {body.name(named[0])}, is not a time that is read. Write dates "
+            "as 2024-12-31 23:00, or set `time_axis` to 0 if each row is a step."
         )
     return {}
+
+
+def _runs_one_way(cells: Sequence[str]) -> bool:
+    """A column that is called time, but goes up and down, is a measurement such as a duration."""
+    numbers = pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce")
+    moves = np.sign(np.diff(numbers[~np.isnan(numbers)]))
+    return bool(2 * abs(moves.sum()) >= np.count_nonzero(moves))
+
+
+def _names_time(name: str, column: int) -> bool:
+    return bool(TIME_NAME.match(name) or (column == 0 and COUNTED_TIME.fullmatch(name)))
 
 
 def _mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
