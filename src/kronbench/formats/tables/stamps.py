@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 TIME_NAME = re.compile(
-    r"(?<![a-z])(date[ _]?time|time[ _]?stamp|time|date|yyyy\w*|year|when|epoch|unix|elapsed|datum|zeit|fecha)"
-    r"(?![a-z])",
+    r"(?<![a-z])(date[ _]?time|time[ _]?stamp|time|date|yyyy\w*|year|when|epoch|unix|elapsed|datum|zeit"
+    r"|fecha)(?![a-z])",
     re.IGNORECASE,
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
