@@ -42,6 +42,8 @@ SAVED = {
     "empty column": BARE.replace("cat,", "cat,,").replace("dog,", "dog,,"),
     "row numbers": '"#",' + CLEAN.replace("\ncat", "\n1,cat").replace("\ndog", "\n2,dog"),
     "declared gap": "NODATA_value -9999\n" + CLEAN.replace(",,", ",-9999,"),
+    "row of no units": CLEAN.replace("f\n", "f\n,-,-,-,-,-,-\n"),
+    "underlined title": "Pets\n----\n" + CLEAN,
     "row of units": CLEAN.replace("f\n", "f\n,m,m,m,m,m,m\n"),
 }
 

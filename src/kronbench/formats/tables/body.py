@@ -127,6 +127,9 @@ def _below_words(body: Body, rows: list[Row], width: int, options: Options) -> B
                 continue
             if len(cells) == width and is_numeric_header(line, cells, below, options):
                 return replace(body, header=cells, start=line)
+        if set("".join(cells)) == {"-"}:  # a rule under the header, or units that there are none of
+            body = replace(body, start=line)
+            continue
         perhaps_sample = len(cells) == width and is_like(cells, last)
         if not words or numbers > words or (perhaps_sample and body.header):
             break
