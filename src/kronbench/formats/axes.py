@@ -12,7 +12,7 @@ from kronbench.formats.file import File
 from kronbench.formats.guards import listed, sides
 from kronbench.formats.layout import SeriesLayout
 from kronbench.formats.options import Options
-from kronbench.formats.source import Source, series_of
+from kronbench.formats.source import Source, distinct, series_of
 from kronbench.formats.timeline import lay_out, spelled, steps_only
 
 Ticks = Mapping[str, np.ndarray]  # the labels along the axes that have any
@@ -49,12 +49,17 @@ def series_along(axes: list[int], file: File, ticks: Ticks, said: str) -> Source
     else:
         timeline = steps_only(math.prod(shape[axis] for axis in axes))
     layout = SeriesLayout.along(axes, shape, timeline)
+    others = {
+        dim: side for axis, (dim, side) in enumerate(zip(file.dims, shape, strict=True)) if axis not in axes
+    }
     labels = [
-        _as_text(ticks.get(dim, np.arange(side)))
-        for axis, (dim, side) in enumerate(zip(file.dims, shape, strict=True))
-        if axis not in axes
+        [
+            f"{dim}={label}" if len(others) > 1 else label
+            for label in _as_text(ticks.get(dim, np.arange(side)))
+        ]
+        for dim, side in others.items()
     ]
-    channels = [" ".join(parts) or "0" for parts in product(*labels)]
+    channels = distinct([" ".join(parts) or "0" for parts in product(*labels)])
     along = " and ".join(file.dims[axis] for axis in axes)
     read_as = f"{said}, a series of {sides(layout.grid)} channel(s) along {along}"
     data = series_of(layout.arrange(file.values), timeline.times, channels, read_as)
@@ -62,4 +67,6 @@ def series_along(axes: list[int], file: File, ticks: Ticks, said: str) -> Source
 
 
 def _as_text(labels: np.ndarray) -> list[str]:
+    if labels.dtype.kind == "f":
+        return [f"{label:.7g}" for label in labels]
     return spelled(labels) if labels.dtype.kind == "M" else labels.astype(str).tolist()

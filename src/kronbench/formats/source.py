@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from kronbench.errors import UserError
@@ -93,6 +94,12 @@ def stack_of(
 def series_of(table: np.ndarray, times: np.ndarray, channels: Sequence[str], read_as: str) -> xr.Dataset:
     coords = {"time": times, "channel": np.array(channels, str)}
     return xr.Dataset({"series": (("time", "channel"), _with_plain_nan(table))}, coords, {"read_as": read_as})
+
+
+def distinct(names: list[str]) -> list[str]:
+    """A name that comes again gets a number, as in pandas."""
+    repeats = pd.Series(names).groupby(np.array(names)).cumcount()
+    return [f"{name}.{repeat}" if repeat else name for name, repeat in zip(names, repeats, strict=True)]
 
 
 def _with_plain_nan(values: np.ndarray) -> np.ndarray:

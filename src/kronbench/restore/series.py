@@ -1,8 +1,7 @@
-"""Filling a series. A grid of too many channels is cut into tiles, each of which is a series of its own."""
+"""Filling a series, with the bounds and directions of its channels."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,26 +15,11 @@ from kronbench.formats.timeline import spelled
 from kronbench.restore.filling import MODELS, Filler, Filling, innermost
 from kronbench.restore.gaps import in_steps
 from kronbench.restore.request import Request
+from kronbench.restore.tiles import Tile, tiles_of
 from kroncov.models.wild import tame_range
 from kroncov.series.clock import JITTER
-from kroncov.series.grid import MOST_CHANNELS, MOST_ENTRIES
 
-TILE_CHANNELS = 100  # in a tile, without its margin; the model would cut a wider one into groups anyway
-MARGIN = 1  # cells around a tile, so that those at its edge have all their neighbours
 TRIAL_TILES = 6  # that estimate the error
-
-
-def tiles(grid: tuple[int, ...], size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The channels that each tile fills, and those that its model sees."""
-    channels, cuts = np.arange(math.prod(grid)).reshape(grid), [1] * len(grid)
-    while channels.size / math.prod(cuts) > size:
-        cuts[int(np.argmax(np.divide(grid, cuts)))] += 1
-    for spans in product(
-        *(np.array_split(range(side), count) for side, count in zip(grid, cuts, strict=True))
-    ):
-        own = tuple(slice(span[0], span[-1] + 1) for span in spans)
-        seen = tuple(slice(max(part.start - MARGIN, 0), part.stop + MARGIN) for part in own)
-        yield channels[own].ravel(), channels[seen].ravel()
 
 
 class SeriesFiller(Filler):
@@ -69,14 +53,13 @@ class SeriesFiller(Filler):
         if not request.detect:
             self._ignore_wild(damaged)
 
-        everything, widest = np.flatnonzero(self.live), min(MOST_CHANNELS, MOST_ENTRIES // len(damaged))
-        self.tiles = [(everything, self._known_to(saved) if saved else everything)]
-        if not saved and len(everything) > widest:
-            size = max(min(TILE_CHANNELS, widest // 3), 1)  # a margin can treble a small tile
-            cut = [(own[self.live[own]], seen[self.live[seen]]) for own, seen in tiles(source.grid, size)]
-            self.tiles = [(own, seen) for own, seen in cut if len(own)]
+        if saved:
+            self.tiles = [(np.flatnonzero(self.live), self._known_to(saved))]
+        else:
+            self.tiles = tiles_of(source.grid, self.live, len(damaged))
+        if len(self.tiles) > 1:
             self.notes.append(
-                f"The {len(everything):,} channels are filled in {len(self.tiles)} overlapping tiles."
+                f"The {self.live.sum():,} channels are filled in {len(self.tiles)} overlapping tiles."
             )
 
     def _ignore_wild(self, damaged: np.ndarray) -> None:
@@ -124,7 +107,7 @@ class SeriesFiller(Filler):
             done()
         return filling
 
-    def _needed(self, wanted: np.ndarray, trial: bool) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _needed(self, wanted: np.ndarray, trial: bool) -> list[Tile]:
         every = len(self.tiles) == 1 or (self.request.detect and not trial)
         return [(own, seen) for own, seen in self.tiles if every or wanted[:, own].any()]
 

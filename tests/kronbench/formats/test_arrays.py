@@ -182,7 +182,7 @@ def test_a_sample_may_have_more_axes(save_arrays, kind):
 def test_an_array_is_a_series_along_the_axes_that_are_named(save_arrays):
     series = read_series(save_arrays("mat", x=X), time_axis=[1, 2])["series"]
     np.testing.assert_array_equal(series, X.reshape(7, 12).T.astype(float), strict=True)
-    with pytest.raises(UserError, match=r"Set `time_axis` to .* axis 0 \(7\), axis 1"):
+    with pytest.raises(UserError, match=r"Set `time_axis` to .* axis0 \(7\), axis1"):
         read_series(save_arrays("npy", x=X))
 
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from kronbench.cli import app
 from kronbench.errors import UserError
-from kronbench.restore import series
+from kronbench.restore import tiles
 
 HOURS = np.arange(240)
 TIMES = pd.date_range("2021-03-01", periods=240, freq="h", name="time")
@@ -119,7 +119,7 @@ def test_last_years_model_fills_this_year_whatever_its_hour_and_order_of_columns
 
 
 def test_a_wide_grid_is_filled_in_tiles_from_its_neighbours_in_time(monkeypatch):
-    monkeypatch.setattr(series, "MOST_CHANNELS", 18)
+    monkeypatch.setattr(tiles, "MOST_CHANNELS", 18)
     rng = np.random.default_rng(0)
     truth = np.sin(np.arange(60)[:, None, None] / 6 + rng.uniform(0, 6, (4, 5))) + 0.01 * rng.normal(
         size=(60, 4, 5)
@@ -134,9 +134,9 @@ def test_a_wide_grid_is_filled_in_tiles_from_its_neighbours_in_time(monkeypatch)
 
 @pytest.mark.parametrize("grid", [(700,), (31, 40), (3, 20, 17)])
 def test_each_channel_is_filled_by_one_tile_that_also_sees_around_it(grid):
-    tiles = list(series.tiles(grid, 100))
-    assert sorted(np.concatenate([own for own, _ in tiles])) == list(range(np.prod(grid)))
-    assert all(set(own) < set(seen) and len(seen) <= 300 for own, seen in tiles)
+    cut = list(tiles.tiles(grid, 100))
+    assert sorted(np.concatenate([own for own, _ in cut])) == list(range(np.prod(grid)))
+    assert all(set(own) < set(seen) and len(seen) <= 300 for own, seen in cut)
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def _load(path: Path, kind: str, variables: Variables, key: str) -> ArrayFile:
     if stored.dtype.kind not in "biuf" or stored.size == 0 or stored.ndim == 0:
         raise UserError(f"{key} is {sides(stored.shape)} of {stored.dtype}, not matrices of real numbers.")
     named = len(set(variable.dims)) == stored.ndim
-    dims = variable.dims if named else tuple(f"axis {axis}" for axis in range(stored.ndim))
+    dims = variable.dims if named else tuple(f"axis{axis}" for axis in range(stored.ndim))
     ticks = {dim: labels.load() for dim, labels in variable.ticks.items()}
     return ArrayFile(path, ARRAY_FORMATS[kind], key, stored, dims, ticks, variable.coding.limits)
 

@@ -5,11 +5,11 @@ import numpy as np
 from kronbench.errors import UserError
 from kronbench.formats.layout import SeriesLayout
 from kronbench.formats.options import Options
-from kronbench.formats.source import Source, series_of
+from kronbench.formats.source import Source, distinct, series_of
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import is_number
 from kronbench.formats.tables.file import TableFile
-from kronbench.formats.tables.readings import Readings, distinct
+from kronbench.formats.tables.readings import Readings
 from kronbench.formats.tables.stamps import is_stamp
 from kronbench.formats.tables.times import Times
 from kronbench.formats.timeline import lay_out, steps_only

@@ -12,6 +12,7 @@ import pandas as pd
 
 from kronbench.errors import UserError
 from kronbench.formats.guards import check_size, listed
+from kronbench.formats.source import distinct
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import decimal_mark, is_number, is_word, number_in
 from kronbench.formats.tables.sheet import Row
@@ -105,11 +106,6 @@ class Readings:
         return distinct(
             [" ".join(place + [self.body.name(c)] * with_column) for place in places for c in channels]
         )
-
-
-def distinct(names: list[str]) -> list[str]:
-    repeats = pd.Series(names).groupby(np.array(names)).cumcount()
-    return [f"{name}.{repeat}" if repeat else name for name, repeat in zip(names, repeats, strict=True)]
 
 
 def _timed_rows(body: Body, width: int, roles: Mapping[str, int]) -> tuple[list[Row], list[str]]:
