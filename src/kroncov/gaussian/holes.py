@@ -1,4 +1,4 @@
-"""Where a batch of matrices has missing entries."""
+"""Where a batch of samples has missing entries."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,13 +12,15 @@ class Holes:
     """The masks of a batch, laid out for work on the missing entries alone.
 
     Row n of `index` lists the missing entries of sample n, then observed ones as padding, where `real` is
-    false. Samples with the same mask have the same `label`.
+    false. Samples with the same mask have the same `label`. A solver sets `crawls` for a sample on which
+    conjugate gradients cost more than factoring, so that later solves do not try them again.
     """
 
     def __init__(self, mask: Array) -> None:
         self.mask = mask.reshape(len(mask), -1)
         self.size = self.mask.shape[1]
         self.counts = np.count_nonzero(self.mask, axis=1)
+        self.crawls = np.zeros(len(mask), dtype=bool)
         labels: dict[bytes, int] = {}
         packed = np.packbits(self.mask, axis=1)
         self.label = np.array([labels.setdefault(row.tobytes(), len(labels)) for row in packed])

@@ -61,12 +61,13 @@ class Solver:
         pending = holes.counts > 0
         affordable = self._affordable_steps(holes, len(Y))
         expected = -3 * np.log10(tol) / np.maximum(1 - holes.counts / holes.size, 0.05) ** 2
-        iterate = pending & (affordable >= np.minimum(expected, MOST_STEPS))
+        iterate = pending & ~holes.crawls & (affordable >= np.minimum(expected, MOST_STEPS))
         for sample in np.unique(holes.label, return_index=True)[1] if self._last else ():
             if holes.mask[sample].tobytes() in self._last:  # its factor is already paid for
                 iterate[holes.label == holes.label[sample]] = False
         if iterate.any():
             pending[iterate] = ~self._iterate(holes, Y, iterate, affordable[iterate], tol)
+            holes.crawls |= iterate & pending & self.can_factor(holes)
         stuck = pending & ~self.can_factor(holes)
         if stuck.any():
             message = f"Conjugate gradients did not converge in {MOST_STEPS} steps for {stuck.sum()} samples."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.optimize import nnls
 
 from kroncov.models.adaptive.proposals import CORRECTIONS, Proposals
@@ -15,6 +16,7 @@ CAUTION = 1.5  # at 1 the worst group gains most, and at 2 nothing
 WORTH_ITS_TIME = 0.007  # a correction must lower the held-out error by this share, given the others
 WORTH_IN_SHARED_HOLES = 0.001  # where the record is short, several corrections hedge each other
 CENSORED_ROUNDS = 4  # each lets the weights grow by less than the one before
+LEAST_UNEXPLAINED = 1e-3  # of BFCM's error; a few held-out entries cannot vouch for less
 TINY = 1e-30  # keeps fills that are exact from dividing by zero
 
 
@@ -50,22 +52,20 @@ def fit_weights(held_out: Sequence[tuple[Proposals, Array]], shared_holes: bool 
     are scaled back further.
     """
     tables = [np.c_[_design(proposals), truth - proposals.fill] for proposals, truth in held_out]
-    mean_square = np.mean(np.concatenate(tables)[:, -1] ** 2) + TINY
-    grams = [table.T @ table / mean_square for table in tables]
-    whole = np.sum(grams, axis=0)
-    kept, supported = _worth_their_time(whole, WORTH_IN_SHARED_HOLES if shared_holes else WORTH_ITS_TIME), []
-    for table, gram in zip(tables, grams, strict=True):
-        change, error = table[:, :-1] @ _least_squares(whole - gram, kept)[0], table[:, -1]
-        supported.append(change @ error / (change @ change + TINY))
-    weights, loss = _least_squares(whole, kept)
-    weights = weights.reshape(len(DOUBT), -1) * np.clip(
-        min(supported) * (1 if shared_holes else CAUTION), 0, 1
-    )
+    pooled = np.concatenate(tables)
+    pooled_gram, penalty = pooled.T @ pooled, _penalty(pooled)
+    kept = _worth_their_time(pooled_gram + penalty, WORTH_IN_SHARED_HOLES if shared_holes else WORTH_ITS_TIME)
+    supported = []
+    for table in tables:
+        change = table[:, :-1] @ _least_squares(pooled_gram - table.T @ table + penalty, kept)[0]
+        supported.append(change @ table[:, -1] / (change @ change + TINY))
+    weights, loss = _least_squares(pooled_gram + penalty, kept)
+    share = np.clip(min(supported) * (1 if shared_holes else CAUTION), 0, 1)
+    shallow, deep = share * weights.reshape(len(DOUBT), -1)
     if shared_holes:
-        gain = 1 - loss / (whole[-1, -1] + 1)
-        most = [max(correction.most_in_shared_holes, gain) for correction in CORRECTIONS.values()]
-        weights[1] = np.minimum(weights[1], most)
-    return weights
+        gain = 1 - loss / (pooled_gram + penalty)[-1, -1]
+        deep = np.minimum(deep, [max(each.most_in_shared_holes, gain) for each in CORRECTIONS.values()])
+    return np.stack([shallow, deep])
 
 
 def _design(proposals: Proposals) -> Array:
@@ -73,9 +73,24 @@ def _design(proposals: Proposals) -> Array:
     return np.hstack([(1 - depth) * proposals.corrections, depth * proposals.corrections])
 
 
+def _penalty(table: Array) -> Array:
+    """What to add to the Gram matrix of a table, whose columns are the design and then BFCM's errors.
+
+    DOUBT counts in errors that no blend explains, so a nearly perfect correction is believed from a few
+    entries. Then one entry's worth ties each deep weight to its shallow one, lest either be left to chance.
+    """
+    design, errors = table[:, :-1], table[:, -1]
+    left = errors - design @ np.linalg.lstsq(design, errors)[0]
+    mean_square = np.mean(errors**2) + TINY
+    unexplained = max(left @ left / max(len(left) - design.shape[1], 1), LEAST_UNEXPLAINED * mean_square)
+    doubt = unexplained * np.diag(DOUBT) + mean_square * np.array([[1, -1], [-1, 1]])
+    # The last entry adds the same to every loss, and keeps a perfect fit from being singular.
+    return block_diag(np.kron(doubt, np.eye(len(CORRECTIONS))), unexplained)
+
+
 def _worth_their_time(gram: Array, worth: float) -> Array:
     """Which corrections to keep. The least useful are dropped for as long as the loss hardly rises."""
-    kept = np.ones((len(gram) - 1) // len(DOUBT), dtype=bool)
+    kept = np.ones(len(CORRECTIONS), dtype=bool)
     allowed = (1 + worth) * _least_squares(gram, kept)[1]
     while kept.any():
         fewer = [kept & (np.arange(len(kept)) != dropped) for dropped in np.flatnonzero(kept)]
@@ -87,8 +102,7 @@ def _worth_their_time(gram: Array, worth: float) -> Array:
 
 
 def _least_squares(gram: Array, kept: Array) -> tuple[Array, float]:
-    """The weights, 0 unless `kept`, and their loss, from the Gram matrix of the design and the errors."""
-    ridge = np.diag([*np.repeat(DOUBT, len(kept)), 1])  # the last only adds 1 to every loss
-    root = np.linalg.cholesky(gram + ridge).T  # the same problem in a few rows
+    """The weights, which are 0 unless `kept`, and their loss."""
+    root = np.linalg.cholesky(gram / gram[-1, -1]).T  # the same problem in a few rows
     weights, residual = nnls(root[:, :-1] * np.tile(kept, len(DOUBT)), root[:, -1])
-    return weights, residual**2
+    return weights, residual**2 * gram[-1, -1]
