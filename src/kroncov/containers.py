@@ -3,12 +3,12 @@
 This is the only module of kroncov that knows pandas and xarray.
 """
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from sklearn.utils import check_array
 
 from kroncov.typing import Array
@@ -96,12 +96,15 @@ class Labelled(Container):
         return result
 
     def stack(self, tables: Sequence[Array]) -> Any:
+        import xarray as xr
+
         return xr.concat([self.like(table) for table in tables], dim="draw")
 
 
 def container_of(source: Any) -> Container:
-    if isinstance(source, xr.Dataset):
+    xr = sys.modules.get("xarray")  # slow to import, and already loaded if the source is one of its own
+    if xr and isinstance(source, xr.Dataset):
         raise TypeError("Pass one variable of the Dataset, or all of them as dataset.to_dataarray().")
     if isinstance(source, pd.DataFrame | pd.Series):
         return Frame(source)
-    return Labelled(source) if isinstance(source, xr.DataArray) else Container(source)
+    return Labelled(source) if xr and isinstance(source, xr.DataArray) else Container(source)

@@ -18,11 +18,12 @@ from kroncov.typing import Array
 # The precision of a pull towards each channel's mean. It keeps a long gap bounded if the dynamics are not.
 ANCHOR = 1e-3
 MOST_STEPS = 20
+SINGLE_ROUNDING = 1e-5  # what a running mean gathers in single precision
 
 
 def lead_in(table: Array, lags: int, value: Array | float = np.nan) -> Array:
     """The table below `lags` more rows, from which its first steps follow. They are standard normal."""
-    return np.vstack([np.broadcast_to(value, (lags, table.shape[1])), table])
+    return np.ascontiguousarray(np.vstack([np.broadcast_to(value, (lags, table.shape[1])), table]))
 
 
 def innovations(table: Array, windows: Array, taps: Array) -> Array:
@@ -44,6 +45,7 @@ class Autoregression:
         self.volatility, self.lags = volatility, len(gaps) - len(volatility)
         self.whitener = solve_triangular(np.linalg.cholesky(covariance), np.eye(len(covariance)), lower=True)
         self.inverse = self.whitener.T @ self.whitener
+        self.weights = lead_in(1 / volatility, self.lags, 0.0)
         self.ridge = lead_in(np.full((len(volatility), 1), ANCHOR), self.lags, 1.0)
 
     @cached_property
@@ -53,11 +55,11 @@ class Autoregression:
 
     def precision(self, x: Array) -> Array:
         """P x."""
-        e = innovations(x, self.windows, self.taps)
-        e[: self.lags] = 0
-        e[self.lags :] = (e[self.lags :] / self.volatility) @ self.inverse / self.volatility
-        weights = (e @ self.taps).reshape(len(x), len(self.windows), -1)
-        return averages_transposed(weights, self.windows) + self.ridge * x
+        taps, inverse, ridge = (part.astype(x.dtype) for part in (self.taps, self.inverse, self.ridge))
+        weights = self.weights.astype(x.dtype, copy=False)
+        pulls = (innovations(x, self.windows, taps) * weights) @ inverse * weights
+        by_window = (pulls @ taps).reshape(len(x), len(self.windows), -1)
+        return averages_transposed(by_window, self.windows) + ridge * x
 
     def diagonal(self) -> Array:
         """The diagonal of P at unit volatility, under the plain lags."""
@@ -70,7 +72,13 @@ class Autoregression:
     def mean(self, start: Array, steps: int = MOST_STEPS, tolerance: float = TOLERANCE) -> Array:
         """The conditional mean, from any completion of the table."""
         entries, band = np.flatnonzero(self.gaps), self.band
-        return solve_gaps(self.precision, start, entries, band.whiten, band.colour, steps, 0.0, tolerance)
+        if len(self.windows) == self.lags + 1:  # the band is P_mm itself
+            steps = 1
+        # Single precision is twice as fast, and serves unless some innovation is lost in its rounding.
+        rounding = SINGLE_ROUNDING * np.sqrt(self.inverse.diagonal().max()) * self.weights.max()
+        rough = start.astype(np.float32 if rounding < tolerance else float)
+        solved = solve_gaps(self.precision, rough, entries, band.whiten, band.colour, steps, 0.0, tolerance)
+        return np.where(self.gaps, solved, start)
 
     def variances(self) -> Array:
         return self._at_gaps(self.band.variances())

@@ -25,8 +25,13 @@ class BandedPrecision:
         self.starts = np.r_[0, np.cumsum(lengths)]
         self.band = np.zeros(self.starts[-1])
         self.band[self.starts[:-1]] = ridge
-        operators = (np.ascontiguousarray(matrix.T) for matrix in (taps, whitener))
-        _assemble(self.band, self.starts, entries, before, *operators, np.ascontiguousarray(volatility))
+        if (volatility == 1).all():
+            _assemble_steady(
+                self.band, self.starts, entries, before, (whitener @ taps).T @ (whitener @ taps), lags
+            )
+        else:
+            operators = (np.ascontiguousarray(matrix) for matrix in (taps.T, whitener.T, volatility))
+            _assemble(self.band, self.starts, entries, before, *operators)
         _factor(self.band, self.starts)
 
     def whiten(self, vector: Array) -> Array:
@@ -65,13 +70,48 @@ def _assemble(
 
 
 @compiled
+def _assemble_steady(
+    band: Array, starts: Array, entries: Array, before: Array, block: Array, lags: int
+) -> None:
+    """The same where G_t' G_t is one `block` for all steps."""
+    channels = len(block) // (lags + 1)
+    for step in range(len(before) - lags - 1):
+        first = before[step]
+        places = entries[first : before[step + lags + 1]] - step * channels
+        for row in range(len(places)):
+            column, source, below = band[starts[first + row] :], block[places[row]], places[row:]
+            for n in range(len(below)):
+                column[n] += source[below[n]]
+
+
+@compiled
 def _factor(band: Array, starts: Array) -> None:
-    """Overwrite P_mm with L."""
+    """Overwrite P_mm with L. A column takes its updates four at a time, since memory is the bottleneck."""
+    first = 0  # the first column that reaches row j
     for j in range(len(starts) - 1):
-        column = band[starts[j] : starts[j + 1]]
+        while starts[first] + j - first >= starts[first + 1]:
+            first += 1
+        column, fours = band[starts[j] : starts[j + 1]], j - (j - first) % 4
+        for k in range(first, fours, 4):
+            a, b = _from_row(band, starts, k, j), _from_row(band, starts, k + 1, j)
+            c, d = _from_row(band, starts, k + 2, j), _from_row(band, starts, k + 3, j)
+            a0, b0, c0, d0 = a[0], b[0], c[0], d[0]
+            for n in range(len(a)):
+                column[n] -= a0 * a[n] + b0 * b[n] + c0 * c[n] + d0 * d[n]
+            if len(d) > len(a):
+                rest = column[len(a) :]
+                _add(rest, -b0, b[len(a) :])
+                _add(rest, -c0, c[len(a) :])
+                _add(rest, -d0, d[len(a) :])
+        for k in range(fours, j):
+            a = _from_row(band, starts, k, j)
+            _add(column, -a[0], a)
         column *= 1 / np.sqrt(column[0])
-        for below in range(1, len(column)):
-            _add(band[starts[j + below] :], -column[below], column[below:])
+
+
+@compiled
+def _from_row(band: Array, starts: Array, column: int, row: int) -> Array:
+    return band[starts[column] + row - column : starts[column + 1]]
 
 
 @compiled
@@ -98,8 +138,12 @@ def _inverse_within_band(band: Array, starts: Array) -> Array:
         result = inverse[starts[j] + 1 : starts[j + 1]]
         for k in range(len(column)):
             known = inverse[starts[j + 1 + k] :][: len(column) - k]
-            result[k] -= _dot(known, column[k:]) / pivot
-            _add(result[k + 1 :], -column[k] / pivot, known[1:])
+            weight, total = column[k], known[0] * column[k]
+            further, weights, results = known[1:], column[k + 1 :], result[k + 1 :]
+            for n in range(len(further)):
+                total += further[n] * weights[n]
+                results[n] += further[n] * weight
+            result[k] = -(result[k] + total) / pivot
         inverse[starts[j]] = (1 / pivot - _dot(column, result)) / pivot
     return inverse
 

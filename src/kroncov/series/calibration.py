@@ -1,4 +1,4 @@
-"""Deviations that hold: the autoregression's, resized by the errors on held-out entries."""
+"""Deviations that hold: those of the dynamics, resized by the errors on held-out entries."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from sklearn.linear_model import GammaRegressor
 
-from kroncov.series.blend import Entries, Terms
+from kroncov.series.entries import Entries, Terms
 from kroncov.typing import Array
 
 LEVEL = 0.9  # the interval that a deviation is sized for
@@ -16,13 +16,13 @@ SCORES = np.r_[
 ]  # normal scores at which the errors' law is kept
 RIDGE = 10.0  # in held-out entries
 CHANNEL_PRIOR = 100  # a channel's own record counts half once it rests on this many entries
-LEAST_DISAGREEMENT = 0.1  # in deviations, so that parts that agree by chance do not close the interval
+SMALLEST_RATIO = 1e-3  # of an error to its deviation; the gamma law has no zero
 NORMAL_PRIOR = 10  # errors of the normal law, mixed in so that a handful of entries give no narrow interval
 
 
 @dataclass
 class Calibration:
-    """deviation = the autoregression's x exp(terms @ slopes) x factors[channel].
+    """deviation = that of the dynamics x exp(terms @ slopes) x factors[channel].
 
     Errors have heavier tails than the normal law. `quantiles` holds their sizes, in deviations, at SCORES.
     """
@@ -33,12 +33,10 @@ class Calibration:
     quantiles: Array
 
     @classmethod
-    def fit(cls, entries: Entries, weights: Array, truth: Array, channels: int) -> Self:
-        regressors = _regressors(entries, weights)
-        terms = Terms.of(regressors)
-        design = terms(regressors)
-        ratios = np.abs(np.vecdot(weights, entries.fills) - truth) / entries.deviation + 1e-3
-        regression = GammaRegressor(alpha=RIDGE / len(truth), solver="newton-cholesky").fit(
+    def fit(cls, entries: Entries, errors: Array, channels: int) -> Self:
+        terms = Terms.of(entries.traits)
+        design, ratios = terms(entries.traits), np.abs(errors) / entries.deviation + SMALLEST_RATIO
+        regression = GammaRegressor(alpha=RIDGE / len(errors), solver="newton-cholesky").fit(
             design[:, 1:], ratios
         )
         slopes = np.r_[regression.intercept_, regression.coef_]
@@ -52,18 +50,11 @@ class Calibration:
         unit = np.interp(score, SCORES, quantiles) / score
         return cls(terms, slopes, factors * unit, quantiles / unit)
 
-    def deviation(self, entries: Entries, weights: Array) -> Array:
-        resized = np.exp(self.terms(_regressors(entries, weights)) @ self.slopes)
+    def deviation(self, entries: Entries) -> Array:
+        resized = np.exp(self.terms(entries.traits) @ self.slopes)
         return entries.deviation * resized * self.factors[entries.channel]
 
     def error_at(self, score: Array | float) -> Array:
         """The error, in deviations, that is as rare as this standard normal score."""
         size = np.abs(score)
         return np.sign(score) * np.interp(size, SCORES, self.quantiles) * np.maximum(size / SCORES[-1], 1)
-
-
-def _regressors(entries: Entries, weights: Array) -> Array:
-    fill = np.vecdot(weights, entries.fills)
-    disagreement = np.sqrt(np.vecdot(weights, (entries.fills - fill[:, None]) ** 2)) / entries.deviation
-    logarithms = np.log([entries.deviation, disagreement + LEAST_DISAGREEMENT])
-    return np.column_stack([entries.situation, *logarithms, fill])

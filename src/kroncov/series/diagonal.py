@@ -10,7 +10,7 @@ from kroncov.typing import Array
 # A draw starts from the last one, so it need not converge: EM makes up the rest in its next sweeps.
 DRAW_STEPS = 20
 MEAN_STEPS = 60
-RANK_WIDTH = 0.3  # directions share a variance if their ranks differ by a factor of about exp(0.3)
+RANK_WIDTH = 0.45  # directions share a variance if the logarithms of their ranks differ by about this
 
 
 @dataclass(frozen=True)

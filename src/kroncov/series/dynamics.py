@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from kroncov.series.autoregression import Autoregression, innovations, lead_in
 from kroncov.series.memory import averages, lag_windows, long_windows
-from kroncov.series.part import Part, Proposal
+from kroncov.series.part import Part
 from kroncov.series.volatility import kinship, local_size
 from kroncov.typing import Array
 
@@ -32,42 +32,47 @@ class Autoregressive(Part):
     sizes: Any = None  # each channel's mean squared innovation
     kin: Any = None
 
-    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Proposal:
+    volatile: ClassVar[bool] = True  # whether D_t varies
+
+    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Array:
         self.windows, self.kin = self._windows(len(table)), kinship(start)
-        return self._proposal(*self.posterior(table, start, rng, sweeps, learning=True))
+        return self._complete(table, start, rng, sweeps, learning=True)
 
-    def fill(self, table: Array, start: Array, rng: Generator) -> Proposal:
-        return self._proposal(*self.posterior(table, start, rng))
+    def fill(self, table: Array, start: Array, rng: Generator) -> Array:
+        return self._complete(table, start, rng, FILL_SWEEPS, learning=False)
 
-    def posterior(
-        self, table: Array, start: Array, rng: Generator, sweeps: int = FILL_SWEEPS, learning: bool = False
-    ) -> tuple[Autoregression, Array]:
-        """The Gaussian with this table's volatility, and its conditional mean. Both have the lead-in."""
-        gaps, mean = np.isnan(lead_in(table, self.lags)), lead_in(start, self.lags, start[0])
-        draws, volatility = [mean], np.ones(table.shape)
+    def gaussian(self, table: Array, volatility: Array) -> Autoregression:
+        gaps = np.isnan(lead_in(table, self.lags))
+        return Autoregression(gaps, self.windows, self.taps, self.near_taps, self.covariance, volatility)
+
+    def around(self, table: Array, mean: Array) -> Autoregression:
+        """The Gaussian with the volatility that the observed steps show, given a good completion."""
+        squares = self._errors([lead_in(mean, self.lags, mean[0])]) ** 2
+        return self.gaussian(table, local_size(squares[0] / self.sizes, _whole_steps(table), self.kin))
+
+    def _complete(self, table: Array, start: Array, rng: Generator, sweeps: int, learning: bool) -> Array:
+        mean, volatility = lead_in(start, self.lags, start[0]), np.ones(table.shape)
         # A first completion is too smooth in its gaps to say how large the innovations are there.
-        counted = ~(gaps[self.lags :] | gaps[self.lags - 1 : -1])
+        draws, counted = [mean], _whole_steps(table)
         for _ in range(sweeps):
             if learning:
                 self.taps, self.near_taps = self._regress(self._moments(draws, volatility))
-            errors = [innovations(draw, self.windows, self.taps)[self.lags :] for draw in draws]
-            squares = np.mean(np.square(errors), axis=0)
+            errors = self._errors(draws)
+            squares = np.mean(errors**2, axis=0)
             if learning:
                 self.sizes = squares.mean(axis=0) + SMALLEST_VARIANCE
-            volatility = local_size(squares / self.sizes, counted, self.kin)
+            if self.volatile:
+                volatility = local_size(squares / self.sizes, counted, self.kin)
             if learning:
-                self.covariance = self._covariance(np.vstack([error / volatility for error in errors]))
-            gaussian = self.gaussian(gaps, volatility)
+                self.covariance = self._covariance(np.vstack(errors / volatility))
+            gaussian = self.gaussian(table, volatility)
             earlier, mean = mean, gaussian.mean(mean)
-            departure = gaussian.departure(rng.standard_normal(np.count_nonzero(gaps)))
+            departure = gaussian.departure(rng.standard_normal(np.count_nonzero(gaussian.gaps)))
             draws, counted = [mean + departure, mean - departure], np.ones(table.shape, dtype=bool)
-        return gaussian, (earlier + mean) / 2  # two sweeps halve the noise that the draws bring
+        return (earlier + mean)[self.lags :] / 2  # two sweeps halve the noise that the draws bring
 
-    def gaussian(self, gaps: Array, volatility: Array) -> Autoregression:
-        return Autoregression(gaps, self.windows, self.taps, self.near_taps, self.covariance, volatility)
-
-    def _proposal(self, gaussian: Autoregression, mean: Array) -> Proposal:
-        return Proposal(mean[self.lags :], np.sqrt(gaussian.variances()[self.lags :]))
+    def _errors(self, completions: list[Array]) -> Array:
+        return np.array([innovations(x, self.windows, self.taps)[self.lags :] for x in completions])
 
     def _moments(self, draws: list[Array], volatility: Array) -> Array:
         """The sums of products of all windows, in which a calm step counts for more than a stormy one."""
@@ -92,8 +97,9 @@ class Autoregressive(Part):
 class Separable(Autoregressive):
     """A_l = a_l I, so that the covariance is kron(time, channels). It needs the least data."""
 
-    ladders: ClassVar = {"lags": (1, 2, 3), "shrinkage": (0.001, 0.01, 0.05, 0.25)}
-    sweeps: ClassVar[int] = 6
+    ladders: ClassVar = {"lags": (1, 2, 3), "shrinkage": (0.0004, 0.002, 0.01, 0.05, 0.25)}
+    sweep_range: ClassVar = (4, 20)
+    volatile: ClassVar = False
 
     def _windows(self, steps: int) -> Array:
         return lag_windows(self.lags)
@@ -121,7 +127,8 @@ class Dynamics(Autoregressive):
         "lags": (1, 2, 4),
         "shrinkage": (0.001, 0.01, 0.05, 0.25),
     }
-    sweeps: ClassVar[int] = 4
+    worth_tuning: ClassVar = ("ridge", "lags")
+    sweep_range: ClassVar = (3, 4)
 
     def _windows(self, steps: int) -> Array:
         return np.vstack([long_windows(self.lags, self.period, steps), lag_windows(self.lags)])
@@ -129,10 +136,26 @@ class Dynamics(Autoregressive):
     def _regress(self, moments: Array) -> tuple[Array, Array]:
         channels = len(moments) // len(self.windows)
         near = self.lags * channels
-        ridge = np.full(len(moments) - channels, self.ridge)
+        ridge = np.full(len(moments) - channels, float(self.ridge))
         ridge[-near:] *= NEAR_SHARE
         recent = moments[-near - channels :, -near - channels :]
         return ridge_taps(moments, ridge), ridge_taps(recent, ridge[-near:])
+
+
+@dataclass
+class Backward(Dynamics):
+    """The dynamics of the table read from its end. A jump is a surprise on the other side of it, so it errs elsewhere."""
+
+    ladders: ClassVar = {}
+    worth_tuning: ClassVar = ()
+
+    def _complete(self, table: Array, start: Array, rng: Generator, sweeps: int, learning: bool) -> Array:
+        return super()._complete(table[::-1], start[::-1], rng, sweeps, learning)[::-1]
+
+
+def _whole_steps(table: Array) -> Array:
+    """The entries that are observed, as is the one before them."""
+    return ~np.isnan(np.diff(table, axis=0, prepend=np.nan))
 
 
 def ridge_taps(moments: Array, ridge: Array) -> Array:

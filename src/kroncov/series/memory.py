@@ -11,7 +11,6 @@ from kroncov.typing import Array
 
 # Each window is about five times as long as the one before it.
 EDGES = (6, 21, 151)
-PERIODS_AVERAGED = 7  # so that days of the week cancel
 
 
 def lag_windows(lags: int) -> Array:
@@ -25,7 +24,7 @@ def long_windows(lags: int, period: int | None, steps: int) -> Array:
     windows = [(first, edge - first, 1) for first, edge in zip(firsts, EDGES, strict=True)]
     if period and period > lags:
         reach = period // 8
-        windows += [(period - reach, 2 * reach + 1, 1), (period, PERIODS_AVERAGED, period)]
+        windows += [(period - reach, 2 * reach + 1, 1)]
     within_table = [
         (first, count, stride) for first, count, stride in windows if first + count * stride < steps / 2
     ]
@@ -36,7 +35,7 @@ def long_windows(lags: int, period: int | None, steps: int) -> Array:
 def averages(table: Array, windows: Array) -> Array:
     """The windows' means at each step, as (time, window, channel)."""
     steps, channels = table.shape
-    means = np.empty((steps, len(windows), channels))
+    means = np.empty((steps, len(windows), channels), table.dtype)
     for step in range(steps):
         for window in range(len(windows)):
             first, count, stride = windows[window]
@@ -56,7 +55,7 @@ def averages(table: Array, windows: Array) -> Array:
 def averages_transposed(weights: Array, windows: Array) -> Array:
     """The transpose of `averages`: its loop run backwards. It overwrites `weights`."""
     steps, _, channels = weights.shape
-    table = np.zeros((steps, channels))
+    table = np.zeros((steps, channels), weights.dtype)
     for step in range(steps - 1, -1, -1):
         for window in range(len(windows)):
             first, count, stride = windows[window]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -13,14 +13,8 @@ from kroncov.typing import Array
 
 Operator = Callable[[Array], Array]
 
-TOLERANCE = 0.01  # a residual, in conditional deviations, that is lost in the error of any fill
-
-
-class Proposal(NamedTuple):
-    """A part's completed table, with the deviations of its entries if the part can afford them."""
-
-    mean: Array
-    deviation: Array | None = None
+TOLERANCE = 0.03  # a residual, in conditional deviations, that is lost in the error of any fill
+SWEPT_ENTRIES = 1_000_000  # a table gets more than the fewest sweeps for as long as they cost this little
 
 
 @dataclass
@@ -31,15 +25,18 @@ class Part(ABC):
 
     # The values that each setting may take, in order. The search starts at the field's default.
     ladders: ClassVar[dict[str, tuple[Any, ...]]] = {}
-    sweeps: ClassVar[int] = 1  # of EM, to learn from a rough completion
-    trial_sweeps: ClassVar[int] = 2  # to judge another setting from a good completion
+    worth_tuning: ClassVar[tuple[str, ...]] = ()  # the settings that repay a search on a large table
+    sweep_range: ClassVar[tuple[int, int]] = (1, 1)  # of EM: on a large table, and on a small one
+
+    def sweeps(self, table: Array) -> int:
+        return int(np.clip(SWEPT_ENTRIES // table.size, *self.sweep_range))
 
     @abstractmethod
-    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Proposal:
+    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Array:
         """Fit by EM, from the completion `start`, and fill the table."""
 
     @abstractmethod
-    def fill(self, table: Array, start: Array, rng: Generator) -> Proposal:
+    def fill(self, table: Array, start: Array, rng: Generator) -> Array:
         """Fill another table with what has been learned."""
 
 
@@ -47,11 +44,11 @@ class Part(ABC):
 class Interpolation(Part):
     """A straight line across each gap. It learns nothing, so no table can mislead it."""
 
-    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Proposal:
+    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Array:
         return self.fill(table, start, rng)
 
-    def fill(self, table: Array, start: Array, rng: Generator) -> Proposal:
-        return Proposal(interpolate(table))
+    def fill(self, table: Array, start: Array, rng: Generator) -> Array:
+        return interpolate(table)
 
 
 def interpolate(table: Array) -> Array:

@@ -39,7 +39,10 @@ class Posterior:
     def draws(self, count: int, rng: Generator) -> Iterator[Array]:
         """Each entry follows the law of its intervals, and they move together as the dynamics say."""
         columns = self.quantities.columns(self.table)
-        scores = [model.scores(columns[:, group], count, rng) for group, model in self._members()]
+        members = zip(self._members(), self.forecasts, strict=True)
+        scores = [
+            model.scores(columns[:, group], centre, count, rng) for (group, model), (centre, _) in members
+        ]
         for draw in range(count):
             yield self.quantities.values(self._at([each[draw] for each in scores]), self.table)
 

@@ -7,10 +7,29 @@ from kroncov.holdout import validation_mask
 from kroncov.series.period import fold
 from kroncov.typing import Array
 
+REHEARSED_ENTRIES = 640_000  # over all rounds; a small table gets several, and a large one lends a stretch
+MOST_ROUNDS = 5
 HELD_SHARE = 0.12  # of the observed entries; more would make the rehearsal harder than the task
 TYPICAL_SHARE = 0.015  # in gaps of all kinds, for what a later table may bring and this one does not show
 LONGEST_TYPICAL = 48
 MOST_OF_A_CHANNEL = 0.7
+
+
+def excerpt(table: Array) -> Array:
+    """The stretch to rehearse on: of those that are short enough, the one that shows its channels best."""
+    steps = REHEARSED_ENTRIES // table.shape[1]
+    starts = np.linspace(0, max(len(table) - steps, 0), -(-len(table) // steps)).astype(int)
+    stretches = (table[start : start + steps] for start in starts)
+    return max(stretches, key=lambda rows: np.sqrt(np.sum(~np.isnan(rows), axis=0)).sum())
+
+
+def rounds_of(gaps: Array, period: int | None, rng: Generator) -> list[Array]:
+    """A mask for each round. Every other one moves the gaps to other channels too."""
+    rounds, taken = [], gaps
+    for number in range(min(REHEARSED_ENTRIES // gaps.size, MOST_ROUNDS)):
+        rounds.append(held_out(gaps, period, rng, taken, across_channels=number % 2 == 1))
+        taken = taken | rounds[-1]
+    return rounds
 
 
 def held_out(gaps: Array, period: int | None, rng: Generator, avoid: Array, across_channels: bool) -> Array:

@@ -18,13 +18,16 @@ class Scale:
     power: Array
     centre: Array
     spread: Array
+    unit: Array  # the spread in the channel's own units
 
     @classmethod
     def of(cls, table: Array, power: float) -> Self:
         powers = np.where(np.nanmin(table, axis=0) >= 0, power, 1.0)
         raised = _raised(table, powers)
         spread = np.nanstd(raised, axis=0)
-        return cls(powers, np.nanmean(raised, axis=0), np.where(spread > 0, spread, 1.0))
+        return cls(
+            powers, np.nanmean(raised, axis=0), np.where(spread > 0, spread, 1.0), np.nanstd(table, axis=0)
+        )
 
     def standard(self, table: Array) -> Array:
         return np.ascontiguousarray((_raised(table, self.power) - self.centre) / self.spread)

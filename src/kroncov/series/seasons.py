@@ -15,7 +15,7 @@ from kroncov.gaussian import KroneckerBasis
 from kroncov.gaussian.distribution import falling_eigh
 from kroncov.gaussian.tensors import along_axes, gram
 from kroncov.series.diagonal import FastGaussian, rank_smoother
-from kroncov.series.part import Part, Proposal
+from kroncov.series.part import Part
 from kroncov.series.period import fold, mean_day
 from kroncov.typing import Array
 
@@ -33,29 +33,29 @@ class Seasons(Part):
     bases: Any = None  # of the slots and of the channels, from the last stretch
     usual_day: Any = None
 
-    ladders: ClassVar = {"whitening": (0.0, 0.5, 1.0)}
-    sweeps: ClassVar[int] = 24
-    trial_sweeps: ClassVar[int] = 24  # it starts from the mean day, not from another's completion
+    ladders: ClassVar = {"whitening": (0.0, 0.6)}
+    worth_tuning: ClassVar = ("whitening",)
+    sweep_range: ClassVar = (24, 24)  # it starts from the mean day, not from another part's completion
 
     @staticmethod
     def suits(steps: int, period: int | None) -> bool:
         return period is not None and period <= LONGEST_PERIOD and steps >= FEWEST_DAYS * period
 
-    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Proposal:
+    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Array:
         filled = []
         for days in self._stretches(table):
             mean, basis = self._complete(days, rng, sweeps, learning=True)
             filled.append(mean)
         self.bases, self.usual_day = basis.axes[1:], mean.mean(axis=0)
-        return Proposal(np.concatenate(filled).reshape(-1, table.shape[1])[: len(table)])
+        return np.concatenate(filled).reshape(-1, table.shape[1])[: len(table)]
 
-    def fill(self, table: Array, start: Array, rng: Generator) -> Proposal:
+    def fill(self, table: Array, start: Array, rng: Generator) -> Array:
         """The usual day of the fit joins each stretch, so that even part of a day has a pattern."""
         phase = self._phase(table)
         aligned = np.vstack([np.full((phase, table.shape[1]), np.nan), table])
         stretches = (np.concatenate([self.usual_day[None], days]) for days in self._stretches(aligned))
-        filled = [self._complete(days, rng, self.sweeps, learning=False)[0][1:] for days in stretches]
-        return Proposal(np.concatenate(filled).reshape(-1, table.shape[1])[phase : len(aligned)])
+        filled = [self._complete(days, rng, self.sweeps(table), learning=False)[0][1:] for days in stretches]
+        return np.concatenate(filled).reshape(-1, table.shape[1])[phase : len(aligned)]
 
     def _stretches(self, table: Array) -> list[Array]:
         days = fold(table, self.period)

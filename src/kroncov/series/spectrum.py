@@ -15,30 +15,30 @@ from scipy.ndimage import uniform_filter1d
 
 from kroncov.gaussian.distribution import falling_eigh
 from kroncov.series.diagonal import FastGaussian, rank_smoother
-from kroncov.series.part import Part, Proposal, interpolate
+from kroncov.series.part import Part, interpolate
 from kroncov.typing import Array
 
 PADDING = 32  # Fourier waves join the table's ends, so a gap of this many steps or this fraction parts them
 BANDWIDTH = 0.15  # a power is averaged over the frequencies within this fraction of its own
 PEAK_COUNT = 40  # coefficients behind each estimate of a narrow peak that all patterns share
 BAND_GROWTH = 0.5  # a band of coherence spans at least this fraction of its lowest frequency
+NARROWEST_BAND = 2  # and at least this many frequencies for each channel
 AVERAGED_SWEEPS = 2
 
 
 @dataclass
 class Spectrum(Part):
-    noise: float = 1e-3  # added to every power, so that no direction is trusted without limit
-    band: int = 2  # the fewest frequencies in a band, for each channel
+    noise: float = 3e-3  # added to every power, so that no direction is trusted without limit
     patterns: Any = None  # (channel, pattern)
     power: Any = None  # (frequency, pattern)
     edges: Any = None  # of the bands, as fractions of all frequencies
     coherence: Any = None  # (band, real or imaginary, pattern, pattern)
 
-    ladders: ClassVar = {"noise": (1e-5, 1e-4, 1e-3, 1e-2, 0.05), "band": (1, 2, 6)}
-    sweeps: ClassVar[int] = 8
-    trial_sweeps: ClassVar[int] = 4
+    ladders: ClassVar = {"noise": (3e-5, 3e-4, 3e-3, 0.02)}
+    worth_tuning: ClassVar = ("noise",)
+    sweep_range: ClassVar = (6, 12)
 
-    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Proposal:
+    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Array:
         gaps, draw = _padded(table, start)
         self.power, means = None, [draw]
         for sweep in range(sweeps):
@@ -47,14 +47,14 @@ class Spectrum(Part):
             draw = gaussian.draw(draw, gaps, rng.standard_normal(draw.shape, np.float32))
             if sweep >= sweeps - AVERAGED_SWEEPS:
                 means.append(gaussian.mean(means[-1], gaps))
-        return Proposal(np.mean(means[1:], axis=0)[: len(table)])
+        return np.mean(means[1:], axis=0)[: len(table)]
 
-    def fill(self, table: Array, start: Array, rng: Generator) -> Proposal:
+    def fill(self, table: Array, start: Array, rng: Generator) -> Array:
         gaps, mean = _padded(table, start)
         gaussian = self.gaussian(len(mean))
         for _ in range(AVERAGED_SWEEPS):
             mean = gaussian.mean(mean, gaps)
-        return Proposal(mean[: len(table)])
+        return mean[: len(table)]
 
     def gaussian(self, steps: int, dtype: Any = np.float32) -> FastGaussian:
         """The model for a table of so many steps, padding included."""
@@ -89,7 +89,7 @@ class Spectrum(Part):
         Z = waves @ self.patterns
         self.power = _smooth_power(np.abs(Z) ** 2 + self.noise)
         Z /= np.sqrt(self.power)
-        edges = _band_edges(count, self.band * channels)
+        edges = _band_edges(count, NARROWEST_BAND * channels)
         # As many pseudo-observations of no coherence as there are channels.
         prior = channels * np.eye(channels)
         R = np.array(
