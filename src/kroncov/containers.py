@@ -41,6 +41,19 @@ class Container:
     def stack(self, tables: Sequence[Array]) -> Any:
         return np.stack([self.like(table) for table in tables])
 
+    def mask(self, given: Any, name: str) -> Array:
+        """A boolean array in the source's shape, laid out as `values` is."""
+        given = np.asarray(given)
+        if given.dtype != bool or given.shape != np.shape(self.source):
+            raise ValueError(
+                f"{name} must be boolean and of X's shape {np.shape(self.source)},"
+                f" not {given.dtype} and of shape {given.shape}."
+            )
+        return self._time_first(given).reshape(self.values.shape)
+
+    def _time_first(self, array: Array) -> Array:
+        return array
+
     def clocks(self) -> list[Array]:
         """The rows' times, if any: as instants, and with a time zone, also as its clocks show them."""
         index = self.index.to_timestamp() if isinstance(self.index, pd.PeriodIndex) else self.index
@@ -89,6 +102,9 @@ class Labelled(Container):
         if array.ndim == 2 and self.ordered.dims[1] in array.indexes:
             self.names = list(array.indexes[self.ordered.dims[1]])
         return self.ordered.to_numpy().reshape(array.sizes[time], -1)
+
+    def _time_first(self, array: Array) -> Array:
+        return array.transpose(self.source.get_axis_num(self.ordered.dims))
 
     def like(self, values: Array) -> Any:
         result = self.ordered.copy(data=values.reshape(self.ordered.shape)).transpose(*self.source.dims)

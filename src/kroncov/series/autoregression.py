@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from kroncov.series.banded import BandedPrecision
-from kroncov.series.memory import averages, averages_transposed
+from kroncov.series.memory import averages, averages_transposed, lag_shares
 from kroncov.series.part import TOLERANCE, solve_gaps
 from kroncov.typing import Array
 
@@ -62,12 +62,14 @@ class Autoregression:
         return averages_transposed(by_window, self.windows) + ridge * x
 
     def diagonal(self) -> Array:
-        """The diagonal of P at unit volatility, under the plain lags."""
-        by_lag = np.sum((self.whitener @ self.near_taps) ** 2, axis=0).reshape(self.lags + 1, -1)
-        diagonal = self.ridge + np.zeros(self.gaps.shape)
-        for first, weights in enumerate(by_lag):
-            diagonal[first : first + len(self.volatility)] += weights
-        return diagonal
+        """The diagonal of P at unit volatility, below the lead-in."""
+        steps, channels = self.volatility.shape
+        white = (self.whitener @ self.taps).reshape(channels, len(self.windows), channels)
+        shares = lag_shares(self.windows)
+        by_lag = np.einsum("lv,vwc,lw->lc", shares, np.einsum("ivc,iwc->vwc", white, white), shares)
+        # An entry is a lag of each later step, and near the end there are fewer of those.
+        later = np.minimum(np.arange(steps)[::-1], len(by_lag) - 1)
+        return ANCHOR + by_lag.cumsum(axis=0)[later]
 
     def mean(self, start: Array, steps: int = MOST_STEPS, tolerance: float = TOLERANCE) -> Array:
         """The conditional mean, from any completion of the table."""

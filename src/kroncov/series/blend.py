@@ -1,7 +1,6 @@
 """How much to take of each part's fill, entry by entry, learned from held-out entries."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -29,7 +28,7 @@ class Blend:
     shift: Array
 
     @classmethod
-    def fit(cls, entries: Entries, truth: Array, channels: int) -> Self:
+    def fit(cls, entries: Entries, truth: Array, channels: int) -> "Blend":
         """Minimise the sum of sqrt(1 + error^2), in units of the best part's mean absolute error."""
         terms = Terms.of(entries.traits)
         design, misses = terms(entries.traits), entries.fills - truth[:, None]
@@ -43,7 +42,7 @@ class Blend:
         support = np.r_[np.full(count, len(truth)), np.bincount(entries.channel, minlength=channels)]
         steps = (np.r_[np.sum(shifts**2, axis=0), CURVATURE * support.repeat(parts)] + ridge) ** -0.5
 
-        def model(coefficients: Array) -> Self:
+        def model(coefficients: Array) -> "Blend":
             logits = coefficients[count:].reshape(-1, parts)
             return cls(terms, logits[:count], logits[count:], coefficients[:count])
 

@@ -64,7 +64,7 @@ class Autoregressive(Part):
             if self.volatile:
                 volatility = local_size(squares / self.sizes, counted, self.kin)
             if learning:
-                self.covariance = self._covariance(np.vstack(errors / volatility))
+                self.covariance = self._covariance((errors / volatility).reshape(-1, table.shape[1]))
             gaussian = self.gaussian(table, volatility)
             earlier, mean = mean, gaussian.mean(mean)
             departure = gaussian.departure(rng.standard_normal(np.count_nonzero(gaussian.gaps)))
@@ -127,7 +127,7 @@ class Dynamics(Autoregressive):
         "lags": (1, 2, 4),
         "shrinkage": (0.001, 0.01, 0.05, 0.25),
     }
-    worth_tuning: ClassVar = ("ridge", "lags")
+    worth_tuning: ClassVar[tuple[str, ...]] = ("ridge", "lags")
     sweep_range: ClassVar = (3, 4)
 
     def _windows(self, steps: int) -> Array:
@@ -144,7 +144,7 @@ class Dynamics(Autoregressive):
 
 @dataclass
 class Backward(Dynamics):
-    """The dynamics of the table read from its end. A jump is a surprise on the other side of it, so it errs elsewhere."""
+    """The dynamics of the table read from its end. A jump surprises it on the other side."""
 
     ladders: ClassVar = {}
     worth_tuning: ClassVar = ()

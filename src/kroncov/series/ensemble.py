@@ -77,12 +77,17 @@ class Ensemble:
         departures = np.array([gaussian.departure(each)[gaps] for each in white])
         return departures / np.sqrt(gaussian.variances()[gaps])
 
-    def leave_one_out(self, table: Array) -> tuple[Array, Array]:
-        """(P x)_i / P_ii and 1 / sqrt(P_ii), at a constant volatility, so that no spike excuses itself."""
-        start = interpolate(self.scale.standard(table))
-        gaussian = _dynamics(self.parts).gaussian(table, np.ones(table.shape))
-        mean, diagonal = gaussian.mean(lead_in(start, gaussian.lags, start[0])), gaussian.diagonal()
-        return (gaussian.precision(mean) / diagonal)[gaussian.lags :], diagonal[gaussian.lags :] ** -0.5
+    def leave_one_out(self, table: Array, ignore: Array) -> tuple[Array, Array]:
+        """(P m)_i / P_ii + x_i - m_i and 1 / sqrt(P_ii), where m is x with its gaps and `ignore` filled.
+
+        The volatility is constant, so that no spike excuses itself.
+        """
+        standard = self.scale.standard(table)
+        shown = np.where(ignore, np.nan, standard)
+        gaussian = _dynamics(self.parts).gaussian(shown, np.ones(table.shape))
+        start, lags, diagonal = interpolate(shown), gaussian.lags, gaussian.diagonal()
+        mean = gaussian.mean(lead_in(start, lags, start[0]))
+        return gaussian.precision(mean)[lags:] / diagonal + standard - mean[lags:], diagonal**-0.5
 
     def get_state(self) -> State:
         return asdict(self)

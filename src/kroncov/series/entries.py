@@ -40,7 +40,7 @@ class Entries(NamedTuple):
 
 @dataclass
 class Terms:
-    """A constant, and the traits in standard units. They stay in the held-out range, so nothing extrapolates."""
+    """A constant, and the traits in standard units, kept within the range that was held out."""
 
     low: Array
     high: Array

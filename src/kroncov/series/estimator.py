@@ -117,30 +117,30 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
         rng = np.random.default_rng(_seed(self.random_state if random_state is None else random_state))
         return container.stack([draw[rows] for draw in posterior.draws(n_draws, rng)])
 
-    def leave_one_out(self, X: Any) -> tuple[Array, Array]:
+    def leave_one_out(self, X: Any, ignore: Any = None) -> tuple[Array, Array]:
         """Each reading's error when the dynamics predict it from all the others, and that error's deviation.
 
         Both are arrays in X's shape and in standard units, with NaN at the gaps. The deviation does not
         follow the local size of the errors. An angle has the larger error of its cosine and sine.
+        `ignore` is boolean, in X's shape. No prediction uses those readings, but they too get an error.
         """
         container, rows, table = self._checked(X)
-        columns = self.quantities_.columns(table)
-        both = np.stack([np.zeros(columns.shape), np.ones(columns.shape)])
+        ignored = np.zeros(table.shape, dtype=bool)
+        if ignore is not None:
+            ignored[rows] = container.mask(ignore, "ignore")
+        columns, ignored = self.quantities_.columns(table), ignored[:, self.quantities_.channels]
+        error, deviation = np.zeros(columns.shape), np.ones(columns.shape)
         for group, ensemble in zip(self.groups_, self.ensembles_, strict=True):
-            both[:, :, group] = ensemble.leave_one_out(columns[:, group])
-        both, sines, angles = (
-            both[..., : table.shape[1]],
-            both[..., table.shape[1] :],
-            self.quantities_.turn > 0,
-        )
-        cosines = both[..., angles]
-        both[..., angles] = np.where(
-            np.abs(sines[0] / sines[1]) > np.abs(cosines[0] / cosines[1]), sines, cosines
-        )
-        error, deviation = (
-            np.asarray(container.like(part[rows])) for part in np.where(np.isnan(table), np.nan, both)
-        )
-        return error, deviation
+            error[:, group], deviation[:, group] = ensemble.leave_one_out(
+                columns[:, group], ignored[:, group]
+            )
+        worst = self.quantities_.largest_column(np.abs(error) / deviation)
+
+        def by_channel(values: Array) -> Array:
+            chosen = np.where(np.isnan(table), np.nan, np.take_along_axis(values, worst, axis=1))
+            return np.asarray(container.like(chosen[rows]))
+
+        return by_channel(error), by_channel(deviation)
 
     @property
     def weights_(self) -> dict[str, float]:

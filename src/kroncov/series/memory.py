@@ -1,34 +1,40 @@
 """Averages over the past of each channel, which give an autoregression a long memory for few coefficients.
 
-A window (first, count, stride) is the mean of the lags first, first + stride, and so on, `count` of them.
-A plain lag l is (l, 1, 1). Before the table begins, each channel stays at its first row.
+A window (first, count) is the mean of `count` lags, from the lag `first` back. A plain lag l is (l, 1).
+Before the table begins, each channel stays at its first row.
 """
+
+from itertools import pairwise
 
 import numpy as np
 
 from kroncov.glasso.kernel import compiled
 from kroncov.typing import Array
 
-# Each window is about five times as long as the one before it.
-EDGES = (6, 21, 151)
+EDGES = (6, 21, 151)  # the lags at which the long windows end; each is several times the one before it
+PERIOD_REACH = 1 / 8  # of the period, on either side of the same time in the last one
 
 
 def lag_windows(lags: int) -> Array:
     """The lags from the longest down to the present step."""
-    return np.array([(lag, 1, 1) for lag in range(lags, -1, -1)])
+    return np.array([(lag, 1) for lag in range(lags, -1, -1)])
 
 
 def long_windows(lags: int, period: int | None, steps: int) -> Array:
-    """What lies beyond `lags`: ever longer stretches, and the same time in earlier periods."""
-    firsts = (lags + 1, *EDGES[:-1])
-    windows = [(first, edge - first, 1) for first, edge in zip(firsts, EDGES, strict=True)]
+    """What lies beyond `lags`: ever longer stretches, and the same time in the last period."""
+    windows = [(first, edge - first) for first, edge in pairwise((lags + 1, *EDGES))]
     if period and period > lags:
-        reach = period // 8
-        windows += [(period - reach, 2 * reach + 1, 1)]
-    within_table = [
-        (first, count, stride) for first, count, stride in windows if first + count * stride < steps / 2
-    ]
-    return np.array(within_table, dtype=int).reshape(-1, 3)
+        reach = int(period * PERIOD_REACH)
+        windows.append((period - reach, 2 * reach + 1))
+    within_table = [(first, count) for first, count in windows if first + count < steps / 2]
+    return np.array(within_table, dtype=int).reshape(-1, 2)
+
+
+def lag_shares(windows: Array) -> Array:
+    """The weight of each lag in each window, as (lag, window)."""
+    first, count = windows.T
+    lags = np.arange(np.max(first + count))[:, None]
+    return ((first <= lags) & (lags < first + count)) / count
 
 
 @compiled
@@ -38,13 +44,13 @@ def averages(table: Array, windows: Array) -> Array:
     means = np.empty((steps, len(windows), channels), table.dtype)
     for step in range(steps):
         for window in range(len(windows)):
-            first, count, stride = windows[window]
+            first, count = windows[window]
             mean, entering = means[step, window], table[max(step - first, 0)]
-            if count == 1 or step < stride:
+            if count == 1 or step == 0:
                 for channel in range(channels):
                     mean[channel] = entering[channel]
                 continue
-            earlier, leaving = means[step - stride, window], table[max(step - first - count * stride, 0)]
+            earlier, leaving = means[step - 1, window], table[max(step - first - count, 0)]
             share = 1 / count
             for channel in range(channels):
                 mean[channel] = earlier[channel] + (entering[channel] - leaving[channel]) * share
@@ -58,13 +64,13 @@ def averages_transposed(weights: Array, windows: Array) -> Array:
     table = np.zeros((steps, channels), weights.dtype)
     for step in range(steps - 1, -1, -1):
         for window in range(len(windows)):
-            first, count, stride = windows[window]
+            first, count = windows[window]
             weight, entering = weights[step, window], table[max(step - first, 0)]
-            if count == 1 or step < stride:
+            if count == 1 or step == 0:
                 for channel in range(channels):
                     entering[channel] += weight[channel]
                 continue
-            earlier, leaving = weights[step - stride, window], table[max(step - first - count * stride, 0)]
+            earlier, leaving = weights[step - 1, window], table[max(step - first - count, 0)]
             share = 1 / count
             for channel in range(channels):
                 earlier[channel] += weight[channel]

@@ -34,6 +34,18 @@ class Quantities:
             low[channel], high[channel] = -full / 2 * negative[channel], np.inf
         return cls(low, high, turn, inferred)
 
+    @property
+    def channels(self) -> Array:
+        """The channel that each column stands for."""
+        return np.r_[np.arange(len(self.turn)), np.flatnonzero(self.turn)]
+
+    def largest_column(self, sizes: Array) -> Array:
+        """For each step and channel, the column of that channel at which `sizes` is largest."""
+        count, cosines = len(self.turn), np.flatnonzero(self.turn)
+        sines, largest = count + np.arange(len(cosines)), np.tile(np.arange(count), (len(sizes), 1))
+        largest[:, cosines] = np.where(sizes[:, sines] > sizes[:, cosines], sines, cosines)
+        return largest
+
     def columns(self, table: Array) -> Array:
         """The table with each angle's cosine in its place, and the sines after the last channel."""
         angles = table[:, self.turn > 0] * (2 * np.pi / self.turn[self.turn > 0])
