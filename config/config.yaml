@@ -1,5 +1,6 @@
-# The quickstart study: all four experiments, small, on data that ships with scikit-image and scikit-learn.
-# Every other study starts from these values. README.md in this folder explains each key.
+# The values that every study starts from: the papers' four experiments, small, on data that ships with
+# scikit-image and scikit-learn. README.md in this folder explains each key.
+# Users' configs inherit these lists, so they must not grow. What is new goes into quickstart.yaml.
 study: quickstart
 seed: 0
 run: [structure, imputation, single_image, recognition]
@@ -25,6 +26,12 @@ experiments:
     sample_counts: [10, 25, 50]
     splits: 3
     curve_splits: 1
+    metrics: [mse, mae, rmse]  # the report ranks by the first
+    for_series:  # these replace the values above on a series, unless your own config sets that key
+      methods: [linear, seasonal_mean, softimpute, iterative_full, kroneckerseries]
+      conditions: [random, outages, blackouts]
+      metrics: [rmse, mae, mape]
+      missing_shares: []
 
   single_image:
     datasets: [digits]

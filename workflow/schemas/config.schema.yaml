@@ -11,11 +11,13 @@ properties:
   seed: {type: integer}
   run:
     type: array
-    items: {enum: [structure, imputation, single_image, recognition]}
+    items: {enum: [structure, imputation, single_image, recognition, detection]}
     minItems: 1
     uniqueItems: true
   datasets: {$ref: datasets.schema.yaml}
   methods: {$ref: methods.schema.yaml}
+  masks: {$ref: masks.schema.yaml}
+  metrics: {$ref: metrics.schema.yaml}
   experiments: {$ref: experiments.schema.yaml}
 
   # Where and how the fits run. These change no score, so changing them reruns nothing.

@@ -6,6 +6,7 @@ additionalProperties:
   additionalProperties: false
   if: {required: [builtin]}
   else: {required: [path]}
+  dependentRequired: {scored: [truth]}
   dependentSchemas:
     url:
       if: {required: [checksums]}
@@ -19,9 +20,9 @@ additionalProperties:
   properties:
     # Where it comes from
     path: {type: string, minLength: 1}
-    builtin: {enum: [lfw_faces, digits]}
-    url: {type: string, description: an http or https address, pattern: "^https?://"}
-    sha256: {type: string, description: 64 hexadecimal digits, pattern: "^[0-9a-fA-F]{64}$"}
+    builtin: {enum: [lfw_faces, digits, simulated_sensors]}
+    url: &address {type: string, description: an http or https address, pattern: "^https?://"}
+    sha256: &checksum {type: string, description: 64 hexadecimal digits, pattern: "^[0-9a-fA-F]{64}$"}
     checksums: {type: string}
     if_absent: {type: string}
     # How it is read
@@ -30,6 +31,27 @@ additionalProperties:
     order: {enum: [C, F, c, f]}
     sample_axis: {type: integer}
     labels: {type: [string, integer, boolean]}
+    colour: {enum: [grey, keep]}
+    # How a series is read
+    time: {type: [string, integer, boolean, array]}
+    time_axis: {type: [string, integer, array]}
+    channel: {type: [string, integer, array]}
+    day_first: {type: boolean}
+    period: {type: integer, minimum: 2}
+    # Its own protocol
+    conditions: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
+    truth:
+      type: [string, object]
+      additionalProperties: false
+      required: [path]
+      dependentRequired: {url: [sha256]}
+      dependentSchemas: {sha256: *checked}
+      properties:
+        path: {type: string, minLength: 1}
+        url: *address
+        sha256: *checksum
+    scored: {type: string}
+    standardise: {type: boolean}
     # How it is normalised
     missing_value: {type: number}
     size: {type: array, items: {type: integer, minimum: 1}, minItems: 2, maxItems: 2}
@@ -37,3 +59,16 @@ additionalProperties:
     # How it is shown
     label: {type: string}
     credit: {type: string}
+    quoted:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [label, source, figures]
+        properties:
+          label: {type: string}
+          source: {type: string}
+          differs: {type: string}
+          figures:
+            type: object
+            additionalProperties: {type: object, additionalProperties: {type: number}}

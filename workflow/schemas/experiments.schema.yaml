@@ -25,9 +25,20 @@ properties:
       curve_splits: {type: integer, minimum: 0}
       samples: *count
       share: &share {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
-      conditions: {type: array, items: {enum: [random, fixed, block, dead_lines, occlusion]}, uniqueItems: true}
-      missing_shares: {type: array, items: *share, uniqueItems: true}
+      conditions: *names
+      metrics: *names
+      missing_shares: &shares {type: array, items: *share, uniqueItems: true}
       sample_counts: {type: array, items: *count, uniqueItems: true}
+      for_series:
+        type: object
+        additionalProperties: false
+        properties:
+          methods: *names
+          conditions: *names
+          metrics: *names
+          splits: *count
+          share: *share
+          missing_shares: *shares
   single_image:
     type: object
     additionalProperties: false

@@ -21,6 +21,17 @@ additionalProperties:
     label:
       description: The name in the report.
       type: string
+    about:
+      description: A sentence that introduces it in the report.
+      type: string
+    cite:
+      description: The reference that the report gives for it.
+      type: string
+    takes:
+      description: The kinds of data that it can take. It is skipped on the others.
+      type: array
+      items: {enum: [series, matrices, arrays]}
+      minItems: 1
     origin:
       description: How the report marks it.
       enum: [paper, ours, control, peer, user]
@@ -35,7 +46,7 @@ additionalProperties:
       type: string
       pattern: ^\w+$
     max_entries:
-      description: Skip matrices with more entries (rows x columns) than this.
+      description: Skip samples with more entries (for a series, channels) than this.
       type: [integer, "null"]
       minimum: 1
     experiments:

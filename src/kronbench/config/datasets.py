@@ -11,7 +11,7 @@ from kronbench.config.paths import DATA, files_in, slug
 from kronbench.data.download import Download
 from kronbench.errors import UserError
 
-_NOT_FOR_READING = ("label", "credit", "if_absent", "url", "sha256", "checksums")
+_NOT_FOR_READING = ("label", "credit", "if_absent", "url", "sha256", "checksums", "conditions", "scored", "quoted")
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Dataset:
     name: str
     entry: dict[str, Any]
     folder: Path  # of the config file that defined it
+    section: str = "datasets"
 
     @classmethod
     def from_config(cls, config: Config, name: str) -> "Dataset":
@@ -42,8 +43,21 @@ class Dataset:
         if "if_absent" in self.entry:
             return None
         raise UserError(
-            f"datasets.{self.name}: {places[0]} does not exist. Paths are relative to the config."
+            f"{self.section}.{self.name}: {places[0]} does not exist. Paths are relative to the config."
         )
+
+    @property
+    def truth(self) -> "Dataset | None":
+        """The file that holds the readings which were withheld from this one."""
+        if "truth" not in self.entry:
+            return None
+        entry = self.entry["truth"]
+        return Dataset(f"{self.name}.truth", {"path": entry} if isinstance(entry, str) else entry, self.folder)
+
+    @property
+    def downloaded(self) -> list["Dataset"]:
+        """Those of its files that are downloaded."""
+        return [each for each in (self, self.truth) if each and each.download]
 
     @property
     def absent(self) -> str | None:
@@ -68,6 +82,8 @@ class Dataset:
     def reading(self) -> dict[str, Any]:
         """The arguments of `kronbench.data.normalise.normalise`."""
         options = {key: value for key, value in self.entry.items() if key not in _NOT_FOR_READING}
+        if self.truth:
+            options["truth"] = str(self.truth.path)
         if path := self.path:
             options["path"] = str(path)
             if path.suffix == ".mat" and "\\" in str(options.get("labels")):

@@ -1,6 +1,9 @@
 """Merge the shipped config files, the user's, and the command line into one checked config.
 
 Mappings define and merge; lists select and are replaced.
+
+Every study starts from `config.yaml`, whose lists therefore never grow: a config must run tomorrow what it runs
+today. What the quickstart shows beyond them is in `quickstart.yaml`, which a study of one's own does not inherit.
 """
 
 from collections.abc import Mapping, Sequence
@@ -8,15 +11,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kronbench.config import selection
 from kronbench.config.paths import HOME, OWN_CONFIG
-from kronbench.config.schema import defaults, unknown, validate
+from kronbench.config.schema import defaults, validate
 from kronbench.config.text import read_yaml, typed
+from kronbench.data.mask import BUILT_IN
 from kronbench.errors import UserError
 
 SHIPPED = [HOME / "config" / name for name in ("datasets.yaml", "methods.yaml", "config.yaml")]
+QUICKSTART = HOME / "config" / "quickstart.yaml"
 
-# The key that says what an entry is. Giving it starts the entry afresh, and makes it the user's own.
-_DEFINING_KEY = {"datasets": "path", "methods": "class"}
+# The keys that say what an entry is. Giving one starts the entry afresh, and makes it the user's own.
+_DEFINING_KEYS = {
+    "datasets": ["path", "builtin"],
+    "methods": ["class"],
+    "masks": ["function", "path"],
+    "metrics": ["function"],
+}
+Layer = tuple[Path, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -29,48 +41,80 @@ def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None)
     """The config for `--configfile files --config overrides`."""
     if not files and Path(OWN_CONFIG).is_file():
         files = [Path(OWN_CONFIG)]
-    paths = [*SHIPPED, *(Path(file).resolve() for file in files)]
-    layers = [(path, read_yaml(path)) for path in paths]
-    layers.append((Path("--config").absolute(), typed(dict(overrides or {}))))
+    own_layers = [(path, read_yaml(path)) for path in (Path(file).resolve() for file in files)]
+    own_layers.append((Path("--config").absolute(), typed(dict(overrides or {}))))
+    layers = [(path, read_yaml(path)) for path in SHIPPED]
+    layers += [(QUICKSTART, _from_quickstart(layers[-1][1], own_layers)), *own_layers]
 
-    values, folders, own = defaults(), {}, []
+    values, folders, own = defaults() | {"masks": {}, "metrics": {}}, {}, []
     for path, layer in layers:
         layer = {key: value for key, value in layer.items() if value is not None}
-        for section, key in _DEFINING_KEY.items():
-            for name, entry in _entries(layer, section, key).items():
-                if key in entry or "builtin" in entry:
-                    folders[section, name] = path.parent
-                    # A user's copy of a set that cannot be downloaded keeps that set's size and credit.
-                    if "if_absent" in values.get(section, {}).get(name, {}):
-                        for spent in ("if_absent", "sha256"):
-                            values[section][name].pop(spent, None)
-                        continue
-                    values.get(section, {}).pop(name, None)
-                    if path not in SHIPPED[:2] or (section == "methods" and "origin" not in entry):
-                        own.append((section, name))
+        _spell_out(layer, path.parent, values)
+        for section, keys in _DEFINING_KEYS.items():
+            for name, entry in layer.get(section, {}).items():
+                if not entry.keys() & keys:
+                    continue
+                folders[section, name] = path.parent
+                # A user's copy of a set that cannot be downloaded keeps that set's size and credit.
+                if "if_absent" in values.get(section, {}).get(name, {}):
+                    for spent in ("if_absent", "sha256"):
+                        values[section][name].pop(spent, None)
+                    continue
+                values.get(section, {}).pop(name, None)
+                if path not in SHIPPED[:2] or (section == "methods" and "origin" not in entry):
+                    own.append((section, name))
+        if path != QUICKSTART:
+            _yield_to(layer, values)
         values = _merged(values, layer)
 
     if isinstance(values["study"], int | float):
         values["study"] = str(values["study"])
     validate(values)
-    _join(values, own, [layer for _, layer in layers[len(SHIPPED) :]])
-    _check_selections(values)
+    selection.join(values, own, [layer for _, layer in own_layers])
+    selection.check(values)
     return Config(values, folders)
 
 
-def _entries(layer: dict[str, Any], section: str, key: str) -> dict[str, Any]:
-    """A section's entries, with `name: text` spelled out in place."""
-    entries = layer.get(section, {})
-    if not isinstance(entries, dict):
-        raise UserError(
-            f"{section}: expected indented `name: ...` lines that define {section}. "
-            f"To choose among them, list them under experiments.<experiment>.{section}."
-        )
-    entries.update({name: {key: entry} for name, entry in entries.items() if isinstance(entry, str)})
-    for name, entry in entries.items():
-        if not isinstance(entry, dict):
-            raise UserError(f"{section}.{name}: expected its {key}, or indented `key: value` lines.")
-    return entries
+def _from_quickstart(base: Mapping[str, Any], own_layers: Sequence[Layer]) -> dict[str, Any]:
+    """All of it, if the user selects nothing. Else only the sections of the further experiments that they run."""
+    quickstart, overrides = read_yaml(QUICKSTART), own_layers[-1][1]
+    if len(own_layers) == 1 and not overrides.keys() & {"run", "experiments", *_DEFINING_KEYS}:
+        return quickstart
+    run = next((layer["run"] for _, layer in reversed(own_layers) if layer.get("run")), [])
+    further = quickstart["experiments"].keys() - base["experiments"].keys()
+    asked = [name for name in further if isinstance(run, list) and name in run]
+    return {"experiments": {name: quickstart["experiments"][name] for name in asked}}
+
+
+def _yield_to(layer: Mapping[str, Any], values: dict[str, Any]) -> None:
+    """A setting that this layer gives an experiment holds for series too, over what earlier ones gave them."""
+    given = layer.get("experiments")
+    for name, section in given.items() if isinstance(given, dict) else ():
+        earlier = values.get("experiments", {}).get(name)
+        if isinstance(section, dict) and isinstance(earlier, dict) and isinstance(earlier.get("for_series"), dict):
+            earlier["for_series"] = {key: value for key, value in earlier["for_series"].items() if key not in section}
+
+
+def _spell_out(layer: dict[str, Any], folder: Path, values: Mapping[str, Any]) -> None:
+    """Turn each `name: text` into an entry, and give each mask that is only implied an entry of its own."""
+    for section, (key, *_) in _DEFINING_KEYS.items():
+        entries = layer.get(section, {})
+        if not isinstance(entries, dict):
+            raise UserError(
+                f"{section}: expected indented `name: ...` lines that define {section}. "
+                f"To choose among them, list them under experiments.<experiment>.{selection.LISTS[section]}."
+            )
+        for name, entry in entries.items():
+            if isinstance(entry, str):
+                is_file = section == "masks" and not entry.endswith(".py") and (folder / entry).is_file()
+                entries[name] = {"path" if is_file else key: entry}
+            elif not isinstance(entry, dict):
+                raise UserError(f"{section}.{name}: expected its {key}, or indented `key: value` lines.")
+            elif section == "masks" and name in BUILT_IN and name not in values["masks"] and "path" not in entry:
+                entry.setdefault("function", name)
+    for entry in layer.get("datasets", {}).values():
+        if isinstance(scored := entry.get("scored"), str) and scored not in values["masks"]:
+            layer.setdefault("masks", {}).setdefault(scored, {"path": scored})
 
 
 def _merged(base: Any, update: Any) -> Any:
@@ -79,30 +123,3 @@ def _merged(base: Any, update: Any) -> Any:
         return base if update is None and isinstance(base, dict) else update
     base = base if isinstance(base, dict) else {}
     return base | {key: _merged(base.get(key), value) for key, value in update.items()}
-
-
-def _join(values: dict[str, Any], own: list[tuple[str, str]], own_layers: list[dict[str, Any]]) -> None:
-    """What the user defined joins every experiment, unless some experiment lists it by name.
-
-    The quickstart's data sets make way for the user's. Its methods stay, to compare with.
-    """
-    experiments = values["experiments"]
-    for section in _DEFINING_KEY:
-        listed = {name for experiment in experiments.values() for name in experiment[section]}
-        joining = list(dict.fromkeys(name for kind, name in own if kind == section and name not in listed))
-        for name, experiment in experiments.items():
-            given = [(layer.get("experiments") or {}).get(name) or {} for layer in own_layers]
-            stand_ins = joining and section == "datasets" and not any(section in each for each in given)
-            kept = [each for each in experiment[section] if not stand_ins or (section, each) in own]
-            experiment[section] = kept + joining
-
-
-def _check_selections(values: dict[str, Any]) -> None:
-    for experiment in values["run"]:
-        for section, what in (("datasets", "data set"), ("methods", "method")):
-            where, names = f"experiments.{experiment}.{section}", values["experiments"][experiment][section]
-            if not names:
-                raise UserError(f"{where} is empty. To leave an experiment out, take it off `run`.")
-            for name in names:
-                if name not in values[section]:
-                    raise UserError(f"{where}: {unknown(what, name, values[section])}")

@@ -5,65 +5,81 @@ Snakemake reruns a job when its spec changes.
 """
 
 import json
-import os
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from kronbench.config.code import code_of, folder_of, located
 from kronbench.config.datasets import Dataset
 from kronbench.config.layers import Config
 from kronbench.config.paths import DATA, PACKAGE, files_in, slug
 from kronbench.config.schema import defaults
+from kronbench.config.selection import settings_for
 from kronbench.config.sources import digest, reached_from
+from kronbench.data.mask import Mask
 from kronbench.errors import UserError
 from kronbench.methods import Method
+from kronbench.methods.function import Function
 from kronbench.seeds import seed_for
 
 Wildcards = Mapping[str, str]
+_WORDING = ("label", "origin", "about", "cite")
 
 
-def _spec(stage: str, code: Iterable[str | Path] = (), **fields: Any) -> str:
-    files = frozenset().union(*map(reached_from, [f"kronbench.stages.{stage}", *code]))
+def _spec(stage: str, code: Iterable[Path] = (), **fields: Any) -> str:
+    files = reached_from(f"kronbench.stages.{stage}").union(code)
     return json.dumps({**fields, "code": digest(files)}, sort_keys=True)
-
-
-def _classes(value: Any) -> Iterator[str]:
-    """The class of a method's entry, and those nested in its parameters."""
-    if isinstance(value, dict) and isinstance(value.get("class"), str):
-        yield value["class"]
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _classes(item)
 
 
 class Study:
     """`datasets` and `methods` hold those that some experiment uses, by the slug that names their files."""
 
     def __init__(self, config: Config) -> None:
-        values = config.values
+        self.config, values = config, config.values
         self.options = {key: values[key] for key in defaults()}
         self.values = {key: value for key, value in values.items() if key not in self.options}
         self.folder = f"results/{values['study']}"
         self.experiments = {name: values["experiments"][name] for name in values["run"]}
-        self.datasets = {slug(name): Dataset.from_config(config, name) for name in self._used("datasets")}
+        used = [name for each in self.experiments.values() for name in each["datasets"]]
+        self.settings = {
+            (name, slug(dataset)): settings_for(values, name, dataset)
+            for name, experiment in self.experiments.items()
+            for dataset in experiment["datasets"]
+        }
+        self.datasets = {slug(name): Dataset.from_config(config, name) for name in used}
         self.methods = {
             slug(name): Method.from_config(name, values["methods"][name], config.folders["methods", name])
             for name in self._used("methods")
         }
         self.present = [key for key, dataset in self.datasets.items() if not dataset.absent]
         self.downloads = {
-            each.source: each.download for each in self.datasets.values() if each.download and not each.absent
+            file.source: file.download for key in self.present for file in self.datasets[key].downloaded
         }
 
-    def _used(self, section: str) -> list[str]:
-        return list(dict.fromkeys(name for each in self.experiments.values() for name in each[section]))
+    def _used(self, key: str) -> list[str]:
+        return list(dict.fromkeys(name for each in self.settings.values() for name in each.get(key, [])))
+
+    def _defined(self, section: str, names: Iterable[str]) -> dict[str, dict[str, Any]]:
+        """The entries of those of these masks or metrics that have one: the built-in ones need none."""
+        return {name: located(self.config, section, name) for name in names if name in self.values[section]}
 
     def check_methods(self) -> None:
-        problems = []
-        for method in self.methods.values():
+        """Load every method, mask and metric, so that a mistake in one stops the run before its first job."""
+
+        def check_metric(name: str, entry: Mapping[str, Any]) -> None:
             try:
-                method.check()
+                Function.from_config(entry).check(["truth", "fill"], ["std", "where"])
+            except UserError as error:
+                raise UserError(f"metrics.{name}: {error}") from error
+
+        checks = [method.check for method in self.methods.values()]
+        checks += [Mask(*each).check for each in self._defined("masks", self._used("conditions")).items()]
+        checks += [partial(check_metric, *each) for each in self._defined("metrics", self._used("metrics")).items()]
+        problems = []
+        for check in checks:
+            try:
+                check()
             except UserError as error:
                 problems.append(str(error))
         if problems:
@@ -84,7 +100,7 @@ class Study:
         return [each | {"method": key} for each in self.problems for key in self.methods_of(each)]
 
     def methods_of(self, wildcards: Wildcards) -> list[str]:
-        return sorted(map(slug, self.experiments[wildcards["experiment"]]["methods"]))
+        return sorted(map(slug, self.settings[wildcards["experiment"], wildcards["dataset"]]["methods"]))
 
     def download_spec(self, wildcards: Wildcards) -> str:
         # Without its code: a checked file stays good, and compute nodes may have no network.
@@ -96,14 +112,13 @@ class Study:
             "normalise",
             dataset=dataset.name,
             reading=dataset.reading,
-            download=dataset.download,
-            signature=dataset.signature,
+            downloads={f"{DATA}/{file.source}.verified": file.download for file in dataset.downloaded},
+            signatures=[file.signature for file in (dataset, dataset.truth) if file],
         )
 
     def raw_files(self, wildcards: Wildcards) -> list[str]:
         """The receipt of a download. A user's own files are watched through their signature."""
-        dataset = self.datasets[wildcards["dataset"]]
-        return [f"{DATA}/{dataset.source}.verified"] if dataset.download else []
+        return [f"{DATA}/{file.source}.verified" for file in self.datasets[wildcards["dataset"]].downloaded]
 
     def raw_megabytes(self, wildcards: Wildcards) -> float:
         path = self.datasets[wildcards["dataset"]].path
@@ -114,13 +129,21 @@ class Study:
         )
 
     def experiment_spec(
-        self, stage: str, wildcards: Wildcards, code: Iterable[str | Path] = (), **fields: Any
+        self, stage: str, wildcards: Wildcards, code: Iterable[Path] = (), **fields: Any
     ) -> str:
         experiment, dataset = wildcards["experiment"], self.datasets[wildcards["dataset"]].name
-        settings = {k: v for k, v in self.experiments[experiment].items() if k not in ("datasets", "methods")}
+        whole = self.settings[experiment, wildcards["dataset"]]
+        settings = {key: whole[key] for key in whole.keys() - {"datasets", "methods", "metrics"}}
+        # Only `prepare` runs a mask and only `evaluate` a metric, so a new metric needs no new fit.
+        own = {}
+        if stage == "prepare" and experiment == "imputation":
+            own = settings["masks"] = self._defined("masks", [*whole["conditions"], whole.get("scored", "")])
+        if stage == "evaluate" and experiment == "imputation":
+            own = settings["own_metrics"] = self._defined("metrics", whole["metrics"])
+        own_code = [code_of(entry, Path(entry.get("folder", ".")).absolute()) for entry in own.values()]
         return _spec(
             stage,
-            [f"kronbench.experiments.{experiment}", *code],
+            reached_from(f"kronbench.experiments.{experiment}").union(code, *own_code),
             experiment=experiment,
             dataset=dataset,
             settings=settings,
@@ -131,14 +154,11 @@ class Study:
     def fit_spec(self, wildcards: Wildcards) -> str:
         method, experiment = self.methods[wildcards["method"]], wildcards["experiment"]
         # Neither its name in the report nor what it does in other experiments can change this fit.
-        entry = {key: value for key, value in method.entry.items() if key not in ("label", "origin")}
+        entry = {key: value for key, value in method.entry.items() if key not in _WORDING}
         if overrides := entry.pop("experiments", {}).get(experiment):
             entry["experiments"] = {experiment: overrides}
-        classes = [Method(method.name, {"class": path}, method.base_dir) for path in _classes(entry)]
-        code = [each.source_file or each.entry["class"].replace(":", ".") for each in classes]
-        folder = os.path.relpath(method.base_dir) if any(each.source_file for each in classes) else "."
-        described = {"name": method.name, "entry": entry, "base_dir": folder}
-        return self.experiment_spec("fit", wildcards, code, method=described)
+        described = {"name": method.name, "entry": entry, "base_dir": folder_of(entry, method.base_dir)}
+        return self.experiment_spec("fit", wildcards, code_of(entry, method.base_dir), method=described)
 
     def summarise_spec(self) -> str:
         return _spec(

@@ -1,4 +1,4 @@
-"""Which entries to hide. A mask has shape (samples, rows, cols) and is true at the gaps."""
+"""Which entries of a stack to hide. A mask has shape (samples, rows, cols) and is true at the gaps."""
 
 import numpy as np
 from numpy.random import Generator
@@ -28,6 +28,11 @@ def block(shape: Shape, share: float, rng: Generator) -> np.ndarray:
     return mask
 
 
+def moving_block(shape: Shape, share: float, rng: Generator) -> np.ndarray:
+    """One rectangle in every sample, at another place in each split."""
+    return np.broadcast_to(occlusion((1, *shape[1:]), share, rng), shape).copy()
+
+
 def occlusion(shape: Shape, share: float, rng: Generator) -> np.ndarray:
     """A rectangle of the same size, at another place in each sample."""
     _, rows, cols = shape
@@ -54,6 +59,7 @@ PATTERNS = {
     "random": scattered,
     "fixed": fixed,
     "block": block,
+    "moving_block": moving_block,
     "dead_lines": dead_lines,
     "occlusion": occlusion,
 }

@@ -1,4 +1,4 @@
-"""One size, one type and a fixed range. Nothing here is learned from the values, so nothing can leak."""
+"""One size, one type and a fixed range. Unless a protocol asks for it, nothing is learned from the values."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from kronbench.data.readers import read_matrices
+from kronbench.data import readers
 from kronbench.errors import UserError
 
 DIMS = ("sample", "row", "col")
+SERIES_DIMS = ("time", "channel")
+_OF_A_SERIES = {"time", "time_axis", "channel", "day_first"}
+_OF_A_STACK = {"shape", "order", "sample_axis", "labels", "colour"}
 
 
 def _builtin(name: str) -> xr.Dataset:
@@ -18,18 +21,43 @@ def _builtin(name: str) -> xr.Dataset:
 
         digits = load_digits()
         return xr.Dataset({"matrices": (DIMS, digits.images), "label": ("sample", digits.target)})
+    if name == "simulated_sensors":
+        from kronbench.data.simulated import sensors
+
+        return xr.Dataset({"matrices": (SERIES_DIMS, sensors())})
     from skimage.data import lfw_subset
 
     return xr.Dataset({"matrices": (DIMS, lfw_subset()[:100])})  # the other 100 are not faces
+
+
+def _read(path: str, series: bool, **options: Any) -> xr.Dataset:
+    if not series:
+        return readers.read_matrices(path, **options)
+    for key in sorted(options.keys() & _OF_A_STACK):
+        raise UserError(f"`{key}` is for a stack of samples, and `time`, `time_axis` or `period` for a series.")
+    return readers.read_series(path, **options).rename(series="matrices")
+
+
+def read_beside(data: xr.DataArray, path: str, **options: Any) -> np.ndarray:
+    """The entries of a second file that is laid out like `data`, such as its truth or a mask."""
+    other = _read(path, data.dims == SERIES_DIMS, **options)["matrices"]
+    if other.dims != SERIES_DIMS or other.shape != data.shape:
+        return other.values.astype(float)
+    if data["time"].dtype.kind == other["time"].dtype.kind == "M" and (data["time"].values != other["time"].values).any():
+        raise UserError(f"{path} has other times than the data.")
+    names, theirs = (each["channel"].values.tolist() for each in (data, other))
+    if names != theirs and sorted(names) == sorted(theirs):
+        other = other.sel(channel=names)
+    return other.values
 
 
 def resize(matrices: np.ndarray, size: Sequence[int]) -> np.ndarray:
     """Each new entry is the mean of the observed entries that it covers, by area."""
     from skimage.transform import resize_local_mean
 
-    observed = np.isfinite(matrices)
+    observed, sides = np.isfinite(matrices), (*size, *matrices.shape[3:])
     total, weight = (
-        resize_local_mean(part, tuple(size), preserve_range=True, channel_axis=0)
+        resize_local_mean(part, sides, preserve_range=True, channel_axis=0)
         for part in (np.where(observed, matrices, 0.0), observed.astype(float))
     )
     return np.divide(total, weight, out=np.full_like(total, np.nan), where=weight > 1e-9)
@@ -41,22 +69,53 @@ def normalise(
     missing_value: float | None = None,
     size: Sequence[int] | None = None,
     range: Sequence[float] = (0, 1),
+    period: int | None = None,
+    standardise: bool = False,
+    truth: str | None = None,
     **reading: Any,
 ) -> xr.Dataset:
-    """A data set as float64 with NaN at its gaps, at `size`, and with `range` mapped to [0, 1]."""
-    data = _builtin(builtin) if builtin else read_matrices(path, **reading)
-    stored = data["matrices"].values
-    matrices = stored.astype(float)
-    if missing_value is not None:
-        matrices[stored == missing_value] = np.nan
-    if np.isinf(matrices).any():
-        sample = np.argwhere(np.isinf(matrices))[0, 0]
-        raise UserError(f"{path}: sample {sample} holds an infinity. If it marks a gap, set `missing_value`.")
+    """A data set as float64 with NaN at its gaps, at `size`, and with `range` mapped to [0, 1].
+
+    `matrices` holds its entries, and `truth` those of the file with the readings that were withheld from it.
+    """
+    series = bool(period or reading.keys() & _OF_A_SERIES)
+    data = _builtin(builtin) if builtin else _read(path, series, **reading)
+    dims, stored = data["matrices"].dims, data["matrices"].values
+    arrays = {"matrices": _with_gaps(stored, missing_value, path)}
+    if truth:
+        complete = read_beside(data["matrices"], truth, **reading)
+        if complete.shape != stored.shape:
+            raise UserError(f"its truth, {truth}, has shape {complete.shape}, and {path} has {stored.shape}.")
+        arrays["truth"] = _with_gaps(complete, missing_value, truth)
     data = data.drop_vars("matrices")
-    if size is not None and tuple(size) != matrices.shape[1:]:
-        matrices, data = resize(matrices, size), data.drop_vars(["row", "col"], errors="ignore")
-    ticks = {dim: _plain(data[dim]) for dim in DIMS if dim in data.coords}
-    return data.assign_coords(ticks).assign(matrices=(DIMS, (matrices - range[0]) / (range[1] - range[0])))
+    if size is not None and tuple(size) != stored.shape[1:3]:
+        if dims[:3] != DIMS:
+            raise UserError(f"`size` resizes rows and columns, and the axes of {path} are {dims}.")
+        arrays = {name: resize(values, size) for name, values in arrays.items()}
+        data = data.drop_vars(["row", "col"], errors="ignore")
+    if standardise:
+        mean, deviation = np.nanmean(arrays["matrices"], axis=0), np.nanstd(arrays["matrices"], axis=0)
+        arrays = {name: (values - mean) / np.where(deviation > 0, deviation, 1) for name, values in arrays.items()}
+    low, high = range
+    ticks = {dim: _plain(data[dim]) for dim in dims if dim in data.coords and dim != "time"}
+    data = data.assign_coords(ticks).assign({name: (dims, (x - low) / (high - low)) for name, x in arrays.items()})
+    return data.assign_attrs(range=[low, high], period=period or 0)
+
+
+def own_units(values: np.ndarray, data: xr.Dataset) -> np.ndarray:
+    """Undo `range`. A zero comes back exactly, since a relative error must know one when it sees it."""
+    low, high = data.attrs.get("range", (0, 1))
+    return np.where(values == -low / (high - low), 0.0, low + (high - low) * values)
+
+
+def _with_gaps(stored: np.ndarray, missing_value: float | None, path: str) -> np.ndarray:
+    values = stored.astype(float)
+    if missing_value is not None:
+        values[stored == missing_value] = np.nan
+    if np.isinf(values).any():
+        where = f"{'step' if values.ndim == 2 else 'sample'} {np.argwhere(np.isinf(values))[0, 0]}"
+        raise UserError(f"{path}: {where} holds an infinity. If it marks a gap, set `missing_value`.")
+    return values
 
 
 def _plain(ticks: xr.DataArray) -> xr.Variable:

@@ -13,14 +13,20 @@ def entry_means(samples: np.ndarray) -> np.ndarray:
 
 
 def standardiser(training: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """The map that gives `training` an overall mean of 0 and an average entry variance of 1.
+    """The map that gives `training` an overall mean of 0 and an average entry variance of 1."""
+    centre, scale = centre_and_scale(training)
+    return lambda matrices: (matrices - centre) / scale
+
+
+def centre_and_scale(training: np.ndarray) -> tuple[float, float]:
+    """The overall mean, and the root of the average entry variance.
 
     Where no entry varies over the samples, as in a single matrix, the variance over all entries stands in.
     """
     training = np.asarray(training, dtype=float)
     seen = np.isfinite(training)
     if not seen.any():
-        return lambda matrices: matrices.astype(float)
+        return 0.0, 1.0
     counts, means = seen.sum(axis=0), entry_means(training)
     centre = np.average(means, weights=counts)
     squares = np.square(training - means).sum(axis=0, where=seen)
@@ -29,4 +35,4 @@ def standardiser(training: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     variances = [within.mean() if within.size else 0.0, overall]
     rounding = (1e-14 * np.abs(means).max()) ** 2
     scale = np.sqrt(next((variance for variance in variances if variance > rounding), 1.0))
-    return lambda matrices: (matrices - centre) / scale
+    return float(centre), float(scale)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from kronbench.methods import Method
 
 MATRICES = ("sample", "row", "col")
+NOT_A_STACK = "it is a series, and this experiment needs a stack of samples"
 
 
 class Unsuited(Exception):
@@ -43,11 +44,15 @@ class Cell:
 
 @dataclass(frozen=True)
 class Score:
-    """One row of `scores.csv`. Its `params` are added to the cell's."""
+    """One row of `scores.csv`. Its `params` are added to the cell's.
+
+    `resampled` holds its values on the draws of a bootstrap, where a cell has no splits to give it a spread.
+    """
 
     metric: str
     value: float
     params: Mapping[str, Any] = field(default_factory=dict)
+    resampled: np.ndarray | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,8 @@ class Experiment(ABC):
     """An experiment on one data set.
 
     `settings` is its section of the config, less the lists of data sets and methods. `seed` derives from
-    the study's seed and the data set's name. `data` has `matrices` (sample, row, col) and, if known, `label`.
+    the study's seed and the data set's name. `data` has `matrices` and, if known, `label`. Their axes are
+    (sample, row, col), or more than two for a sample, or (time, channel) for a series.
     """
 
     settings: Mapping[str, Any]
@@ -112,12 +118,13 @@ class Experiment(ABC):
 
 
 def require_feasible(method: Method, shape: tuple[int, ...]) -> None:
-    """Skip a method on matrices larger than its entry allows."""
-    limit, entries = method.entry.get("max_entries"), shape[0] * shape[1]
-    if limit and entries > limit:
-        raise Unsuited(
-            f"too slow on matrices of {entries} entries; methods.{method.name}.max_entries allows {limit}"
-        )
+    """Skip a method on a kind or size of sample that its entry rules out."""
+    if reason := method.refuses(shape):
+        raise Unsuited(reason)
+
+
+def is_series(data: xr.Dataset) -> bool:
+    return data["matrices"].ndim == 2
 
 
 def scalar_scores(source: xr.Dataset, *metrics: str) -> list[Score]:

@@ -1,41 +1,41 @@
 """Predict hidden entries: Table 1 and Figure 4 of the BFCM paper, with more masks, curves and error bars."""
 
 from collections.abc import Mapping
-from time import perf_counter
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
-from kronbench.data.masks import PATTERNS, scattered
-from kronbench.data.scaling import standardiser
-from kronbench.data.splits import overlap
+from kronbench.data.mask import WITHHELD, Mask
+from kronbench.experiments import hiding, views
 from kronbench.experiments.base import (
-    MATRICES,
     Cell,
     Experiment,
     Score,
     Unsuited,
-    line_labels,
+    is_series,
     require_feasible,
     scalar_scores,
 )
-from kronbench.experiments.tuning import chosen, record, tune
-from kronbench.experiments.uncertainty import interval_scores
+from kronbench.experiments.fill_scores import fill_scores
+from kronbench.experiments.tuning import Stopwatch, chosen, held_out, record, tune
+from kronbench.experiments.uncertainty import interval_scores, own_intervals
 from kronbench.methods import adapters
 from kronbench.methods.method import Method, Setting
-from kroncov.holdout import validation_mask
 
-PICTURES = 5
+FEWEST_OBSERVED = 4
 
 
 class Imputation(Experiment):
-    """Draw some matrices, hide entries of them, and score each method's fill.
+    """Hide entries of a series, or of some samples of a stack, and score each method's fill.
 
     Data may have real gaps. The methods fill those too, but only entries with a known value are scored.
     """
 
     def unsuited_data(self, data: xr.Dataset) -> str | None:
-        if np.isfinite(data["matrices"].values).sum(axis=(1, 2)).max() < 4:
+        observed = np.isfinite(data["matrices"].values)
+        if observed.reshape(1 if is_series(data) else len(observed), -1).sum(axis=1).max() < FEWEST_OBSERVED:
             return "no matrix has four observed entries, so there is too little to hide and to learn from"
         return None
 
@@ -47,92 +47,94 @@ class Imputation(Experiment):
         )
 
     def cells(self, data: xr.Dataset) -> list[Cell]:
-        problems: list[tuple[str, dict[str, float]]] = [(name, {}) for name in self.settings["conditions"]]
-        problems += [("missing_share", {"share": share}) for share in self.settings["missing_shares"]]
-        problems += [("sample_count", {"samples": count}) for count in self._sample_counts(data)]
-        return [
-            Cell(condition, split, params)
-            for condition, params in problems
-            for split in range(self.settings["curve_splits" if params else "splits"])
+        cells = [
+            Cell(name, split)
+            for name in self.settings["conditions"]
+            for split in range(1 if self._is_fixed(name) else self.settings["splits"])
         ]
+        points = [("missing_share", "share", share) for share in self.settings["missing_shares"]]
+        points += [("sample_count", "samples", count) for count in self._sample_counts(data)]
+        splits = range(self.settings["curve_splits"])
+        return cells + [Cell(curve, split, {key: value}) for curve, key, value in points for split in splits]
 
     def headline(self, cell: Cell) -> str:
         return "mse"
 
     def prepare(self, data: xr.Dataset, cell: Cell) -> tuple[xr.Dataset, xr.Dataset]:
-        # The points of a curve share their seed, and so their matrices and, as far as they can, their masks.
-        rng = self.rng(cell.condition, cell.split)
-        counts = self._sample_counts(data) if "samples" in cell.params else [self.settings["samples"]]
-        usable = _usable(data)
-        truth = data["matrices"].values[rng.permutation(usable)[: max(counts)]].astype(float)
-        pattern = PATTERNS.get(cell.condition, scattered)
-        mask = pattern(truth.shape, cell.params.get("share", self.settings["share"]), rng)
-        truth = standardiser(np.where(mask, np.nan, truth))(truth)
-
-        count = cell.params.get("samples", len(truth))
-        truth, damaged = truth[:count], np.where(mask, np.nan, truth)[:count]
-        truth[min(counts) :] = np.nan  # every point of the curve is scored on the same matrices
-        answers = truth[np.isnan(damaged)]
-        sizes = {"n_train": np.isfinite(damaged).sum(), "n_test": np.isfinite(answers).sum()}
-        pictures = {"truth": (MATRICES, truth[:PICTURES]), "damaged": (MATRICES, damaged[:PICTURES])}
-        given = xr.Dataset({"matrices": (MATRICES, damaged), "n_test": sizes["n_test"]})
-        hidden = {"answers": ("gap", answers), "overlap": _overlap(**sizes, drawn=len(truth) / len(usable))}
-        return given, xr.Dataset(hidden | sizes | pictures, line_labels(data))
+        try:
+            draw = self._draw(data, cell)
+            given, hidden = hiding.divide(data, draw)
+            if hidden["n_test"] == 0 or hidden["n_train"] < 2:
+                raise Unsuited("this mask hides none of the observed entries, or nearly all of them")
+        except Unsuited as reason:
+            return xr.Dataset({"unsuited": str(reason)}), xr.Dataset()
+        if cell.split == 0 and not cell.params:
+            hidden = views.beside(hidden, views.view_of(data, draw))
+        return given, hidden.assign(fixed=not cell.params and self._is_fixed(cell.condition))
 
     def fit(self, common: xr.Dataset, given: xr.Dataset, cell: Cell, method: Method, part: str) -> xr.Dataset:
+        if "unsuited" in given:
+            raise Unsuited(given["unsuited"].item())
         method, damaged = method.within("imputation"), given["matrices"].values
-        shape, seed = damaged.shape[1:], self.seed_of("method", cell.name)
+        shape, period = damaged.shape[1:], int(given["period"]) or None
         require_feasible(method, shape)
-        if given["n_test"] == 0 or np.isfinite(damaged).sum() < 2:
-            raise Unsuited("this mask hides none of the observed entries, or nearly all of them")
+        build = partial(method.build, shape=shape, seed=self.seed_of("method", cell.name), period=period)
 
-        held = validation_mask(np.isnan(damaged), self.rng("validation", cell.name))
-        inner = np.where(held, np.nan, damaged)
+        inner = damaged
+        if method.grid:
+            held = held_out(np.isnan(damaged), period, self.rng("validation", cell.name))
+            inner = np.where(held, np.nan, damaged)
 
         def validation_error(setting: Setting) -> float:
-            fill = adapters.fill(adapters.fit(method.build(setting, shape, seed), inner), inner)
+            fill = adapters.fill(adapters.fit(build(setting), inner), inner)
             return float(np.nanmean((fill - damaged[np.isnan(inner)]) ** 2))
 
         setting, tune_seconds = tune(method, validation_error)
-        model, start = method.build(setting, shape, seed), perf_counter()
+        model, watch = build(setting), Stopwatch()
         fill, std = adapters.fill_with_deviation(adapters.fit(model, damaged), damaged)
-        result = record(model, setting, perf_counter() - start, tune_seconds).assign(fill=("gap", fill))
+        result = record(model, setting, watch.read(), tune_seconds).assign(fill=("gap", fill))
+        result = result.merge(own_intervals(model, damaged, fill, std))
         return result if std is None else result.assign(std=("gap", std))
 
     def evaluate(self, hidden: xr.Dataset, cell: Cell, results: Mapping[str, xr.Dataset]) -> list[Score]:
-        result, known = results["all"], np.isfinite(hidden["answers"].values)
-        errors = (result["fill"].values - hidden["answers"].values)[known]
+        known = np.isfinite(hidden["answers"].values)
+        result, own = results["all"].isel(gap=known), self.settings.get("own_metrics", {})
+        mse, *others = fill_scores(hidden, result, own, self.rng("bootstrap", cell.name))
         return [
-            Score("mse", float(np.mean(errors**2)), chosen(result)),
-            *(interval_scores(errors, result["std"].values[known]) if "std" in result else []),
-            *scalar_scores(result, "fit_seconds", "tune_seconds", "converged"),
+            replace(mse, params=chosen(result)),
+            *others,
+            *interval_scores(result, hidden["answers"].values[known], float(hidden["scaled_unit"])),
+            *scalar_scores(result, "fit_seconds", "cpu_seconds", "tune_seconds", "converged"),
             *scalar_scores(hidden, "n_train", "n_test", "overlap"),
         ]
 
     def exhibit(self, hidden: xr.Dataset, cell: Cell, results: Mapping[str, xr.Dataset]) -> xr.Dataset | None:
-        if cell.split > 0 or cell.condition not in PATTERNS:
-            return None
-        result, damaged = results["all"], hidden["damaged"].values
-        pictures, gaps = hidden[["truth", "damaged"]], np.isnan(damaged)
-        for name, source, canvas in (
-            ("restored", "fill", damaged.copy()),
-            ("std", "std", np.zeros(gaps.shape)),
-        ):
-            if source in result:
-                canvas[gaps] = result[source].values[: gaps.sum()]
-                pictures[name] = (MATRICES, canvas)
-        return pictures
+        return None if cell.split > 0 or cell.params else views.exhibit_of(hidden, results["all"])
+
+    def _mask(self, name: str) -> Mask:
+        return Mask.named(name, self.settings.get("masks", {}))
+
+    def _is_fixed(self, condition: str) -> bool:
+        return condition == WITHHELD or self._mask(condition).fixed
+
+    def _draw(self, data: xr.Dataset, cell: Cell) -> hiding.Draw:
+        # The points of a curve share their seed, and so their samples and, as far as they can, their masks.
+        rng, share = self.rng(cell.condition, cell.split), cell.params.get("share", self.settings["share"])
+        np.random.seed(self.seed_of(cell.condition, cell.split))  # noqa: NPY002 (for a mask that takes no rng)
+        if cell.condition == WITHHELD:
+            if "truth" not in data:
+                raise Unsuited("the data set's entry names no `truth`")
+            scored = self.settings.get("scored")
+            return hiding.withheld(data, hiding.mask_of(data, self._mask(scored), share, rng) if scored else True)
+        mask = Mask.named("random", {}) if cell.params else self._mask(cell.condition)
+        if reason := mask.unsuited(data["matrices"], hiding.period_of(data)):
+            raise Unsuited(reason)
+        if mask.fixed or is_series(data):
+            return hiding.whole(data, hiding.mask_of(data, mask, share, rng))
+        counts = self._sample_counts(data) if "samples" in cell.params else [self.settings["samples"]]
+        return hiding.some_samples(data, mask, share, counts, cell.params.get("samples", counts[0]), rng)
 
     def _sample_counts(self, data: xr.Dataset) -> list[int]:
         """The points of the curve, with those past the size of the data set moved down to it."""
-        available = len(_usable(data))
-        return sorted({min(count, available) for count in self.settings["sample_counts"]})
-
-
-def _overlap(n_train: int, n_test: int, drawn: float) -> float:
-    """Draws share hidden entries, and a share `drawn` of their matrices. Past half, masks tell them apart."""
-    return max(n_test / max(n_train, 1), overlap(min(drawn, 0.5)))
-
-
-def _usable(data: xr.Dataset) -> np.ndarray:
-    return np.flatnonzero(np.isfinite(data["matrices"].values).any(axis=(1, 2)))
+        counts = [] if is_series(data) else self.settings["sample_counts"]
+        return sorted({min(count, len(hiding.usable(data))) for count in counts})

@@ -11,8 +11,9 @@ import xarray as xr
 
 from kronbench.data.scaling import entry_means, standardiser
 from kronbench.data.splits import count_straddling, members, overlap
-from kronbench.experiments.base import MATRICES, Cell, Experiment, Score, require_feasible, scalar_scores
+from kronbench.experiments.base import Cell, Experiment, Score, require_feasible, scalar_scores
 from kronbench.experiments.ranks import Projection, Rank
+from kronbench.experiments.tuning import Stopwatch
 from kronbench.methods import adapters
 from kronbench.methods.method import Method, Setting
 
@@ -58,7 +59,7 @@ class NearestNeighbour(Experiment):
         return "it gives no features: it has no `transform`, or one that fills gaps"
 
     def common(self, data: xr.Dataset) -> xr.Dataset:
-        return xr.Dataset({"matrices": (MATRICES, data["matrices"].values)})
+        return xr.Dataset({"matrices": (data["matrices"].dims, data["matrices"].values)})
 
     def parts(self, common: xr.Dataset, cell: Cell, method: Method) -> list[str]:
         # Only "all" makes several chains, and their number depends on the matrices' shape alone.
@@ -107,9 +108,9 @@ class NearestNeighbour(Experiment):
         best = min(trials, key=Trial.preference)
         learn, test = standardise(matrices[examples], matrices[given["test"].values])
         projection = next(projection for projection in projections if projection.setting == best.setting)
-        model, start = projection.build(best.rank), perf_counter()
+        model, watch = projection.build(best.rank), Stopwatch()
         adapters.fit(model, learn, labels).transform(adapters.flatten(test))
-        return result.assign(fit_seconds=perf_counter() - start)
+        return result.assign(watch.read())
 
     def evaluate(self, hidden: xr.Dataset, cell: Cell, results: Mapping[str, xr.Dataset]) -> list[Score]:
         parts = [results[part] for part in sorted(results, key=int)]
@@ -120,7 +121,7 @@ class NearestNeighbour(Experiment):
         return [
             *self.scores(chosen, curve, hidden["label"].values),
             *(Score(metric, sum(float(part[metric]) for part in parts)) for metric in totals),
-            *scalar_scores(its_part, "fit_seconds", "examples"),
+            *scalar_scores(its_part, "fit_seconds", "cpu_seconds", "examples"),
             *scalar_scores(hidden, "straddling_duplicates", "n_train", "n_test", "overlap", "classes"),
         ]
 
@@ -130,6 +131,12 @@ class NearestNeighbour(Experiment):
         return [
             Projection(method, setting, shape, seed) for setting in method.settings(without="n_components")
         ]
+
+
+def in_file_order(samples: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Samples to learn from, with their labels. Test samples stay shuffled: their order would tell theirs."""
+    order = np.argsort(samples)
+    return samples[order], labels[order]
 
 
 def classes_of(data: xr.Dataset, at_least: int) -> list[np.ndarray]:

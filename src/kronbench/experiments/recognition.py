@@ -4,13 +4,14 @@ import numpy as np
 import xarray as xr
 
 from kronbench.data.splits import folds, split_classes
-from kronbench.experiments.base import Cell, Score
+from kronbench.experiments.base import NOT_A_STACK, Cell, Score, is_series
 from kronbench.experiments.neighbours import (
     UNLABELLED,
     NearestNeighbour,
     Trial,
     classes_of,
     divide,
+    in_file_order,
     nearest,
     standardise,
 )
@@ -25,7 +26,7 @@ class Recognition(NearestNeighbour):
 
     def unsuited_data(self, data: xr.Dataset) -> str | None:
         if "label" not in data:
-            return UNLABELLED
+            return NOT_A_STACK if is_series(data) else UNLABELLED
         if not self.cells(data):
             fewest = min(self.settings["train_per_class"])
             return (
@@ -46,24 +47,23 @@ class Recognition(NearestNeighbour):
         return divide(data, *split_classes(classes_of(data, r + 1), r, self.settings["test_per_class"], rng))
 
     def examples(self, given: xr.Dataset, method: Method) -> tuple[np.ndarray, np.ndarray]:
-        return given["train"].values, given["label"].values
+        return in_file_order(given["train"].values, given["label"].values)
 
     def trials(
         self, projection: Projection, ranks: list[Rank], matrices: np.ndarray, given: xr.Dataset
     ) -> list[Trial | ValueError]:
-        train, labels = matrices[given["train"].values], given["label"].values
+        train, labels = given["train"].values, given["label"].values
         # Each fold refits: a whitened projection pushes its own training images apart, and leave-one-out on
         # them would then say nothing of new ones.
         mistakes = np.zeros(len(ranks))
         for kept, held in folds(labels, self.settings["folds"]):
-            for index, answer in enumerate(
-                _classify(projection, ranks, train[kept], labels[kept], train[held])
-            ):
+            answers = _classify(projection, ranks, matrices, train[kept], labels[kept], train[held])
+            for index, answer in enumerate(answers):
                 # A rank that a fold refuses is not to be chosen, but still has its place on the curve.
                 mistakes[index] += (
                     len(held) if isinstance(answer, ValueError) else np.sum(answer[1] != labels[held])
                 )
-        answers = _classify(projection, ranks, train, labels, matrices[given["test"].values])
+        answers = _classify(projection, ranks, matrices, train, labels, given["test"].values)
         return [
             answer
             if isinstance(answer, ValueError)
@@ -84,10 +84,16 @@ class Recognition(NearestNeighbour):
 
 
 def _classify(
-    projection: Projection, ranks: list[Rank], train: np.ndarray, labels: np.ndarray, queries: np.ndarray
+    projection: Projection,
+    ranks: list[Rank],
+    matrices: np.ndarray,
+    train: np.ndarray,
+    labels: np.ndarray,
+    queries: np.ndarray,
 ) -> list[tuple[int, np.ndarray] | ValueError]:
-    """At each rank, the number of features and the labels predicted for `queries`."""
-    train, queries = standardise(train, queries)
+    """At each rank, the number of features and the labels predicted for the samples `queries`."""
+    train, labels = in_file_order(train, labels)
+    train, queries = standardise(matrices[train], matrices[queries])
     count = len(train)
     return [
         z if isinstance(z, ValueError) else (z.shape[1], labels[nearest(z[count:], z[:count])])

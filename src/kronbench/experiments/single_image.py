@@ -4,13 +4,14 @@ import numpy as np
 import xarray as xr
 
 from kronbench.data.splits import split_classes
-from kronbench.experiments.base import Cell, Score
+from kronbench.experiments.base import NOT_A_STACK, Cell, Score, is_series
 from kronbench.experiments.neighbours import (
     UNLABELLED,
     NearestNeighbour,
     Trial,
     classes_of,
     divide,
+    in_file_order,
     label_codes,
     nearest,
     standardise,
@@ -29,7 +30,7 @@ class SingleImage(NearestNeighbour):
 
     def unsuited_data(self, data: xr.Dataset) -> str | None:
         if "label" not in data:
-            return UNLABELLED
+            return NOT_A_STACK if is_series(data) else UNLABELLED
         gallery = self.settings["gallery_per_class"]
         if len(classes_of(data, gallery + 1)) < 3:
             return (
@@ -60,7 +61,7 @@ class SingleImage(NearestNeighbour):
 
     def examples(self, given: xr.Dataset, method: Method) -> tuple[np.ndarray, np.ndarray]:
         count = 1 if method.entry.get("single_example") else None
-        return given["examples"].values[:count], given["example_label"].values[:count]
+        return in_file_order(given["examples"].values[:count], given["example_label"].values[:count])
 
     def trials(
         self, projection: Projection, ranks: list[Rank], matrices: np.ndarray, given: xr.Dataset

@@ -1,7 +1,6 @@
 """What the factors learn from a few images of a class: Figures 2 and 3 of the BFCM paper, with numbers."""
 
 from collections.abc import Mapping
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,16 @@ from kronbench.data.splits import folds, members, overlap
 from kronbench.experiments import factors
 from kronbench.experiments.base import (
     MATRICES,
+    NOT_A_STACK,
     Cell,
     Experiment,
     Score,
+    is_series,
     line_labels,
     require_feasible,
     scalar_scores,
 )
-from kronbench.experiments.tuning import chosen, record, tune
+from kronbench.experiments.tuning import Stopwatch, chosen, record, tune
 from kronbench.methods import adapters
 from kronbench.methods.method import Method, Setting
 
@@ -37,6 +38,8 @@ class Structure(Experiment):
     """One model a class. Its conditions are `covariance`, `sparsity`, `likelihood` and `recovery`."""
 
     def unsuited_data(self, data: xr.Dataset) -> str | None:
+        if data["matrices"].dims != MATRICES:
+            return NOT_A_STACK if is_series(data) else "its samples have more axes than rows and columns"
         count = data.sizes["sample"]
         return f"it needs {FEWEST} matrices, and there are {count}" if count < FEWEST else None
 
@@ -67,13 +70,13 @@ class Structure(Experiment):
         # Conditions and training sizes share their seed: each takes the first images of one order.
         digit, matrices = cell.params["digit"], data["matrices"].values
         order = self.rng(digit, cell.split).permutation(self._classes(data)[digit])
-        train = matrices[order[: cell.params.get("samples", self.settings["images"])]]
+        train = matrices[np.sort(order[: cell.params.get("samples", self.settings["images"])])]
         scale = standardiser(train)
         if cell.condition != "likelihood":
             given = xr.Dataset({"train": (MATRICES, scale(train))})
             return given, given.rename(train="examples").assign_coords(line_labels(data))
         # The held-out images are scored on the training scale, and their density then put in common units.
-        test = matrices[order[-self._held_out(order) :]]
+        test = matrices[np.sort(order[-self._held_out(order) :])]
         unit = standardiser(matrices[order])
         log_jacobian = np.log(np.ptp(scale(np.arange(2))) / np.ptp(unit(np.arange(2))))
         given = xr.Dataset({"train": (MATRICES, scale(train)), "test": (("query", *AXES), scale(test))})
@@ -102,9 +105,9 @@ class Structure(Experiment):
             )
 
         setting, tune_seconds = tune(method, inner_loss)
-        model, start = method.build(setting | fixed, shape, seed), perf_counter()
+        model, watch = method.build(setting | fixed, shape, seed), Stopwatch()
         adapters.fit(model, train)
-        result = record(model, setting, perf_counter() - start, tune_seconds)
+        result = record(model, setting, watch.read(), tune_seconds)
         if cell.condition == "likelihood":
             test = given["test"].fillna(xr.DataArray(means, dims=AXES)).values
             return result.assign(log_likelihood=adapters.log_likelihood(model, test))
@@ -117,7 +120,7 @@ class Structure(Experiment):
         if not results:
             return []
         result = results["all"]
-        scores = scalar_scores(result, "fit_seconds", "tune_seconds", "converged")
+        scores = scalar_scores(result, "fit_seconds", "cpu_seconds", "tune_seconds", "converged")
         if cell.condition == "likelihood":
             value = float(result["log_likelihood"] + hidden["log_jacobian"])
             scores += [

@@ -1,6 +1,7 @@
 """One way to fit, fill, project and score, whoever wrote the estimator.
 
-Estimators see flattened matrices, one a row, and a copy of them, since some write into their input.
+Estimators see flattened samples, one a row (for a series, one step a row), and a copy of them, since some
+write into their input.
 """
 
 import inspect
@@ -51,7 +52,19 @@ def fill_with_deviation(model: Any, matrices: np.ndarray) -> tuple[np.ndarray, n
     if not hasattr(model, "impute") or "return_std" not in inspect.signature(model.impute).parameters:
         return fill(model, matrices), None
     filled, std = model.impute(flatten(matrices), return_std=True)
-    return _at_gaps(filled, matrices, "fill"), _at_gaps(std, matrices, "deviation")
+    filled, std = _at_gaps(filled, matrices, "fill"), _at_gaps(std, matrices, "deviation")
+    if (std < 0).any():
+        raise ValueError(f"the method gave negative deviations, down to {std.min():.3g}")
+    return filled, std
+
+
+def interval(model: Any, matrices: np.ndarray, level: float) -> np.ndarray:
+    """The low and the high end of the model's own interval at each gap, as two rows."""
+    ends = model.impute_interval(flatten(matrices), level=level)
+    low, high = (_at_gaps(end, matrices, "interval") for end in ends)
+    if (low > high).any():
+        raise ValueError("the method gave an interval whose low end is above its high end")
+    return np.stack([low, high])
 
 
 def as_features(output: Any, count: int) -> np.ndarray:
@@ -72,12 +85,16 @@ def log_likelihood(model: Any, matrices: np.ndarray) -> float:
     return float(finite(total, "likelihood") / np.isfinite(matrices).sum())
 
 
-def _at_gaps(output: Any, matrices: np.ndarray, what: str) -> np.ndarray:
+def shaped_like(output: Any, matrices: np.ndarray, what: str) -> np.ndarray:
     values = np.asarray(output, dtype=float)
     if values.shape not in (matrices.shape, (len(matrices), matrices[0].size)):
         expected = (len(matrices), matrices[0].size)
         raise ValueError(f"the method's {what} has shape {values.shape}, but its input had {expected}")
-    return finite(values.reshape(matrices.shape)[np.isnan(matrices)], what)
+    return values.reshape(matrices.shape)
+
+
+def _at_gaps(output: Any, matrices: np.ndarray, what: str) -> np.ndarray:
+    return finite(shaped_like(output, matrices, what)[np.isnan(matrices)], what)
 
 
 def finite(values: np.ndarray, what: str) -> np.ndarray:

@@ -1,16 +1,17 @@
-"""Find the class that a config entry names, or suggest what was meant."""
+"""Find the class or function that a config entry names, or suggest what was meant."""
 
 import inspect
 import pkgutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from kronbench.errors import UserError
+from kronbench.methods.own_code import import_beside, run_file
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -22,43 +23,54 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def source_file(path: str, base_dir: Path) -> Path | None:
-    """The file in `file.py:Class`; None for an import path."""
+    """The file in `file.py:name`; None for an import path."""
     file = path.rpartition(":")[0]
     return base_dir / Path(file).expanduser() if file.endswith(".py") else None
 
 
 def load_class(path: str, base_dir: Path) -> type:
     """The class at `package.module.Class` or `file.py:Class`."""
-    home, _, name = path.rpartition(":" if ":" in path else ".")
-    if not home or not name or home.startswith(".") or path.endswith(".py"):
-        raise UserError(f"'{path}' does not name a class. Write package.module.Class, or file.py:Class.")
-    if name == "IterativeImputer":
+    if path.endswith("IterativeImputer"):
         import_module("sklearn.experimental.enable_iterative_imputer")
+    return _load(path, base_dir, "Class", inspect.isclass)
+
+
+def load_function(path: str, base_dir: Path) -> Callable[..., Any]:
+    """The function at `package.module.function` or `file.py:function`."""
+    return _load(path, base_dir, "function", callable)
+
+
+def _load(path: str, base_dir: Path, what: str, suits: Callable[[Any], bool]) -> Any:
+    home, _, name = path.rpartition(":" if ":" in path else ".")
+    if not home or not name or home.startswith(".") and not home.endswith(".py") or path.endswith(".py"):
+        raise UserError(
+            f"'{path}' does not name a {what.lower()}. Write package.module.{what}, or file.py:{what}."
+        )
     file = source_file(path, base_dir)
-    module = _read_module(file) if file else _import_module(home, name, base_dir)
+    module = _read_module(file) if file else _import_module(home, base_dir)
     found = getattr(module, name, None)
-    if not inspect.isclass(found):
-        names = getattr(module, "__all__", None) or dict(inspect.getmembers(module, inspect.isclass))
-        raise UserError(f"{home} has no class '{name}'. {suggest(name, set(names) - {name})}")
+    if not suits(found):
+        names = getattr(module, "__all__", None) or dict(inspect.getmembers(module, suits))
+        raise UserError(f"{home} has no {what.lower()} '{name}'. {suggest(name, set(names) - {name})}")
     return found
 
 
-def _import_module(home: str, name: str, base_dir: Path) -> ModuleType:
+def _import_module(home: str, base_dir: Path) -> ModuleType:
+    top = home.partition(".")[0]
+    beside = (base_dir / top).is_dir() or (base_dir / f"{top}.py").is_file()
     try:
-        return import_module(home)
+        return import_beside(home, base_dir) if beside else import_module(home)
     except ModuleNotFoundError as error:
         parent, _, child = (error.name or home).rpartition(".")
-        if (base_dir / f"{home}.py").is_file():
-            advice = f"For the file beside the config, write '{home}.py:{name}'."
-        elif parent:
+        if parent:
             siblings = pkgutil.iter_modules(getattr(sys.modules.get(parent), "__path__", []))
             advice = suggest(child, (module.name for module in siblings))
         else:
             close = get_close_matches(child, [module.name for module in pkgutil.iter_modules()], 1, 0.75)
             advice = f"Did you mean '{close[0]}'? If not, install it." if close else "Install it."
         raise UserError(f"there is no module '{error.name}'. {advice}") from error
-    except ImportError as error:
-        raise UserError(f"{home} is installed but cannot be imported: {error}") from error
+    except Exception as error:
+        raise UserError(f"{home} cannot be imported: {type(error).__name__}: {error}") from error
 
 
 def _read_module(file: Path) -> ModuleType:
@@ -66,16 +78,7 @@ def _read_module(file: Path) -> ModuleType:
         beside = [other.name for other in file.parent.glob("*.py")]
         advice = suggest(file.name, beside) if beside else "The path is relative to the config file."
         raise UserError(f"there is no file {file}. {advice}")
-    return _run_module(file, file.read_bytes())
-
-
-@cache  # by content, so that a long-lived worker never runs a stale version
-def _run_module(file: Path, source: bytes) -> ModuleType:
-    module = ModuleType(f"kronbench_user_{file.stem}")
-    module.__file__ = str(file)
-    sys.modules[module.__name__] = module
     try:
-        exec(compile(source, file, "exec"), module.__dict__)
+        return run_file(file)
     except Exception as error:
         raise UserError(f"{file} does not run: {type(error).__name__}: {error}") from error
-    return module

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,26 @@ from kronbench.errors import UserError
 from kronbench.methods.loading import load_class, source_file, suggest
 
 Setting = dict[str, Any]
+
+# The kinds of data, as an entry's `takes` names them and as a skip's reason words them.
+KINDS = {"series": "a series", "matrices": "a stack of matrices", "arrays": "samples with more than two axes"}
+_ANSWERS = ("impute", "transform", "score", "predict", "outlier_scores")
+
+
+def kind_of(shape: tuple[int, ...]) -> str:
+    """The kind of data whose samples have this shape. A sample of a series is one step of its channels."""
+    return {1: "series", 2: "matrices"}.get(len(shape), "arrays")
+
+
+def _check_values(model: Any) -> None:
+    """scikit-learn and kroncov look at their parameters' values as `fit` begins, before they look at data."""
+    if type(model).__module__.partition(".")[0] not in ("sklearn", "kroncov"):
+        return
+    try:
+        model.fit(None, None)
+    except Exception as error:
+        if isinstance(error, TypeError) and isinstance(error, ValueError):  # only a bad parameter is both
+            raise
 
 
 @dataclass(frozen=True)
@@ -60,6 +81,18 @@ class Method:
             return f"{package} is not installed; add it with `pip install {package}`"
         return None
 
+    def refuses(self, shape: tuple[int, ...]) -> str | None:
+        """Why it cannot take samples of this shape, if it cannot."""
+        # A class that asks for a sample's `shape` was written for stacks, unless its entry says otherwise.
+        usual = ["matrices", "arrays"] if self.takes("shape") and not self.takes("period") else list(KINDS)
+        kinds, limit = self.entry.get("takes", usual), self.entry.get("max_entries")
+        if kind_of(shape) not in kinds:
+            taken = " or ".join(KINDS[kind] for kind in kinds)
+            return f"it takes {taken}, not {KINDS[kind_of(shape)]}"
+        if limit and prod(shape) > limit:
+            return f"too slow on samples of {prod(shape)} entries; methods.{self.name}.max_entries allows {limit}"
+        return None
+
     def within(self, experiment: str) -> Method:
         """This method with one experiment's overrides applied. A parameter set there leaves the grid."""
         own = self.entry.get("experiments", {}).get(experiment, {})
@@ -78,40 +111,41 @@ class Method:
     def offers(self, name: str) -> bool:
         return hasattr(self.estimator_class, name)
 
-    def build(self, setting: Setting, shape: tuple[int, ...], seed: int) -> Any:
-        """A fresh estimator for flattened matrices of this shape."""
-        implied = {"shape": tuple(shape), "random_state": seed, "keep_empty_features": True}
+    def build(self, setting: Setting, shape: tuple[int, ...], seed: int, **hints: Any) -> Any:
+        """A fresh estimator for flattened samples of this shape. It gets those `hints` that it names."""
+        layout = {"shape": tuple(shape)} | {key: value for key, value in hints.items() if value is not None}
+        implied = {"random_state": seed, "keep_empty_features": True}
         implied = {key: value for key, value in implied.items() if self.takes(key)}
-        return self._construct(self.entry["class"], implied | self.params | setting)
+        return self._construct(self.entry["class"], implied | self.params | setting, layout)
 
     def check(self) -> None:
         """Raise a `UserError`, with a suggestion, if the class or any of its parameters is wrong."""
         if self.absent:
             return
         try:
-            if not self.offers("fit") or not any(map(self.offers, ("impute", "transform", "score"))):
-                raise UserError(f"{self.entry['class']} needs `fit`, and `impute`, `transform` or `score`.")
+            if not self.offers("fit") or not any(map(self.offers, _ANSWERS)):
+                raise UserError(f"{self.entry['class']} needs `fit`, and one of {', '.join(_ANSWERS)}.")
             for variant in [self, *map(self.within, self.entry.get("experiments", {}))]:
                 for setting in variant.settings():
-                    # scikit-learn itself would not look at the values before `fit`.
-                    model = variant.build(setting, (2, 2), seed=0)
-                    if hasattr(model, "_parameter_constraints"):
-                        model._validate_params()
+                    _check_values(variant.build(setting, (2, 2), seed=0, period=24))
         except (TypeError, ValueError) as error:
             raise UserError(f"methods.{self.name}: {error}") from error
 
-    def _construct(self, path: str, params: Setting) -> Any:
+    def _construct(self, path: str, params: Setting, layout: Setting) -> Any:
+        """What a wrapper does not take of the data's `layout` goes on to the estimators inside it."""
         cls = load_class(path, self.base_dir)
         known = inspect.signature(cls).parameters
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
             for key in sorted(params.keys() - known.keys()):
                 raise UserError(f"{cls.__name__} has no parameter '{key}'. {suggest(key, known)}")
-        return cls(**{key: self._argument(value) for key, value in params.items()})
+        own = {key: value for key, value in layout.items() if key in known}
+        rest = {key: value for key, value in layout.items() if key not in known}
+        return cls(**own | {key: self._argument(value, rest) for key, value in params.items()})
 
-    def _argument(self, value: Any) -> Any:
+    def _argument(self, value: Any, layout: Setting) -> Any:
         """YAML has neither estimators nor tuples: `{class, params}` and a list of numbers stand for them."""
         if isinstance(value, Mapping) and "class" in value:
-            return self._construct(value["class"], value.get("params", {}))
+            return self._construct(value["class"], value.get("params", {}), layout)
         if isinstance(value, list) and all(isinstance(item, int | float) for item in value):
             return tuple(value)
         return value

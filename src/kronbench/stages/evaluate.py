@@ -38,6 +38,9 @@ def _score(
                 if not math.isfinite(score.value):
                     raise ValueError(f"its {score.metric} is {score.value}")
             exhibit = experiment.exhibit(hidden, cell, results)
+            if drawn := {score.metric: score.resampled for score in scores if score.resampled is not None}:
+                resampled = xr.DataArray(list(drawn.values()), {"metric": list(drawn)}, ("metric", "draw"))
+                exhibit = (xr.Dataset() if exhibit is None else exhibit).assign(resampled=resampled)
             return worst._replace(arrays=exhibit), scores and [*scores, Score("threads", worst.threads)]
         except Exception as error:
             traceback.print_exc()

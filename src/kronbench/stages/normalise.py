@@ -19,6 +19,7 @@ def _describe(data: xr.Dataset, path: str | None) -> dict[str, Any]:
     matrices = data["matrices"].values
     facts = {
         "shape": matrices.shape,
+        "missing": float(np.isnan(matrices).mean()),
         "classes": len(np.unique(data["label"])) if "label" in data else None,
         "sha256": sha256_of(Path(path)) if path else hashlib.sha256(matrices.tobytes()).hexdigest(),
     }
@@ -29,12 +30,12 @@ def _describe(data: xr.Dataset, path: str | None) -> dict[str, Any]:
 
 
 def run(job: Job) -> None:
-    if job.spec["download"]:
-        download = Download(**job.spec["download"])
+    for receipt, source in job.spec["downloads"].items():
+        download = Download(**source)
         for name in download.lacking():
             raise UserError(
                 f"{DATA / (download.path + name)} has changed or gone since it was downloaded. "
-                f"Delete {job.input[0]} and run again, to fetch it anew."
+                f"Delete {receipt} and run again, to fetch it anew."
             )
     try:
         data = normalise(**job.spec["reading"])

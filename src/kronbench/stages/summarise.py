@@ -8,7 +8,9 @@ from typing import Any
 import pandas as pd
 
 from kronbench.stages import Job
+from kronbench.config.selection import settings_for
 from kronbench.store import files, results
+from kronbench.store.origin import origin
 
 PACKAGES = [
     "kronbench",
@@ -41,6 +43,7 @@ def _provenance(job: Job, facts: dict[str, Any]) -> dict[str, Any]:
         "seed": config["seed"],
         "config": {**config, **job.options},
         "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
+        "run": origin(),
         "methods": job.spec["methods"],
         "datasets": datasets,
     }
@@ -57,12 +60,10 @@ def run(job: Job) -> None:
             made_with = files.made_with(path, "data")
             facts[made_with["dataset"]] = made_with["facts"]
     for experiment in config["run"]:
-        selected = config["experiments"][experiment]
-        for dataset in selected["datasets"]:
+        for dataset in config["experiments"][experiment]["datasets"]:
             if reason := job.spec["absent"][dataset]:
-                rows += [
-                    results.skipped_row(experiment, dataset, name, reason) for name in selected["methods"]
-                ]
+                methods = settings_for(config, experiment, dataset)["methods"]
+                rows += [results.skipped_row(experiment, dataset, name, reason) for name in methods]
 
     rows.sort(key=lambda row: (row.experiment, row.dataset, row.method))
     scores, pictures, provenance = job.output

@@ -1,0 +1,47 @@
+"""The user's code and files behind a method, a mask or a metric, so that a job is rerun when they change."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from kronbench.config.datasets import Dataset
+from kronbench.config.layers import Config
+from kronbench.config.sources import reached_from
+from kronbench.data.mask import BUILT_IN
+from kronbench.errors import UserError
+from kronbench.methods.loading import source_file
+
+
+def code_of(entry: Any, folder: Path) -> frozenset[Path]:
+    """The source files of an entry's class or function, and of the classes nested in its parameters."""
+    targets = (source_file(path, folder) or path.replace(":", ".") for path in _named(entry))
+    return frozenset().union(*(reached_from(target, folder) for target in targets))
+
+
+def _named(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        paths = (value.get(key) for key in ("class", "function"))
+        yield from (path for path in paths if isinstance(path, str) and path not in BUILT_IN)
+    if isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _named(item)
+
+
+def folder_of(entry: Any, folder: Path) -> str:
+    """The config's folder as a job is told it. Where no code lies in it, it is left out: it may then move."""
+    tops = (path.replace(":", ".").partition(".")[0] for path in _named(entry))
+    beside = any((folder / top).is_dir() or (folder / f"{top}.py").is_file() for top in tops)
+    return os.path.relpath(folder) if beside or any(source_file(p, folder) for p in _named(entry)) else "."
+
+
+def located(config: Config, section: str, name: str) -> dict[str, Any]:
+    """A mask's or a metric's entry as a job needs it: with where its code or file is, and without its wording."""
+    folder, entry = config.folders.get((section, name)), config.values[section][name]
+    if folder is None:
+        raise UserError(f"{section}.{name} needs a `function`" + " or a `path`" * (section == "masks") + ".")
+    entry = {key: value for key, value in entry.items() if key not in ("label", "unit", "better")}
+    if "path" not in entry:
+        return entry | {"folder": folder_of(entry, folder)}
+    file = Dataset(name, entry, folder, section)
+    return entry | {"path": str(file.path), "signature": file.signature}

@@ -1,0 +1,75 @@
+"""Which data sets, methods, masks and metrics each experiment uses, once the config files are merged."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kronbench.config.schema import unknown
+from kronbench.data.mask import BUILT_IN, WITHHELD
+from kronbench.errors import UserError
+from kronbench.metrics import BOOKKEEPING, FILL_METRICS, METRICS
+
+# For each section that defines things, the list of an experiment that selects among them.
+LISTS = {"datasets": "datasets", "methods": "methods", "masks": "conditions", "metrics": "metrics"}
+_NOUNS = {"datasets": "data set", "methods": "method", "masks": "mask", "metrics": "metric"}
+_TAKEN = {"masks": [WITHHELD, "missing_share", "sample_count"], "metrics": [*METRICS, *BOOKKEEPING]}
+_OF_A_SERIES = {"time", "time_axis", "period"}
+
+
+def settings_for(values: Mapping[str, Any], experiment: str, dataset: str) -> dict[str, Any]:
+    """An experiment's section as it holds for one data set: a series and a protocol bring their own lists."""
+    settings, entry = dict(values["experiments"][experiment]), values["datasets"][dataset]
+    for_series = settings.pop("for_series", {})
+    if entry.keys() & _OF_A_SERIES:
+        settings |= for_series
+    if experiment == "imputation" and entry.keys() & {"conditions", "truth"}:
+        settings["conditions"] = entry.get("conditions", [WITHHELD])
+        settings |= {"scored": entry["scored"]} if "scored" in entry else {}
+    return settings
+
+
+def join(values: dict[str, Any], own: Sequence[tuple[str, str]], own_layers: Sequence[dict[str, Any]]) -> None:
+    """What the user defined joins every experiment, unless some experiment or data set lists it by name.
+
+    The quickstart's data sets make way for the user's. Its methods stay, to compare with.
+    """
+    experiments = values["experiments"]
+    for section, key in LISTS.items():
+        listed = {name for experiment in experiments.values() for name in experiment.get(key, [])}
+        if section == "masks":
+            for entry in values["datasets"].values():
+                listed |= {*entry.get("conditions", []), entry.get("scored")}
+        joining = list(dict.fromkeys(name for kind, name in own if kind == section and name not in listed))
+        for name, experiment in experiments.items():
+            if section == "masks" and name != "imputation":
+                continue
+            given = [(layer.get("experiments") or {}).get(name) or {} for layer in own_layers]
+            stand_ins = joining and section == "datasets" and not any(section in each for each in given)
+            for lists in (each for each in (experiment, experiment.get("for_series", {})) if key in each):
+                kept = [each for each in lists[key] if not stand_ins or (section, each) in own]
+                lists[key] = list(dict.fromkeys(kept + joining))
+
+
+def check(values: Mapping[str, Any]) -> None:
+    for section, taken in _TAKEN.items():
+        for name in values[section].keys() & taken:
+            raise UserError(f"{section}.{name}: kronbench uses that name itself. Choose another.")
+    known = {section: list(values[section]) for section in LISTS}
+    known["masks"] += [*BUILT_IN, WITHHELD]
+    known["metrics"] += FILL_METRICS
+
+    def require_known(where: str, section: str, names: Sequence[str]) -> None:
+        for name in names:
+            if name not in known[section]:
+                raise UserError(f"{where}: {unknown(_NOUNS[section], name, known[section])}")
+
+    for experiment in values["run"]:
+        own = values["experiments"][experiment]
+        for where, lists in ((experiment, own), (f"{experiment}.for_series", own.get("for_series", {}))):
+            for section, key in ((section, key) for section, key in LISTS.items() if key in lists):
+                if not lists[key] and section != "masks":
+                    raise UserError(
+                        f"experiments.{where}.{key} is empty. To leave an experiment out, take it off `run`."
+                    )
+                require_known(f"experiments.{where}.{key}", section, lists[key])
+    for name, entry in values["datasets"].items():
+        require_known(f"datasets.{name}.conditions", "masks", entry.get("conditions", []))

@@ -1,0 +1,127 @@
+"""Rivals that complete a matrix or a tensor by shrinking its singular values."""
+
+from math import ceil, isqrt
+from typing import Self
+
+import numpy as np
+
+from kronbench.data.scaling import entry_means
+from kronbench.methods.series import fold, found_period, unfold
+
+
+def shrink(matrix: np.ndarray, threshold: float, spared: int = 0) -> np.ndarray:
+    """Lower each singular value by `threshold`, down to 0, but for the `spared` largest.
+
+    They come from the Gram matrix of the shorter side, which on a long table takes a tenth of an SVD's time.
+    """
+    if len(matrix) > matrix.shape[1]:
+        return shrink(matrix.T, threshold, spared).T
+    squares, vectors = np.linalg.eigh(matrix @ matrix.T)
+    values, vectors = np.sqrt(squares[::-1].clip(min=np.finfo(float).tiny)), vectors[:, ::-1]
+    kept = np.maximum(1 - threshold / values, 0)
+    kept[:spared] = values[:spared] > threshold
+    vectors = vectors[:, kept > 0]
+    return (vectors * kept[kept > 0]) @ (vectors.T @ matrix)
+
+
+def channel_scales(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and deviation. One that does not vary gets a deviation of 1."""
+    means = entry_means(X)
+    deviations = np.sqrt(entry_means((X - means) ** 2))
+    return means, np.where(deviations > 0, deviations, 1)
+
+
+class SoftImpute:
+    """Mazumder, Hastie and Tibshirani (2010): Z <- shrink(X where observed and Z elsewhere, lambda).
+
+    lambda is the share `shrinkage` of the largest singular value, and is reached from above in halvings, each
+    started from the last. Columns are centred, and with `standardise` also scaled.
+    """
+
+    def __init__(
+        self, shrinkage: float = 0.02, standardise: bool = True, tol: float = 1e-3, max_iter: int = 100
+    ) -> None:
+        self.shrinkage = shrinkage
+        self.standardise = standardise
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: np.ndarray) -> Self:
+        return self
+
+    def impute(self, X: np.ndarray) -> np.ndarray:
+        means, deviations = channel_scales(X)
+        scales, gaps = deviations if self.standardise else 1, np.isnan(X)
+        readings = np.nan_to_num((X - means) / scales)
+        largest, low_rank = np.linalg.norm(readings, 2), np.zeros(X.shape)
+        halvings = np.arange(max(ceil(-np.log2(self.shrinkage)), 1))[::-1]
+        for share in self.shrinkage * 2.0**halvings:
+            for _ in range(self.max_iter):
+                low_rank, last = shrink(np.where(gaps, low_rank, readings), share * largest), low_rank
+                if np.linalg.norm(low_rank - last) <= self.tol * np.linalg.norm(low_rank):
+                    break
+        return np.where(gaps, means + scales * low_rank, X)
+
+
+class LRTCTNN:
+    """Low-rank tensor completion with a truncated nuclear norm (Chen, Yang and Sun 2020), for a series.
+
+    The series is folded into a tensor M of (period, phase, channel). ADMM minimises the sum over its axes k of
+    the singular values of unfolding k, less the largest ceil(`truncation` * side k), with equal weights 1/3:
+
+        X_k <- shrink_k(M - T_k / rho, 1 / (3 rho))
+        M   <- mean_k(X_k + T_k / rho)  at the gaps
+        T_k <- T_k + rho (X_k - M)
+
+    The published `rho` is tied to the units of its data, traffic counts. With `rho="auto"` the first threshold is
+    set from the size of the data instead. `centre` takes out each channel's mean first.
+    """
+
+    GROWTH = 1.05  # of rho, in each iteration
+    LARGEST_RHO = 1e5
+    FIRST_THRESHOLD = 0.25  # of the tensor's norm, for "auto"; about what the published rho gives on Hangzhou
+
+    def __init__(
+        self,
+        period: int | None = None,
+        truncation: float = 0.1,
+        rho: float | str = 1e-5,
+        centre: bool = False,
+        tol: float = 1e-4,
+        max_iter: int = 100,
+    ) -> None:
+        self.period = period
+        self.truncation = truncation
+        self.rho = rho
+        self.centre = centre
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: np.ndarray) -> Self:
+        self.period_ = self.period or found_period(X) or isqrt(len(X))  # else two sides of about one length
+        return self
+
+    def impute(self, X: np.ndarray) -> np.ndarray:
+        means = entry_means(X) if self.centre else 0.0
+        return np.where(np.isnan(X), means + unfold(self._complete(fold(X - means, self.period_)), len(X)), X)
+
+    def _complete(self, observed: np.ndarray) -> np.ndarray:
+        gaps, tensor, axes = np.isnan(observed), np.nan_to_num(observed), observed.ndim
+        size = float(np.linalg.norm(tensor)) or 1.0
+        rho = 1 / (axes * self.FIRST_THRESHOLD * size) if self.rho == "auto" else float(self.rho)
+        parts, duals = np.zeros((2, axes, *tensor.shape))
+        estimate = tensor
+        for _ in range(self.max_iter):
+            rho = rho * self.GROWTH if self.rho == "auto" else min(rho * self.GROWTH, self.LARGEST_RHO)
+            scaled = duals / rho
+            for axis, side in enumerate(tensor.shape):
+                target = np.moveaxis(tensor - scaled[axis], axis, 0)
+                shrunk = shrink(target.reshape(side, -1), 1 / (axes * rho), ceil(self.truncation * side))
+                parts[axis] = np.moveaxis(shrunk.reshape(target.shape), 0, axis)
+            estimate, last = parts.mean(axis=0), estimate
+            tensor = np.where(gaps, estimate + scaled.mean(axis=0), tensor)
+            duals += rho * (parts - tensor)
+            # While the threshold is above every singular value nothing moves, and that is no convergence.
+            if estimate.any() and np.linalg.norm(estimate - last) < self.tol * size:
+                break
+        return estimate

@@ -1,0 +1,63 @@
+"""Plain ways to fill a series (time, channel), and what the rivals for series share."""
+
+from typing import Self
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from kronbench.data.scaling import entry_means
+
+
+class Linear:
+    """Join the readings on either side of a gap by a line. Before the first and after the last, repeat it."""
+
+    def fit(self, X: np.ndarray) -> Self:
+        return self
+
+    def impute(self, X: np.ndarray) -> np.ndarray:
+        filled, steps = np.where(np.isnan(X), entry_means(X), X), np.arange(len(X))
+        for channel, seen in zip(filled.T, np.isfinite(X).T, strict=True):
+            if seen.any():
+                channel[~seen] = np.interp(steps[~seen], steps[seen], channel[seen])
+        return filled
+
+
+class SeasonalMean:
+    """Fill with the channel's mean at the same phase, such as the same hour of other days.
+
+    The periods are weighted by a Gaussian whose deviation is `reach` periods; None weights all alike.
+    """
+
+    def __init__(self, period: int | None = None, reach: float | None = None) -> None:
+        self.period = period
+        self.reach = reach
+
+    def fit(self, X: np.ndarray) -> Self:
+        self.period_ = self.period or found_period(X) or 1
+        return self
+
+    def impute(self, X: np.ndarray) -> np.ndarray:
+        periods = fold(X, self.period_)
+        means = np.broadcast_to(entry_means(X), periods.shape)
+        seen, readings = np.isfinite(periods).astype(float), np.nan_to_num(periods)
+        pools = [lambda values: values.sum(axis=0, keepdims=True)]
+        if self.reach:
+            pools.append(lambda values: gaussian_filter1d(values, self.reach, axis=0, mode="constant"))
+        for pool in pools:  # each narrower mean replaces the wider one wherever it has a reading
+            weight = pool(seen)
+            means = np.where(weight > 0, pool(readings) / np.where(weight > 0, weight, 1), means)
+        return np.where(np.isnan(X), unfold(means, len(X)), X)
+
+
+def fold(table: np.ndarray, period: int) -> np.ndarray:
+    """(periods, phase, channel), with the last period padded by gaps."""
+    padded = np.pad(table, [(0, -len(table) % period), (0, 0)], constant_values=np.nan)
+    return padded.reshape(-1, period, table.shape[1])
+
+
+def unfold(periods: np.ndarray, steps: int) -> np.ndarray:
+    return periods.reshape(-1, periods.shape[2])[:steps]
+
+
+def found_period(table: np.ndarray) -> int | None:
+    return None
