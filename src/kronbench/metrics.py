@@ -82,7 +82,7 @@ METRICS = {
     "calibration": _percent("covered less nominal", NEITHER, "points"),
     # Detection
     "average_precision": Metric("average precision", sign=HIGHER),
-    "repair_mse": Metric("squared error after repair", "scaled units"),
+    "repair_mse": Metric("squared error after repair", "share of that before"),
     "false_alarms": _percent("clean entries changed"),
     # Classification
     "error": _percent("error"),
@@ -99,4 +99,13 @@ METRICS = {
 FILL_METRICS = ["mse", *(name for name, metric in METRICS.items() if metric.function)]
 
 # Rows of scores.csv that describe a cell and rank nothing.
-BOOKKEEPING = ["fit_seconds", "tune_seconds", "converged", "threads", "n_train", "n_test", "overlap", "blocks"]
+BOOKKEEPING = [
+    "fit_seconds",
+    "tune_seconds",
+    "converged",
+    "threads",
+    "n_train",
+    "n_test",
+    "overlap",
+    "blocks",
+]

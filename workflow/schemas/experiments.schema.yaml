@@ -39,6 +39,20 @@ properties:
           splits: *count
           share: *share
           missing_shares: *shares
+  detection:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: *names
+      methods: *names
+      splits: *count
+      samples: *count
+      share: *share
+      conditions: {type: array, items: {enum: [spikes, hot, stuck]}, minItems: 1, uniqueItems: true}
+      for_series:
+        type: object
+        additionalProperties: false
+        properties: {methods: *names}
   single_image:
     type: object
     additionalProperties: false

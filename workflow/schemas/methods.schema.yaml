@@ -38,6 +38,9 @@ additionalProperties:
     transform_imputes:
       description: Whether `transform` fills gaps. By default, whether the class or a parent is named an Imputer.
       type: boolean
+    classifies:
+      description: Whether `predict` gives the labels in recognition. By default, whether it has no `transform`.
+      type: boolean
     single_example:
       description: In single_image, learn from one image instead of all the outsiders' images.
       type: boolean
@@ -59,5 +62,6 @@ additionalProperties:
           additionalProperties: false
           properties: {params: *params, grid: *grid}
         imputation: *override
+        detection: *override
         single_image: *override
         recognition: *override

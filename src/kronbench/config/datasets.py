@@ -11,7 +11,17 @@ from kronbench.config.paths import DATA, files_in, slug
 from kronbench.data.download import Download
 from kronbench.errors import UserError
 
-_NOT_FOR_READING = ("label", "credit", "if_absent", "url", "sha256", "checksums", "conditions", "scored", "quoted")
+_NOT_FOR_READING = (
+    "label",
+    "credit",
+    "if_absent",
+    "url",
+    "sha256",
+    "checksums",
+    "conditions",
+    "scored",
+    "quoted",
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,9 @@ class Dataset:
         if "truth" not in self.entry:
             return None
         entry = self.entry["truth"]
-        return Dataset(f"{self.name}.truth", {"path": entry} if isinstance(entry, str) else entry, self.folder)
+        return Dataset(
+            f"{self.name}.truth", {"path": entry} if isinstance(entry, str) else entry, self.folder
+        )
 
     @property
     def downloaded(self) -> list["Dataset"]:

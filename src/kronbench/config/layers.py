@@ -91,8 +91,14 @@ def _yield_to(layer: Mapping[str, Any], values: dict[str, Any]) -> None:
     given = layer.get("experiments")
     for name, section in given.items() if isinstance(given, dict) else ():
         earlier = values.get("experiments", {}).get(name)
-        if isinstance(section, dict) and isinstance(earlier, dict) and isinstance(earlier.get("for_series"), dict):
-            earlier["for_series"] = {key: value for key, value in earlier["for_series"].items() if key not in section}
+        if (
+            isinstance(section, dict)
+            and isinstance(earlier, dict)
+            and isinstance(earlier.get("for_series"), dict)
+        ):
+            earlier["for_series"] = {
+                key: value for key, value in earlier["for_series"].items() if key not in section
+            }
 
 
 def _spell_out(layer: dict[str, Any], folder: Path, values: Mapping[str, Any]) -> None:
@@ -110,7 +116,12 @@ def _spell_out(layer: dict[str, Any], folder: Path, values: Mapping[str, Any]) -
                 entries[name] = {"path" if is_file else key: entry}
             elif not isinstance(entry, dict):
                 raise UserError(f"{section}.{name}: expected its {key}, or indented `key: value` lines.")
-            elif section == "masks" and name in BUILT_IN and name not in values["masks"] and "path" not in entry:
+            elif (
+                section == "masks"
+                and name in BUILT_IN
+                and name not in values["masks"]
+                and "path" not in entry
+            ):
                 entry.setdefault("function", name)
     for entry in layer.get("datasets", {}).values():
         if isinstance(scored := entry.get("scored"), str) and scored not in values["masks"]:

@@ -27,7 +27,9 @@ def settings_for(values: Mapping[str, Any], experiment: str, dataset: str) -> di
     return settings
 
 
-def join(values: dict[str, Any], own: Sequence[tuple[str, str]], own_layers: Sequence[dict[str, Any]]) -> None:
+def join(
+    values: dict[str, Any], own: Sequence[tuple[str, str]], own_layers: Sequence[dict[str, Any]]
+) -> None:
     """What the user defined joins every experiment, unless some experiment or data set lists it by name.
 
     The quickstart's data sets make way for the user's. Its methods stay, to compare with.
@@ -65,7 +67,9 @@ def check(values: Mapping[str, Any]) -> None:
     for experiment in values["run"]:
         own = values["experiments"][experiment]
         for where, lists in ((experiment, own), (f"{experiment}.for_series", own.get("for_series", {}))):
-            for section, key in ((section, key) for section, key in LISTS.items() if key in lists):
+            for section, key in LISTS.items():
+                if key not in lists or (section == "masks" and experiment != "imputation"):
+                    continue
                 if not lists[key] and section != "masks":
                     raise UserError(
                         f"experiments.{where}.{key} is empty. To leave an experiment out, take it off `run`."

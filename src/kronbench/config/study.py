@@ -73,9 +73,14 @@ class Study:
             except UserError as error:
                 raise UserError(f"metrics.{name}: {error}") from error
 
+        scored = [each["scored"] for each in self.settings.values() if "scored" in each]
         checks = [method.check for method in self.methods.values()]
-        checks += [Mask(*each).check for each in self._defined("masks", self._used("conditions")).items()]
-        checks += [partial(check_metric, *each) for each in self._defined("metrics", self._used("metrics")).items()]
+        checks += [
+            Mask(*each).check for each in self._defined("masks", [*self._used("conditions"), *scored]).items()
+        ]
+        checks += [
+            partial(check_metric, *each) for each in self._defined("metrics", self._used("metrics")).items()
+        ]
         problems = []
         for check in checks:
             try:

@@ -73,7 +73,9 @@ class Mask:
             return "this mask needs the data set's `period`"
         return None
 
-    def draw(self, data: xr.DataArray, share: float, rng: np.random.Generator, period: int | None) -> np.ndarray:
+    def draw(
+        self, data: xr.DataArray, share: float, rng: np.random.Generator, period: int | None
+    ) -> np.ndarray:
         """Which entries of `data`, given in its own units, to hide."""
         try:
             mask = self._read(data) if "path" in self.entry else self._call(data, share, rng, period)
@@ -86,14 +88,20 @@ class Mask:
             )
         return np.broadcast_to(mask, data.shape).copy()
 
-    def _call(self, data: xr.DataArray, share: float, rng: np.random.Generator, period: int | None) -> np.ndarray:
-        if self.entry["function"] in PATTERNS.keys() - {"random"}:  # a picture's hole goes through all its bands
+    def _call(
+        self, data: xr.DataArray, share: float, rng: np.random.Generator, period: int | None
+    ) -> np.ndarray:
+        if self.entry["function"] in PATTERNS.keys() - {
+            "random"
+        }:  # a picture's hole goes through all its bands
             kept = (0, *picture_axes(data.dims))
             plane = self.function(tuple(data.shape[axis] for axis in kept), share=share, rng=rng)
             sides = [side if axis in kept else 1 for axis, side in enumerate(data.shape)]
             return np.broadcast_to(plane.reshape(sides), data.shape)
         time, values = data[data.dims[0]].values, data.values.copy()
-        mask = np.asarray(self.function(data.shape, share=share, rng=rng, period=period, time=time, values=values))
+        mask = np.asarray(
+            self.function(data.shape, share=share, rng=rng, period=period, time=time, values=values)
+        )
         if not np.isin(mask, (0, 1)).all():
             raise ValueError("its function must return true where an entry is hidden, and false elsewhere")
         return mask.astype(bool)

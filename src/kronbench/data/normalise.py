@@ -34,7 +34,9 @@ def _read(path: str, series: bool, **options: Any) -> xr.Dataset:
     if not series:
         return readers.read_matrices(path, **options)
     for key in sorted(options.keys() & _OF_A_STACK):
-        raise UserError(f"`{key}` is for a stack of samples, and `time`, `time_axis` or `period` for a series.")
+        raise UserError(
+            f"`{key}` is for a stack of samples, and `time`, `time_axis` or `period` for a series."
+        )
     return readers.read_series(path, **options).rename(series="matrices")
 
 
@@ -43,7 +45,10 @@ def read_beside(data: xr.DataArray, path: str, **options: Any) -> np.ndarray:
     other = _read(path, data.dims == SERIES_DIMS, **options)["matrices"]
     if other.dims != SERIES_DIMS or other.shape != data.shape:
         return other.values.astype(float)
-    if data["time"].dtype.kind == other["time"].dtype.kind == "M" and (data["time"].values != other["time"].values).any():
+    if (
+        data["time"].dtype.kind == other["time"].dtype.kind == "M"
+        and (data["time"].values != other["time"].values).any()
+    ):
         raise UserError(f"{path} has other times than the data.")
     names, theirs = (each["channel"].values.tolist() for each in (data, other))
     if names != theirs and sorted(names) == sorted(theirs):
@@ -95,10 +100,14 @@ def normalise(
         data = data.drop_vars(["row", "col"], errors="ignore")
     if standardise:
         mean, deviation = np.nanmean(arrays["matrices"], axis=0), np.nanstd(arrays["matrices"], axis=0)
-        arrays = {name: (values - mean) / np.where(deviation > 0, deviation, 1) for name, values in arrays.items()}
+        arrays = {
+            name: (values - mean) / np.where(deviation > 0, deviation, 1) for name, values in arrays.items()
+        }
     low, high = range
     ticks = {dim: _plain(data[dim]) for dim in dims if dim in data.coords and dim != "time"}
-    data = data.assign_coords(ticks).assign({name: (dims, (x - low) / (high - low)) for name, x in arrays.items()})
+    data = data.assign_coords(ticks).assign(
+        {name: (dims, (x - low) / (high - low)) for name, x in arrays.items()}
+    )
     return data.assign_attrs(range=[low, high], period=period or 0)
 
 

@@ -1,4 +1,4 @@
-"""The experiments of the two papers: arrays in, scores out. `base` says what the workflow asks of one."""
+"""The experiments: arrays in, scores out. `base` says what the workflow asks of one."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 EXPERIMENTS = {
     "structure": "Structure",
     "imputation": "Imputation",
+    "detection": "Detection",
     "single_image": "SingleImage",
     "recognition": "Recognition",
 }

@@ -52,7 +52,9 @@ def withheld(data: xr.Dataset, scored: np.ndarray | bool) -> Draw:
     return Draw(truth, damaged, *centre_and_scale(damaged), len(truth))
 
 
-def some_samples(data: xr.Dataset, mask: Mask, share: float, counts: list[int], count: int, rng: Generator) -> Draw:
+def some_samples(
+    data: xr.Dataset, mask: Mask, share: float, counts: list[int], count: int, rng: Generator
+) -> Draw:
     """`count` samples of a stack. The draws for all `counts` are nested, share a scale, and score the same."""
     pool = usable(data)
     drawn = rng.permutation(pool)[: max(counts)]
@@ -84,4 +86,6 @@ def divide(data: xr.Dataset, draw: Draw) -> tuple[xr.Dataset, xr.Dataset]:
         "n_train": n_train,
         "overlap": max(n_test / max(n_train, 1), shared),
     }
-    return xr.Dataset({"matrices": (dims, (draw.damaged - centre) / scale), **both}), xr.Dataset(hidden | both)
+    return xr.Dataset({"matrices": (dims, (draw.damaged - centre) / scale), **both}), xr.Dataset(
+        hidden | both
+    )

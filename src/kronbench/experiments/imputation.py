@@ -125,7 +125,9 @@ class Imputation(Experiment):
             if "truth" not in data:
                 raise Unsuited("the data set's entry names no `truth`")
             scored = self.settings.get("scored")
-            return hiding.withheld(data, hiding.mask_of(data, self._mask(scored), share, rng) if scored else True)
+            return hiding.withheld(
+                data, hiding.mask_of(data, self._mask(scored), share, rng) if scored else True
+            )
         mask = Mask.named("random", {}) if cell.params else self._mask(cell.condition)
         if reason := mask.unsuited(data["matrices"], hiding.period_of(data)):
             raise Unsuited(reason)

@@ -109,7 +109,8 @@ class NearestNeighbour(Experiment):
         learn, test = standardise(matrices[examples], matrices[given["test"].values])
         projection = next(projection for projection in projections if projection.setting == best.setting)
         model, watch = projection.build(best.rank), Stopwatch()
-        adapters.fit(model, learn, labels).transform(adapters.flatten(test))
+        adapters.fit(model, learn, labels)
+        (model.predict if adapters.classifies(method) else model.transform)(adapters.flatten(test))
         return result.assign(watch.read())
 
     def evaluate(self, hidden: xr.Dataset, cell: Cell, results: Mapping[str, xr.Dataset]) -> list[Score]:

@@ -79,6 +79,18 @@ class Projection:
             log.warning("%s: fitting rank by rank, since %s", self.method.name, error)
         yield from self._refits(ranks[done:], examples, labels, matrices)
 
+    def predictions(
+        self, ranks: list[Rank], examples: np.ndarray, labels: np.ndarray, matrices: np.ndarray
+    ) -> Iterator[np.ndarray | ValueError]:
+        """Likewise for a classifier: rank by rank, the labels that it gives `matrices`."""
+        for rank in ranks:
+            try:
+                model = adapters.fit(self.build(rank), examples, labels)
+                yield np.reshape(model.predict(adapters.flatten(matrices)), len(matrices))
+            except ValueError as error:
+                log.warning("%s: passing over %s: %s", self.method.name, self.setting, error)
+                yield error
+
     def _path(
         self, ranks: list[Rank], examples: np.ndarray, labels: np.ndarray, matrices: np.ndarray
     ) -> Iterator[np.ndarray]:

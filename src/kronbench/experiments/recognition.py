@@ -16,11 +16,14 @@ from kronbench.experiments.neighbours import (
     standardise,
 )
 from kronbench.experiments.ranks import Projection, Rank
-from kronbench.methods import Method
+from kronbench.methods import Method, adapters
 
 
 class Recognition(NearestNeighbour):
-    """Learn a projection from r images of each class, and classify the others by their nearest neighbour."""
+    """Learn a projection from r images of each class, and classify others by their nearest neighbour.
+
+    A classifier gives the labels itself.
+    """
 
     name = "recognition"
 
@@ -34,6 +37,9 @@ class Recognition(NearestNeighbour):
                 "lower experiments.recognition.train_per_class for smaller ones"
             )
         return None
+
+    def unsuited_method(self, method: Method) -> str | None:
+        return method.absent or (None if adapters.classifies(method) else super().unsuited_method(method))
 
     def cells(self, data: xr.Dataset) -> list[Cell]:
         sizes = [r for r in self.settings["train_per_class"] if len(classes_of(data, r + 1)) >= 2]
@@ -94,6 +100,9 @@ def _classify(
     """At each rank, the number of features and the labels predicted for the samples `queries`."""
     train, labels = in_file_order(train, labels)
     train, queries = standardise(matrices[train], matrices[queries])
+    if adapters.classifies(projection.method):
+        answers = projection.predictions(ranks, train, labels, queries)
+        return [each if isinstance(each, ValueError) else (train[0].size, each) for each in answers]
     count = len(train)
     return [
         z if isinstance(z, ValueError) else (z.shape[1], labels[nearest(z[count:], z[:count])])

@@ -57,13 +57,17 @@ def beside(hidden: xr.Dataset, view: xr.Dataset) -> xr.Dataset:
     return hidden.merge(view.rename({name: f"shown_{name}" for name in {*view.variables, *view.dims}}))
 
 
-def _stretches(data: xr.Dataset, gaps: np.ndarray, scored: np.ndarray) -> tuple[tuple[np.ndarray, ...], list[str]]:
+def _stretches(
+    data: xr.Dataset, gaps: np.ndarray, scored: np.ndarray
+) -> tuple[tuple[np.ndarray, ...], list[str]]:
     runs = label_runs(gaps)
     lengths = np.bincount(runs.ravel())
     by_length = np.argwhere(scored)[np.argsort(lengths[runs[scored]], kind="stable")]
     chosen = by_length[(np.array(GAP_QUANTILES) * len(by_length)).astype(int)]
     width = min(len(gaps), int(np.clip(3 * lengths[runs[tuple(chosen[-1])]], *STRETCH_STEPS)))
-    middles = [int(np.flatnonzero(runs[:, channel] == runs[step, channel]).mean()) for step, channel in chosen]
+    middles = [
+        int(np.flatnonzero(runs[:, channel] == runs[step, channel]).mean()) for step, channel in chosen
+    ]
     starts = np.clip(np.array(middles) - width // 2, 0, len(gaps) - width)
     titles = [
         f"channel {data['channel'].values[channel]}, from {_moment(data['time'].values[start])}"

@@ -27,6 +27,11 @@ def can_project(method: Method) -> bool:
     return method.offers("transform") and not is_transforming_imputer(method)
 
 
+def classifies(method: Method) -> bool:
+    """Whether its own `predict` gives the labels, instead of the nearest neighbour among its features."""
+    return method.entry.get("classifies", method.offers("predict") and not method.offers("transform"))
+
+
 def has_density(method: Method) -> bool:
     return method.offers("score") and (method.offers("score_samples") or method.offers("mahalanobis"))
 
@@ -65,6 +70,19 @@ def interval(model: Any, matrices: np.ndarray, level: float) -> np.ndarray:
     if (low > high).any():
         raise ValueError("the method gave an interval whose low end is above its high end")
     return np.stack([low, high])
+
+
+def outlier_scores(model: Any, matrices: np.ndarray) -> np.ndarray:
+    """The model's score of each observed entry, in row-major order."""
+    scores = shaped_like(model.outlier_scores(flatten(matrices)), matrices, "outlier scores")
+    return finite(scores[np.isfinite(matrices)], "outlier scores")
+
+
+def repair(model: Any, matrices: np.ndarray) -> np.ndarray:
+    """What the model makes of each observed entry."""
+    return finite(
+        shaped_like(model.repair(flatten(matrices)), matrices, "repair")[np.isfinite(matrices)], "repair"
+    )
 
 
 def as_features(output: Any, count: int) -> np.ndarray:

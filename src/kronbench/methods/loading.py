@@ -42,7 +42,7 @@ def load_function(path: str, base_dir: Path) -> Callable[..., Any]:
 
 def _load(path: str, base_dir: Path, what: str, suits: Callable[[Any], bool]) -> Any:
     home, _, name = path.rpartition(":" if ":" in path else ".")
-    if not home or not name or home.startswith(".") and not home.endswith(".py") or path.endswith(".py"):
+    if not home or not name or (home.startswith(".") and not home.endswith(".py")) or path.endswith(".py"):
         raise UserError(
             f"'{path}' does not name a {what.lower()}. Write package.module.{what}, or file.py:{what}."
         )

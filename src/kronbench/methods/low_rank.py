@@ -19,7 +19,9 @@ def shrink(matrix: np.ndarray, threshold: float, spared: int = 0) -> np.ndarray:
     squares, vectors = np.linalg.eigh(matrix @ matrix.T)
     values, vectors = np.sqrt(squares[::-1].clip(min=np.finfo(float).tiny)), vectors[:, ::-1]
     kept = np.maximum(1 - threshold / values, 0)
-    kept[:spared] = values[:spared] > threshold
+    kept[:spared] = (
+        values[:spared] > threshold
+    )  # as in LRTC-TNN's published runs; its paper spares them always
     vectors = vectors[:, kept > 0]
     return (vectors * kept[kept > 0]) @ (vectors.T @ matrix)
 
@@ -73,27 +75,27 @@ class LRTCTNN:
         M   <- mean_k(X_k + T_k / rho)  at the gaps
         T_k <- T_k + rho (X_k - M)
 
-    The published `rho` is tied to the units of its data, traffic counts. With `rho="auto"` the first threshold is
-    set from the size of the data instead. `centre` takes out each channel's mean first.
+    The published `rho` is tied to the units of its data, traffic counts. `start` replaces it by a first
+    threshold that is this share of the tensor's norm. `standardise` centres and scales each channel first.
     """
 
     GROWTH = 1.05  # of rho, in each iteration
-    LARGEST_RHO = 1e5
-    FIRST_THRESHOLD = 0.25  # of the tensor's norm, for "auto"; about what the published rho gives on Hangzhou
 
     def __init__(
         self,
         period: int | None = None,
         truncation: float = 0.1,
-        rho: float | str = 1e-5,
-        centre: bool = False,
+        rho: float = 1e-5,
+        start: float | None = None,
+        standardise: bool = False,
         tol: float = 1e-4,
         max_iter: int = 100,
     ) -> None:
         self.period = period
         self.truncation = truncation
         self.rho = rho
-        self.centre = centre
+        self.start = start
+        self.standardise = standardise
         self.tol = tol
         self.max_iter = max_iter
 
@@ -102,17 +104,18 @@ class LRTCTNN:
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:
-        means = entry_means(X) if self.centre else 0.0
-        return np.where(np.isnan(X), means + unfold(self._complete(fold(X - means, self.period_)), len(X)), X)
+        means, scales = channel_scales(X) if self.standardise else (0.0, 1.0)
+        estimate = unfold(self._complete(fold((X - means) / scales, self.period_)), len(X))
+        return np.where(np.isnan(X), means + scales * estimate, X)
 
     def _complete(self, observed: np.ndarray) -> np.ndarray:
         gaps, tensor, axes = np.isnan(observed), np.nan_to_num(observed), observed.ndim
         size = float(np.linalg.norm(tensor)) or 1.0
-        rho = 1 / (axes * self.FIRST_THRESHOLD * size) if self.rho == "auto" else float(self.rho)
+        rho = 1 / (axes * self.start * size) if self.start else self.rho
         parts, duals = np.zeros((2, axes, *tensor.shape))
         estimate = tensor
         for _ in range(self.max_iter):
-            rho = rho * self.GROWTH if self.rho == "auto" else min(rho * self.GROWTH, self.LARGEST_RHO)
+            rho *= self.GROWTH
             scaled = duals / rho
             for axis, side in enumerate(tensor.shape):
                 target = np.moveaxis(tensor - scaled[axis], axis, 0)

@@ -1,6 +1,6 @@
 """The report of a study. It reads stored results only, and fits nothing.
 
-study -> statistics -> comparisons -> claims -> sections (tables, plots) -> page
+study -> statistics -> comparisons -> ranking, claims -> sections (tables, plots) -> page
 """
 
 from pathlib import Path

@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Entry:
-    """A table's cell. `style` is `best`, `better`, `worse`, `lost`, `ours`, `code` or nothing."""
+    """A table's cell. `style` is a class of page.css, and `link` the id of its evidence on the page."""
 
     text: str
     note: str = ""
     style: str = ""
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Figure:
 @dataclass(frozen=True)
 class Heading:
     text: str
+    anchor: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Listing:
 
     title: str
     text: str
+    open: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,13 +98,13 @@ Block = Table | Figure | Heading | Paragraph | Listing | Overview | Scorecard
 
 @dataclass(frozen=True)
 class Section:
-    """A `headline` is also shown at the top of the page."""
+    """Its `headline` is also shown at the top of the page."""
 
     name: str
     title: str
     summary: str
     blocks: list[Block] = field(default_factory=list)
-    headline: str = ""
+    headline: list[Entry] = field(default_factory=list)
 
 
 def file_name(*parts: str) -> str:

@@ -2,7 +2,8 @@
 
 A claim is a family of paired comparisons on one data set. It is
 
-- reproduced if every comparison is significant in the claimed direction;
+- reproduced if every comparison is significant in the claimed direction or, for a claim that there is no gain,
+  if every 95% interval ends below the claim's margin;
 - not reproduced if one is significant the other way, or is not significant and rules out a gain as large
   as the published one;
 - inconclusive otherwise, or if a method that it names has no score;
@@ -18,11 +19,12 @@ from itertools import product
 
 import numpy as np
 
+from kronbench.metrics import METRICS
 from kronbench.report.comparisons import Comparison, Side, compare
-from kronbench.report.metrics import METRICS, counted, listing
 from kronbench.report.published import EXPERIMENTS, Claim, papers_data, published
 from kronbench.report.statistics import ALPHA, holm
 from kronbench.report.study import Case, Study
+from kronbench.report.wording import counted, listing
 
 
 class Verdict(StrEnum):
@@ -121,8 +123,11 @@ def _judge(
         return Verdict.INCONCLUSIVE, f"No score for {listing(sorted(names))}.", worst(family)
     if untested := [each for each in family if np.isnan(each.p)]:
         return Verdict.INCONCLUSIVE, "Too few distinct splits for a test.", worst(untested)
-    if claim.denied:
-        return Verdict.REPRODUCED, "", worst(family)
+    if claim.denied:  # a gain that is not significant may still be large
+        bound = f"A gain of {claim.margin:g} points"
+        if open_ := [each for each in family if each.gain.high * METRICS[metric].scale >= claim.margin]:
+            return Verdict.INCONCLUSIVE, f"{bound} is not ruled out.", worst(open_)
+        return Verdict.REPRODUCED, f"{bound} is ruled out.", worst(family)
     if unsure := [each for each in family if not each.wins]:
         tally = f"{len(family) - len(unsure)} of {len(family)} comparisons significant."
         return Verdict.INCONCLUSIVE, tally if len(unsure) < len(family) else "Not significant.", worst(unsure)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from kronbench.report.metrics import METRICS
+from kronbench.report.samples import Sample
 from kronbench.report.statistics import ALPHA, Estimate, holm
-from kronbench.report.study import Case, Sample, Study
+from kronbench.report.study import Case, Study
 
 
 class Side(NamedTuple):
@@ -20,7 +20,10 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """`gain` is positive where `side` is better than `rival`. `p` is its p-value after Holm's correction."""
+    """`gain` is positive where `side` is better than `rival`. `p` is its p-value, corrected for so many `tests`.
+
+    Both samples hold only the splits on which the two were compared.
+    """
 
     side: Side
     rival: Side
@@ -28,6 +31,7 @@ class Comparison:
     rival_sample: Sample
     gain: Estimate
     p: float = np.nan
+    tests: int = 1
 
     @property
     def wins(self) -> bool:
@@ -42,15 +46,20 @@ class Comparison:
         return self.sample.lost.total() + self.rival_sample.lost.total()
 
 
-def compare(study: Study, pairs: Iterable[tuple[Side, Side]], metric: str) -> list[Comparison]:
-    """Test each pair on the splits that both finished. The pairs are one family for Holm's correction."""
+def compare(
+    study: Study, pairs: Iterable[tuple[Side, Side]], metric: str, splits: Collection[int] = ()
+) -> list[Comparison]:
+    """Test each pair on `splits`, or on all that both finished. The pairs are one family for Holm's correction."""
     family = []
     for side, rival in pairs:
         ours, theirs = study.sample(*side, metric), study.sample(*rival, metric)
-        gain = ours.minus(theirs) if METRICS[metric].sign > 0 else theirs.minus(ours)
+        if shared := splits or ours.values.keys() & theirs.values.keys():
+            ours, theirs = ours.on(shared), theirs.on(shared)
+        gain = ours.minus(theirs) if study.metric(metric).sign > 0 else theirs.minus(ours)
         family.append(Comparison(side, rival, ours, theirs, gain))
     adjusted = holm([each.gain.p for each in family])
-    return [replace(each, p=p) for each, p in zip(family, adjusted, strict=True)]
+    tests = int(np.isfinite(adjusted).sum())
+    return [replace(each, p=p, tests=tests) for each, p in zip(family, adjusted, strict=True)]
 
 
 def against_all(study: Study, case: Case, method: str, metric: str) -> list[Comparison]:

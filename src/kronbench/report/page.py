@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kronbench.report.blocks import Figure, Section, Table
+from kronbench.report.blocks import Figure, Heading, Scorecard, Section, Table
 from kronbench.report.claims import Finding, Verdict, findings
 from kronbench.report.latex import latex
 from kronbench.report.plots.style import report_style
 from kronbench.report.published import CLAIMS
 from kronbench.report.sections import (
     common,
+    detection,
     imputation,
     losses,
+    methods,
+    opening,
     provenance,
     recognition,
     single_image,
@@ -27,14 +32,16 @@ from kronbench.report.sections import (
     verdicts,
 )
 from kronbench.report.study import Study
+from kronbench.report.wording import counted
 from kronbench.store.files import atomic
 from kronbench.store.text import write_csv
 
 _EXPERIMENTS = {
-    "structure": structure.section,
     "imputation": imputation.section,
+    "detection": detection.section,
     "single_image": single_image.section,
     "recognition": recognition.section,
+    "structure": structure.section,
 }
 
 
@@ -50,8 +57,11 @@ def write_report(study: Study, folder: Path) -> None:
         images = {
             each.name: _save_figure(each, folder / "figures") for each in blocks if isinstance(each, Figure)
         }
-    for table in (each for each in blocks if isinstance(each, Table)):
-        write_csv(table.data, folder / "tables" / f"{table.name}.csv")
+    leads = opening.leads(study)
+    first_screen = opening.table(study, leads)
+    tables = [*first_screen, *(each for each in blocks if isinstance(each, Table))]
+    for table in tables:
+        write_csv(_with_labels(study, table.data), folder / "tables" / f"{table.name}.csv")
         _write(latex(table), folder / "tables" / f"{table.name}.tex")
 
     environment = Environment(
@@ -63,7 +73,11 @@ def write_report(study: Study, folder: Path) -> None:
     )
     page = environment.get_template("page.html").render(
         name=study.provenance["study"],
+        methods=counted(len(methods.compared(study)), "method"),
+        datasets=counted(study.ok["dataset"].nunique(), "data set"),
+        first_screen=first_screen,
         sections=parts,
+        anchors=_anchors(parts, tables),
         images=images,
         verdicts=dict.fromkeys(Verdict, 0) | Counter(each.verdict for each in found if not each.stand_in),
         judged=any(each.verdict != Verdict.DATA_ABSENT for each in found if not each.stand_in),
@@ -71,17 +85,50 @@ def write_report(study: Study, folder: Path) -> None:
         broken=losses.broken(study),
         kind=lambda block: type(block).__name__,
     )
+    _write(opening.finding(study, leads), folder / "finding.txt")
     _write(page, folder / "report.html")
 
 
 def sections(study: Study, found: list[Finding]) -> list[Section]:
-    parts = [verdicts.section(study, found), standings.section(study)]
+    parts = [standings.section(study), methods.section(study), verdicts.section(study, found)]
     for experiment in (name for name in _EXPERIMENTS if name in study.scores["experiment"].values):
         part = _EXPERIMENTS[experiment](study)
         parts.append(replace(part, blocks=common.skipped_data(study, experiment) + part.blocks))
         if experiment == "imputation":
             parts.append(uncertainty.section(study))
     return [part for part in [*parts, losses.section(study), provenance.section(study)] if part]
+
+
+def _anchors(parts: list[Section], tables: list[Table]) -> set[str]:
+    """The ids on the page. A link to evidence that this study lacks is shown as plain text."""
+    blocks = [block for section in parts for block in section.blocks]
+    return {
+        *(f"table-{table.name}" for table in tables),
+        *(block.anchor for block in blocks if isinstance(block, Heading) and block.anchor),
+        *(
+            f"claim-{number}"
+            for block in blocks
+            if isinstance(block, Scorecard)
+            for number, _ in block.claims
+        ),
+    }
+
+
+def _with_labels(study: Study, data: pd.DataFrame) -> pd.DataFrame:
+    """After the columns of keys, the words that the page has for them."""
+    wordings: dict[str, Callable[[str], str]] = {
+        "dataset": study.data_label,
+        "condition": study.condition_label,
+        "method": study.label,
+        "rival": study.label,
+        "metric": lambda name: study.metric(name).label,
+    }
+    labels = {f"{key}_label": data[key].map(word) for key, word in wordings.items() if key in data}
+    if "metric" in data:  # the file has fractions where the page has percent
+        labels["unit"] = [
+            each.unit if not each.percent else "fraction" for each in map(study.metric, data["metric"])
+        ]
+    return data.assign(**labels)
 
 
 def _save_figure(figure: Figure, folder: Path) -> str:

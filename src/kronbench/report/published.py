@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from kronbench.report.metrics import METRICS
+from kronbench.metrics import METRICS
 from kronbench.report.study import Case
 
 _PUBLISHED = yaml.safe_load(files(__package__).joinpath("published.yaml").read_text(encoding="utf-8"))
@@ -33,6 +33,7 @@ class Claim:
     params: Mapping[str, Any] = field(default_factory=dict)
     rival_condition: str | None = None
     denied: bool = False
+    margin: float = 0.0
     recheck: str | None = None
 
     @property
@@ -49,13 +50,13 @@ CLAIMS = [Claim(number, **entry) for number, entry in enumerate(_PUBLISHED["clai
 
 def papers_data(experiment: str, dataset: str) -> Mapping[str, Any]:
     """The paper's entry for a data set of ours. It is empty if the paper did not use that data."""
-    entries = EXPERIMENTS[experiment]["data"].values()
+    entries = EXPERIMENTS.get(experiment, {}).get("data", {}).values()
     return next((entry for entry in entries if dataset in entry["keys"]), {})
 
 
 def published(case: Case, method: str, metric: str) -> float:
     """The paper's figure in the units of `scores.csv`, or NaN if it has none."""
-    if metric != EXPERIMENTS[case.experiment]["metric"]:
+    if metric != EXPERIMENTS.get(case.experiment, {}).get("metric"):
         return np.nan
     figures = papers_data(case.experiment, case.dataset).get("figures", {})
     return figures.get(case.condition, {}).get(method, np.nan) / METRICS[metric].scale

@@ -72,7 +72,7 @@ experiments:
           r=8: {twodppca: 13.4, ppca: 15.4, glram: 13.7, pca: 15.9}
 
 # A claim says that each of `methods` beats each of `rivals` under each of `conditions`, on each of `data`.
-# `denied` says that none does. `rival_condition` puts the rival under another condition.
+# `denied` says that none does by as much as `margin`, in the paper's units. `rival_condition` puts the rival under another condition.
 claims:
   - statement: Ten images of a digit are enough to learn its row and column structure.
     source: Figures 2 and 3
@@ -133,6 +133,7 @@ claims:
     methods: [matrixgp, pca, hosvd]
     rivals: [raw]
     denied: true
+    margin: 5  # the paper calls a gain of 2.3 points none, and gains of 7.7 and 8.6 real
   - statement: 2DPPCA recognises faces better than GLRAM, its Euclidean counterpart.
     source: Table 1
     experiment: recognition

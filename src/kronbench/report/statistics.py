@@ -5,7 +5,8 @@ overstates. Nadeau and Bengio (2003) widen the variance of a mean over J splits 
 
     s^2 (1 / J + overlap),    overlap = n_test / n_train,
 
-and Holm (1979) allows for making several comparisons at once.
+and Holm (1979) allows for making several comparisons at once. A fixed mask has no splits, and takes its
+spread from `kronbench.bootstrap`.
 """
 
 from __future__ import annotations
@@ -16,6 +17,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
+
+from kronbench import bootstrap
 
 ALPHA = 0.05
 
@@ -46,6 +49,13 @@ def estimate(values: ArrayLike, overlap: float = 0.0) -> Estimate:
     return Estimate(
         mean, mean - reach, mean + reach, float(2 * stdtr(splits - 1, -abs(mean) / error)), splits
     )
+
+
+def bootstrapped(value: float, resampled: np.ndarray, blocks: int) -> Estimate:
+    """The same for one score, or one difference, from its values on the draws of a block bootstrap."""
+    error, reach = bootstrap.standard_error(resampled, blocks), bootstrap.reach(resampled, blocks)
+    p = 2 * stdtr(blocks - 1, -abs(value) / error) if error else np.nan if value else 1.0
+    return Estimate(value, value - reach, value + reach, float(p), 1)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -13,13 +13,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kronbench.report.statistics import Estimate, estimate
+from kronbench.config.selection import settings_for
+from kronbench.metrics import METRICS, Metric
+from kronbench.report.samples import Sample
+from kronbench.report.wording import CONDITIONS
 from kronbench.store.files import reading
 from kronbench.store.results import Exhibit, read_exhibits, read_scores
 
 _ORIGINS = ["paper", "ours", "user", "peer", "control"]
 _PAPERS_OWN = ["twodppca", "bfcm_map"]
-_CONDITIONS = ["random", "fixed", "block", "dead_lines", "occlusion"]
+_LEAD_METRICS = {
+    "imputation": "mse",
+    "detection": "average_precision",
+    "single_image": "accuracy",
+    "recognition": "error",
+    "structure": "log_likelihood",
+}
 
 
 @dataclass(frozen=True)
@@ -30,32 +39,6 @@ class Case:
     dataset: str
     condition: str
     params: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Sample:
-    """One method's scores by split. `lost` counts the splits without one, by status."""
-
-    values: dict[int, float]
-    lost: Counter[str]
-    overlap: float = 0.0
-
-    @property
-    def mean(self) -> float:
-        return fmean(self.values.values()) if self.values else np.nan
-
-    @property
-    def sd(self) -> float:
-        return float(np.std(list(self.values.values()), ddof=1)) if len(self.values) > 1 else np.nan
-
-    @property
-    def estimate(self) -> Estimate:
-        return estimate(list(self.values.values()), self.overlap)
-
-    def minus(self, other: Sample) -> Estimate:
-        """The paired difference, over the splits that both finished."""
-        shared = sorted(self.values.keys() & other.values.keys())
-        return estimate([self.values[s] - other.values[s] for s in shared], max(self.overlap, other.overlap))
 
 
 class Study:
@@ -76,6 +59,16 @@ class Study:
         self._ok_columns = self.ok[["split", "value", "params"]].to_numpy()
         self._lost_columns = self.lost[["split", "status", "params"]].to_numpy()
         self._attempted = self.scores.loc[self.scores["condition"] != "", key].drop_duplicates()
+        self._resampled = {
+            (each.experiment, each.dataset, each.condition, each.method, str(metric)): values
+            for each in exhibits
+            if "resampled" in each.arrays
+            for metric, values in zip(
+                each.arrays["metric"].values, each.arrays["resampled"].values, strict=True
+            )
+        }
+        # A study that was run before CPU time was recorded has the wall clock's.
+        self.clock = "cpu_seconds" if "cpu_seconds" in self.ok["metric"].values else "fit_seconds"
 
     @classmethod
     def load(cls, folder: Path) -> Study:
@@ -83,8 +76,27 @@ class Study:
             provenance = json.loads((folder / "provenance.json").read_text(encoding="utf-8"))
         return cls(read_scores(folder / "scores.csv"), read_exhibits(folder / "exhibits.h5"), provenance)
 
-    def settings(self, experiment: str) -> Mapping[str, Any]:
-        return self.provenance["config"].get("experiments", {}).get(experiment, {})
+    def entry(self, section: str, name: str) -> Mapping[str, Any]:
+        """What the config says of this experiment, data set, method, mask or metric."""
+        return self.provenance["config"].get(section, {}).get(name, {})
+
+    def settings(self, experiment: str, dataset: str = "") -> Mapping[str, Any]:
+        if self.entry("datasets", dataset) and self.entry("experiments", experiment):
+            return settings_for(self.provenance["config"], experiment, dataset)
+        return self.entry("experiments", experiment)
+
+    def metric(self, name: str) -> Metric:
+        return METRICS.get(name) or Metric.from_config(name, self.entry("metrics", name))
+
+    def lead_metric(self, experiment: str, dataset: str) -> str:
+        """The metric by which methods are ranked."""
+        return self.settings(experiment, dataset).get("metrics", [_LEAD_METRICS[experiment]])[0]
+
+    def condition_label(self, condition: str) -> str:
+        return self.entry("masks", condition).get("label") or CONDITIONS.get(condition, condition)
+
+    def is_series(self, dataset: str) -> bool:
+        return len(self.data(dataset).get("shape") or ()) == 2
 
     def data(self, dataset: str) -> Mapping[str, Any]:
         return self.provenance["datasets"].get(dataset, {})
@@ -106,12 +118,16 @@ class Study:
         return _ordered(self._distinct("dataset", experiment=experiment), listed)
 
     def conditions(self, experiment: str, dataset: str) -> list[str]:
-        return _ordered(self._distinct("condition", experiment=experiment, dataset=dataset), _CONDITIONS)
+        listed = [*self.settings(experiment, dataset).get("conditions", []), *CONDITIONS]
+        return _ordered(self._distinct("condition", experiment=experiment, dataset=dataset), listed)
 
     def methods(self, experiment: str) -> list[str]:
         """The papers' own models first, and the controls last."""
         found = self._distinct("method", experiment=experiment)
-        listed = _ordered(found, [*_PAPERS_OWN, *self.settings(experiment).get("methods", [])])
+        lists = [self.settings(experiment), self.settings(experiment).get("for_series", {})]
+        listed = _ordered(
+            found, [*_PAPERS_OWN, *(name for each in lists for name in each.get("methods", []))]
+        )
         return sorted(listed, key=lambda method: _ORIGINS.index(self.origin(method)))
 
     def rows(self, case: Case, method: str, metric: str) -> list[tuple[int, float, dict[str, Any]]]:
@@ -131,7 +147,9 @@ class Study:
             if split not in lost:
                 cells.setdefault(split, []).append(value)
         values = {split: sum(each) / len(each) for split, each in sorted(cells.items())}
-        return Sample(values, Counter(lost.values()), self._overlap(case, method))
+        resampled = self._resampled.get((case.experiment, case.dataset, case.condition, method, metric))
+        overlap, blocks = (self._recorded(case, method, name) for name in ("overlap", "blocks"))
+        return Sample(values, Counter(lost.values()), overlap, resampled, round(blocks))
 
     def curve(self, case: Case, method: str, metric: str, along: str) -> dict[float, Sample]:
         """A sample at each value of the parameter `along`."""
@@ -143,9 +161,9 @@ class Study:
         key = (experiment, dataset, condition)
         return [each for each in self.exhibits if (each.experiment, each.dataset, each.condition) == key]
 
-    def _overlap(self, case: Case, method: str) -> float:
-        """Nadeau and Bengio's correction, as the experiment recorded it."""
-        return fmean([value for _, value, _ in self.rows(case, method, "overlap")] or [0])
+    def _recorded(self, case: Case, method: str, name: str) -> float:
+        """What the experiment recorded of the case, such as Nadeau and Bengio's `overlap`."""
+        return fmean([value for _, value, _ in self.rows(case, method, name)] or [0])
 
     def _distinct(self, column: str, **equal: str) -> list[str]:
         rows = self._attempted

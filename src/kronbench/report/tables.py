@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from kronbench.report.blocks import Entry, Table
+from kronbench.metrics import DASH, Metric
+from kronbench.report.blocks import Entry, Table, file_name
 from kronbench.report.comparisons import Comparison, against_all
-from kronbench.report.metrics import DASH, METRICS, Metric, format_p
 from kronbench.report.published import published
+from kronbench.report.samples import Sample
 from kronbench.report.statistics import Estimate
-from kronbench.report.study import Case, Sample, Study
+from kronbench.report.study import Case, Study
+from kronbench.report.wording import format_p
 
 _STATUSES = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
+FAMILIES = (
+    "Each p-value is corrected by Holm's method for the tests of that method against all others in its case."
+)
 
 
 class Column(NamedTuple):
@@ -23,6 +28,11 @@ class Column(NamedTuple):
     case: Case
     metric: str
     subtitle: str = ""
+
+
+def scores_anchor(experiment: str, dataset: str) -> str:
+    """The id on the page of the main table of an experiment on a data set."""
+    return "table-" + (experiment if experiment == "single_image" else file_name(experiment, dataset))
 
 
 def score_table(
@@ -35,9 +45,15 @@ def score_table(
     if not samples:
         return []
     rows = {method: [method_entry(study, method)] for method in samples}
+    quoted = [
+        each
+        for each in study.entry("datasets", columns[0].case.dataset).get("quoted", [])
+        if _quotes(each, columns)
+    ]
+    quoted_rows = [[Entry(f"{each['label']} (quoted)", each["source"], "quoted")] for each in quoted]
     records = []
     for index, (_, case, metric_name, _) in enumerate(columns):
-        metric = METRICS[metric_name]
+        metric = study.metric(metric_name)
         whole = [row[index] for row in samples.values() if row[index].values and not row[index].lost]
         best = max((metric.sign * each.mean for each in whole), default=np.nan)
         sizes = [abs(row[index].mean) for row in samples.values() if row[index].values] or [0]
@@ -47,40 +63,68 @@ def score_table(
             is_best = (
                 metric.sign != 0 and len(whole) > 1 and np.isclose(metric.sign * sample.mean, best, atol=0)
             )
-            notes = [losses(sample), f"paper: {paper * metric.scale:g}" if np.isfinite(paper) else ""]
+            band = interval_text(sample.estimate, metric, like) if sample.resampled is not None else ""
+            notes = [losses(sample), band, f"paper: {paper * metric.scale:g}" if np.isfinite(paper) else ""]
             style = "lost" if sample.lost else "best" if is_best else ""
             rows[method].append(Entry(spread(sample, metric, like), "; ".join(filter(None, notes)), style))
             records.append(_where(case, method=method, metric=metric_name) | _summary(sample, paper))
+        for quote, quoted_row in zip(quoted, quoted_rows, strict=True):
+            figure = quote["figures"].get(case.condition, {}).get(metric_name, np.nan)
+            quoted_row.append(
+                Entry(f"{figure * metric.scale:g}" if np.isfinite(figure) else DASH, style="quoted")
+            )
+            records.append(
+                _where(case, method=quoted_row[0].text, metric=metric_name) | {"published": figure}
+            )
+    if any(each.resampled is not None for row in samples.values() for each in row):
+        caption += " Brackets are 95% intervals from a block bootstrap."
     if any(len(each.values) > 1 for row in samples.values() for each in row):
         caption += " Mean ± standard deviation over the splits."
     if any(entry.style == "best" for row in rows.values() for entry in row):
-        caption += " Bold is the best of a column."
-    return [Table(name, caption, _header(columns), list(rows.values()), pd.DataFrame(records))]
+        caption += (
+            " Bold is the best of a column"
+            + ", among the methods that lost no split"
+            * any(each.lost and each.values for row in samples.values() for each in row)
+            + "."
+        )
+    return [Table(name, caption, _header(columns), [*rows.values(), *quoted_rows], pd.DataFrame(records))]
 
 
-def paired_table(study: Study, name: str, columns: Sequence[Column]) -> list[Table]:
-    """The first method that has scores, which is the paper's own if it ran, against each of the others."""
+def _quotes(quote: Mapping[str, Any], columns: Sequence[Column]) -> bool:
+    return any(each.metric in quote["figures"].get(each.case.condition, {}) for each in columns)
+
+
+def paired_tables(study: Study, name: str, columns: Sequence[Column]) -> list[Table]:
+    """The first method with scores, which is the paper's own if it ran, and each of the user's, against the rest."""
     scored = [
         m for m in _methods(study, columns) if any(study.rows(each.case, m, each.metric) for each in columns)
     ]
     if len(scored) < 2:
         return []
-    rows = {method: [method_entry(study, method)] for method in scored[1:]}
+    own = [method for method in scored[1:] if study.origin(method) == "user"]
+    names = {scored[0]: name} | {method: f"{name}-{file_name(method)}" for method in own}
+    return [_paired_table(study, name, columns, method, scored) for method, name in names.items()]
+
+
+def _paired_table(
+    study: Study, name: str, columns: Sequence[Column], method: str, scored: list[str]
+) -> Table:
+    rows = {rival: [method_entry(study, rival)] for rival in scored if rival != method}
     records = []
     for column in columns:
-        for each in against_all(study, column.case, scored[0], column.metric):
+        for each in against_all(study, column.case, method, column.metric):
             if each.rival.method in rows:
-                rows[each.rival.method].append(gain_entry(each, METRICS[column.metric]))
+                rows[each.rival.method].append(gain_entry(each, study.metric(column.metric)))
                 records.append(comparison_record(each, column.metric))
+    label = study.label(method)
     caption = (
-        f"Gain of {study.label(scored[0])} over each other method, with its 95% interval. Positive favours "
-        f"{study.label(scored[0])}. Paired t-tests with the Nadeau-Bengio correction; p-values adjusted by "
-        "Holm's method within a column. ▲ and ▼ mark those below 0.05."
+        f"Gain of {label} over each other method, with its 95% interval. Positive favours {label}. Paired "
+        "t-tests, with the Nadeau-Bengio correction over splits or a block bootstrap on a fixed mask; ▲ and ▼ "
+        "mark p below 0.05. Holm's correction here is for a whole column. A paper's claim is corrected for its "
+        "own, fewer tests, so the same comparison can have a smaller p there."
     )
-    table = Table(
-        name, caption, _header(columns), list(rows.values()), pd.DataFrame(records), 1, "Paired tests"
-    )
-    return [table]
+    folded_as = f"Paired tests of {label}"
+    return Table(name, caption, _header(columns), list(rows.values()), pd.DataFrame(records), 1, folded_as)
 
 
 def method_entry(study: Study, method: str) -> Entry:
@@ -116,7 +160,9 @@ def gain_entry(comparison: Comparison, metric: Metric) -> Entry:
         return Entry(DASH)
     mark, style = ("▲ ", "better") if comparison.wins else ("▼ ", "worse") if comparison.loses else ("", "")
     shared = f"; shared splits: {comparison.gain.splits}" if comparison.lost_splits else ""
-    return Entry(gain_text(comparison, metric), mark + format_p(comparison.p) + shared, style)
+    return Entry(
+        gain_text(comparison, metric), mark + format_p(comparison.p, comparison.tests) + shared, style
+    )
 
 
 def comparison_record(comparison: Comparison, metric: str) -> dict[str, Any]:
@@ -129,6 +175,7 @@ def comparison_record(comparison: Comparison, metric: str) -> dict[str, Any]:
         "gain_high": gain.high,
         "p": gain.p,
         "p_holm": comparison.p,
+        "tests": comparison.tests,
         "splits": gain.splits,
     }
 

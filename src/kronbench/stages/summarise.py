@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from kronbench.stages import Job
 from kronbench.config.selection import settings_for
+from kronbench.stages import Job
 from kronbench.store import files, results
 from kronbench.store.origin import origin
 

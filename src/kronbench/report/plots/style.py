@@ -33,6 +33,15 @@ _LOOKS = {
     "biharmonic": ("#000000", "x"),
     "ledoit_wolf": ("#000000", "x"),
     "mean": ("#888888", "+"),
+    "kroneckerseries": ("#D55E00", "*"),
+    "kroneckerclassifier": ("#D55E00", "*"),
+    "linear": ("#000000", "x"),
+    "seasonal_mean": ("#999933", "P"),
+    "softimpute": ("#009E73", "^"),
+    "iterative_full": ("#332288", "p"),
+    "lrtc_tnn": ("#56B4E9", "D"),
+    "lrtc_tnn_tuned": ("#0072B2", "o"),
+    "saits": ("#CC79A7", "v"),
     "raw": ("#888888", "+"),
 }
 _SPARE_COLOURS = ["#117733", "#AA4499", "#44AA99", "#CC6677", "#DDCC77"]

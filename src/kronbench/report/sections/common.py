@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from kronbench.metrics import FILL_METRICS
 from kronbench.report.blocks import Block, Figure, Paragraph
-from kronbench.report.metrics import METRICS, condition_label, counted
 from kronbench.report.plots.charts import Scale, Series, chart
 from kronbench.report.plots.style import looks
-from kronbench.report.study import Case, Sample, Study
+from kronbench.report.samples import Sample
+from kronbench.report.study import Case, Study
+from kronbench.report.wording import counted
 
 Curve = Callable[[Case, str], Mapping[float, Sample]]
 _LOSSES = " A point is left out if any of its splits was lost."
@@ -30,7 +32,7 @@ def cases(study: Study, experiment: str, *conditions: str) -> dict[str, Case]:
     name = study.data_label if len(set(labels)) == len(labels) else str
     if len(conditions) == 1:
         return {name(case.dataset): case for case in found}
-    return {f"{name(case.dataset)}, {condition_label(case.condition)}": case for case in found}
+    return {f"{name(case.dataset)}, {study.condition_label(case.condition)}": case for case in found}
 
 
 def along(study: Study, metric: str, parameter: str) -> Curve:
@@ -55,7 +57,7 @@ def curves(
     `spread` is what the caption calls the deviations, or nothing to leave them out. `y` goes to its `Scale`.
     """
     drawn: dict[str, dict[str, Series]] = {}
-    methods, lost, scale = [], False, METRICS[metric].scale
+    methods, lost, scale = [], False, study.metric(metric).scale
     for title, case in panels.items():
         methods = study.methods(case.experiment)
         for method in methods:
@@ -68,22 +70,23 @@ def curves(
         return []
     if any(np.isfinite(each.spread).any() for series in drawn.values() for each in series.values()):
         caption += f" {spread} are one standard deviation over the splits."
-    drawing = chart(drawn, looks(study, methods), x, Scale(METRICS[metric].label, **y))
+    drawing = chart(drawn, looks(study, methods), x, Scale(study.metric(metric).title, **y))
     return [Figure(name, caption + _LOSSES * lost, drawing)]
 
 
 def against_time(study: Study, name: str, what: str, panels: Mapping[str, Case], metric: str) -> list[Figure]:
     def point(case: Case, method: str) -> dict[float, Sample]:
-        seconds = [value for _, value, _ in study.rows(case, method, "fit_seconds")]
+        seconds = [value for _, value, _ in study.rows(case, method, study.clock)]
         return {max(float(np.median(seconds)), 1e-4): study.sample(case, method, metric)} if seconds else {}
 
-    corner = "Upper" if METRICS[metric].sign > 0 else "Lower"
+    clock = "CPU time" if study.clock == "cpu_seconds" else "time"
+    corner = "Upper" if study.metric(metric).sign > 0 else "Lower"
     caption = (
-        f"{what} against time. It is the median of one fit at the chosen settings, without the search for "
+        f"{what} against {clock}. It is the median of one fit at the chosen settings, without the search for "
         f"them. {corner} left is better."
     )
     x = Scale("seconds", True)
-    return curves(study, name, caption, panels, point, x, metric, spread="Bars", log=metric == "mse")
+    return curves(study, name, caption, panels, point, x, metric, spread="Bars", log=metric in FILL_METRICS)
 
 
 def against_dimension(study: Study, name: str, panels: Mapping[str, Case], metric: str) -> list[Figure]:
@@ -97,13 +100,13 @@ def against_dimension(study: Study, name: str, panels: Mapping[str, Case], metri
         best: dict[int, tuple[float, Sample]] = {}
         for (dimension, _), values in sorted(ranks.items()):
             sample, step = Sample(values, whole.lost), round(2 * np.log2(dimension))
-            better = step not in best or METRICS[metric].sign * (sample.mean - best[step][1].mean) > 0
+            better = step not in best or study.metric(metric).sign * (sample.mean - best[step][1].mean) > 0
             if better and values.keys() == whole.values.keys():
                 best[step] = dimension, sample
         points = dict(best.values())
         return {1: sample} | points if len(ranks) == 1 and points else points  # without a rank, a level line
 
-    sign = METRICS[metric].sign
+    sign = study.metric(metric).sign
     caption = (
         f"Test {'accuracy' if sign > 0 else 'error'} against the number of features. Curves run off the plot "
         "where they are far from the best, and a method without a rank is a level line."

@@ -1,21 +1,19 @@
-"""Missing pixels: the BFCM paper's Table 1 and Figure 4, and the masks and curves that we add."""
+"""Filling gaps: the BFCM paper's Table 1 and Figure 4, and the masks, series and curves that we add."""
 
 from __future__ import annotations
 
-import textwrap
-from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
+from kronbench.metrics import METRICS
 from kronbench.report.blocks import Block, Figure, Heading, Paragraph, Section, file_name
-from kronbench.report.metrics import condition_label
 from kronbench.report.plots.charts import Scale
-from kronbench.report.plots.pictures import Mosaic, line_labels, paint, picture
-from kronbench.report.plots.style import brief
-from kronbench.report.sections.common import against_time, along, cases, curves, splits
+from kronbench.report.sections import series
+from kronbench.report.sections.common import against_time, along, cases, curves
+from kronbench.report.sections.gallery import gallery
+from kronbench.report.sections.provenance import describe_data
 from kronbench.report.study import Case, Study
-from kronbench.report.tables import Column, paired_table, score_table
+from kronbench.report.tables import Column, paired_tables, score_table
+from kronbench.report.wording import TASKS, capitalised, counted, listing
 
 NAME = "imputation"
 _CURVES = ("missing_share", "sample_count")
@@ -26,87 +24,115 @@ def masks(study: Study, dataset: str) -> list[Case]:
     return [Case(NAME, dataset, each) for each in study.conditions(NAME, dataset) if each not in _CURVES]
 
 
-def first_masks(study: Study) -> dict[str, Case]:
-    firsts = [case for dataset in study.datasets(NAME) for case in masks(study, dataset)[:1]]
-    return {title: case for title, case in cases(study, NAME).items() if case in firsts}
-
-
 def section(study: Study) -> Section:
     blocks: list[Block] = []
-    for dataset in study.datasets(NAME):
-        label = study.data_label(dataset)
-        columns = [Column(condition_label(case.condition), case, "mse") for case in masks(study, dataset)]
-        if columns:
-            blocks.append(Heading(label))
-            caption = f"Mean squared error on the hidden entries of {label}. Its average variance is 1."
-            blocks += score_table(study, file_name(NAME, dataset), caption, columns)
-            blocks += paired_table(study, file_name(NAME, dataset, "tests"), columns)
-            blocks += _gallery(study, dataset)
-
-    trends = curves(
-        study,
-        file_name(NAME, "missing_share"),
-        "Error against the share of entries hidden at random.",
-        cases(study, NAME, "missing_share"),
-        along(study, "mse", "share"),
-        Scale("entries hidden (%)"),
-        "mse",
-        x_unit=100,
-        log=True,
-    )
-    trends += curves(
-        study,
-        file_name(NAME, "sample_count"),
-        "Error against the number of matrices to learn from. The same ones are scored throughout.",
-        cases(study, NAME, "sample_count"),
-        along(study, "mse", "samples"),
-        Scale("matrices", log=True),
-        "mse",
-        log=True,
-    )
-    trends += against_time(study, file_name(NAME, "time"), "Error", first_masks(study), "mse")
-    blocks += [Heading("More gaps, more samples, more time"), *trends] if trends else []
-
-    settings = study.settings(NAME)
+    for dataset in (each for each in study.datasets(NAME) if masks(study, each)):
+        blocks += [Heading(study.data_label(dataset)), Paragraph(_protocol(study, dataset))]
+        blocks += _tables(study, dataset)
+        blocks += series.filled(study, dataset) if study.is_series(dataset) else gallery(study, dataset)
+    trends = [figure for of_series in (False, True) for figure in _trends(study, of_series)]
+    blocks += [Heading("Longer gaps, more samples, more time"), *trends] if trends else []
     summary = (
-        f"Each method is given up to {settings['samples']} matrices with about {settings['share']:.0%} of "
-        f"the entries hidden, and fills them in ({splits(study, NAME, 'draw')}). Settings are chosen on "
-        "further entries held out from the observed ones, so no method sees what it is scored on."
+        "Entries are hidden, and each method fills them in. Its settings are chosen on further entries held out "
+        "from the observed ones, so no method sees what it is scored on. Real gaps are never scored."
     )
-    return Section(NAME, "Missing pixels", summary, blocks + _unconverged(study))
+    return Section(NAME, TASKS[NAME], summary, blocks + _unconverged(study))
 
 
-def _gallery(study: Study, dataset: str) -> list[Figure]:
-    """Each mask on a matrix of its own: the truth, the damage, and every method's repair."""
-    shown = {case.condition: study.shown(NAME, dataset, case.condition) for case in masks(study, dataset)}
-    repairs = {mask: {each.method: each.arrays for each in found} for mask, found in shown.items() if found}
-    if not repairs:
+def _protocol(study: Study, dataset: str) -> str:
+    settings, fixed, drawn = study.settings(NAME, dataset), [], []
+    for case in masks(study, dataset):
+        rows = [row for method in study.methods(NAME) for row in study.rows(case, method, "n_test")]
+        label = study.condition_label(case.condition)
+        if any(study.rows(case, method, "blocks") for method in study.methods(NAME)):
+            fixed.append(f"{label} ({rows[0][1]:,.0f} scored)")
+        elif rows:
+            drawn.append(
+                f"{label} ({counted(len({row[0] for row in rows}), 'draw')} of about {rows[0][1]:,.0f})"
+            )
+    text = f"The data is {describe_data(study, dataset)}."
+    if drawn:
+        some = "" if study.is_series(dataset) else f" from up to {settings['samples']} samples a draw"
+        text += f" Hidden{some}: {listing(drawn)}."
+    if fixed:
+        text += f" Hidden once, from all of the data: {listing(fixed)}."
+    if "block" in study.conditions(NAME, dataset):
+        text += (
+            " The fixed rectangle lies at one place in every draw, so its spread and its tests describe that "
+            "hole only; the mask moving_block tries others."
+        )
+    return text
+
+
+def _tables(study: Study, dataset: str) -> list[Block]:
+    """A table for each metric, or one for them all if there is one mask. Further shipped metrics are folded."""
+    label, found = study.data_label(dataset), masks(study, dataset)
+    metrics = study.settings(NAME, dataset).get("metrics", ["mse"])
+    blocks: list[Block] = []
+    for group in [metrics] if len(found) == 1 else [[metric] for metric in metrics]:
+        metric, first = study.metric(group[0]), group[0] == metrics[0]
+        name = file_name(NAME, dataset, *group * (not first))
+        if len(found) == 1:
+            columns = [
+                Column(study.metric(each).label, found[0], each, study.metric(each).unit) for each in group
+            ]
+            caption = f"Scores on {label}: {study.condition_label(found[0].condition)}."
+        else:
+            columns = [Column(study.condition_label(case.condition), case, group[0]) for case in found]
+            caption = f"{capitalised(metric.title)} on the hidden entries of {label}."
+        caption += " In scaled units, an entry's average variance is 1." * ("mse" in group)
+        tables = score_table(study, name, caption, columns)
+        if first or group[0] not in METRICS or study.entry("datasets", dataset).get("quoted"):
+            blocks += tables + paired_tables(study, f"{name}-tests", columns)
+        else:
+            blocks += [replace(table, folded_as=metric.title) for table in tables]
+    for quote in study.entry("datasets", dataset).get("quoted", []):
+        if any(case.condition in quote["figures"] for case in found):
+            blocks.append(
+                Paragraph(f"{quote['label']} is quoted, and was not run here. {quote.get('differs', '')}")
+            )
+    return blocks
+
+
+def _trends(study: Study, of_series: bool) -> list[Figure]:
+    """Series and stacks are drawn apart, since they may be ranked by different metrics."""
+    datasets = [each for each in study.datasets(NAME) if study.is_series(each) == of_series]
+    if not datasets:
         return []
-    methods = [method for method in study.methods(NAME) if any(method in each for each in repairs.values())]
-    tiles = []
-    for index, by_method in enumerate(repairs.values()):
-        arrays = next(iter(by_method.values()))
-        sample = index % arrays.sizes["sample"]
-        scale = np.nanpercentile(arrays["truth"].values, [0.5, 99.5])
-        restored = (by_method[method]["restored"] if method in by_method else None for method in methods)
-        matrices = [arrays["truth"], arrays["damaged"], *restored]
-        tiles.append([None if each is None else paint(each.values[sample], *scale) for each in matrices])
-    titles = ["Truth", "Damaged", *(brief(study.label(method)) for method in methods)]
-    mosaic = Mosaic(tiles, [condition_label(mask) for mask in repairs], titles)
-    mosaic = replace(mosaic, row_labels=line_labels(arrays, "row"), col_labels=line_labels(arrays, "col"))
-    if mosaic.aspect < 0.7 or mosaic.row_labels or mosaic.col_labels or len(titles) > 14:
-        mosaic = mosaic.transposed()
-    mosaic = replace(mosaic, side_titles=_wrapped(mosaic.side_titles), top_titles=_wrapped(mosaic.top_titles))
-    caption = (
-        f"Truth, damage and repair on {study.data_label(dataset)}. From the first draw; gaps are orange."
-    )
-    if any(tile is None for row in tiles for tile in row):
-        caption += " A blank is a fit that gave no result."
-    return [Figure(file_name(NAME, dataset, "repairs"), caption, picture(mosaic))]
+    metric, kind = study.lead_metric(NAME, datasets[0]), ["series"] * of_series
 
+    def panels(*conditions: str) -> dict[str, Case]:
+        return {
+            title: case for title, case in cases(study, NAME, *conditions).items() if case.dataset in datasets
+        }
 
-def _wrapped(titles: Sequence[str]) -> list[str]:
-    return [textwrap.fill(title, 10, break_long_words=False) for title in titles]
+    masked = {title: case for title, case in panels().items() if case.condition not in _CURVES}
+    firsts = {title: case for title, case in masked.items() if case == masks(study, case.dataset)[0]}
+    return [
+        *(series.against_gap_length(study, masked) if of_series else []),
+        *curves(
+            study,
+            file_name(NAME, *kind, "missing_share"),
+            "Error against the share of entries hidden at random.",
+            panels("missing_share"),
+            along(study, metric, "share"),
+            Scale("entries hidden (%)"),
+            metric,
+            x_unit=100,
+            log=True,
+        ),
+        *curves(
+            study,
+            file_name(NAME, "sample_count"),
+            "Error against the number of matrices to learn from. The same ones are scored throughout.",
+            panels("sample_count"),
+            along(study, metric, "samples"),
+            Scale("matrices", log=True),
+            metric,
+            log=True,
+        ),
+        *against_time(study, file_name(NAME, *kind, "time"), "Error", firsts, metric),
+    ]
 
 
 def _unconverged(study: Study) -> list[Block]:

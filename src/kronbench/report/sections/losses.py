@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from kronbench.report.blocks import Block, Entry, Paragraph, Section, Table
-from kronbench.report.metrics import condition_label, counted
 from kronbench.report.study import Study
+from kronbench.report.wording import counted
 
 _RETRY = "To fit only the failed and timed-out cells again, add retry=true to --config in the same command."
 
@@ -25,7 +25,7 @@ def section(study: Study) -> Section | None:
     rows = []
     for (status, experiment, dataset, reason), group in data.groupby([*key[:3], "reason"], sort=False):
         conditions = dict.fromkeys(", ".join(group["conditions"]).split(", "))
-        where = ", ".join(condition_label(each) for each in conditions if each)
+        where = ", ".join(study.condition_label(each) for each in conditions if each)
         rows.append(
             [
                 Entry(

@@ -6,23 +6,31 @@ import pandas as pd
 import yaml
 
 from kronbench.report.blocks import Block, Entry, Heading, Listing, Paragraph, Section, Table
-from kronbench.report.metrics import TIMES, listing
-from kronbench.report.published import PAPERS
 from kronbench.report.study import Study
+from kronbench.report.wording import TIMES, counted, listing
 
 _STATISTICS = [
     "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning 52.",
     "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scand. J. Statistics 6.",
+    "Carlstein, E. (1986). The use of subseries values for estimating the variance of a general statistic from a "
+    "stationary sequence. Annals of Statistics 14.",
 ]
+_BIBTEX = """@software{{kronbench,
+  author  = {{{{The kronbench contributors}}}},
+  title   = {{kronbench: {{Kronecker}}-factored covariance models, and a benchmark for them}},
+  version = {{{version}}},{note}
+}}"""
 
 
 def describe_data(study: Study, dataset: str) -> str:
     about = study.data(dataset)
     if about.get("absent") or not about.get("shape"):
         return "absent"
-    samples, rows, cols = about["shape"]
+    samples, *sides = about["shape"]
+    if len(sides) == 1:
+        return f"{counted(samples, 'step')} of {counted(sides[0], 'channel')}"
     classes = f" in {about['classes']:,} classes" if about.get("classes") else ""
-    return f"{samples:,} matrices of {rows} {TIMES} {cols}{classes}"
+    return f"{samples:,} {'matrices' if len(sides) == 2 else 'arrays'} of {f' {TIMES} '.join(map(str, sides))}{classes}"
 
 
 def section(study: Study) -> Section:
@@ -32,7 +40,10 @@ def section(study: Study) -> Section:
     )
     threads = sorted(set(study.ok.loc[study.ok["metric"] == "threads", "value"]))
     software = ", ".join(f"{name} {version}" for name, version in versions.items())
+    commit = study.provenance.get("run", {}).get("commit")
+    note = f"\n  note    = {{commit {commit}}}," if commit else ""
     blocks: list[Block] = [
+        *_run(study),
         _data_table(study),
         Paragraph(f"Software: {software}."),
         *(
@@ -42,11 +53,11 @@ def section(study: Study) -> Section:
         ),
         Listing("The whole config", config),
         Heading("What to cite"),
-        Paragraph("Cite the papers whose methods you use, and each data set by its credit above."),
-        *(Paragraph(paper["citation"]) for paper in PAPERS.values()),
         Paragraph(
-            f"kronbench {versions.get('kronbench', '')}, for the benchmark and the methods marked as ours."
+            "Cite each method by its reference under “The methods”, and each data set by its credit above. For "
+            "the benchmark and the methods marked as ours, cite kronbench; for the tests, the papers below."
         ),
+        Listing("BibTeX", _BIBTEX.format(version=versions.get("kronbench", ""), note=note), open=True),
         *map(Paragraph, _STATISTICS),
     ]
     summary = (
@@ -56,6 +67,18 @@ def section(study: Study) -> Section:
         "and PNG."
     )
     return Section("provenance", "Provenance", summary, blocks)
+
+
+def _run(study: Study) -> list[Block]:
+    if not (run := study.provenance.get("run")):
+        return []
+    code = f"commit {run['commit']}" if run["commit"] else "an installed package, which has no commit"
+    text = (
+        f"The scores were gathered on {run['date']}, by kronbench {study.provenance['versions']['kronbench']} "
+        f"({code}), on {run['processor']} with {counted(run['cores'], 'core')} ({run['system']}). "
+        "Fits that ran on a cluster were timed on its nodes."
+    )
+    return [Paragraph(text), *([Listing("The command", run["command"], open=True)] if run["command"] else [])]
 
 
 def _data_table(study: Study) -> Table:

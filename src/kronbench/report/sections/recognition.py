@@ -5,7 +5,7 @@ from __future__ import annotations
 from kronbench.report.blocks import Block, Heading, Section, file_name
 from kronbench.report.sections import common
 from kronbench.report.study import Case, Study
-from kronbench.report.tables import Column, paired_table, score_table
+from kronbench.report.tables import Column, paired_tables, score_table
 
 NAME = "recognition"
 _PROTOCOLS = {"error_best_rank": "best rank on test set", "error": "rank chosen in training"}
@@ -22,7 +22,7 @@ def section(study: Study) -> Section:
         caption = f"Error in percent on {study.data_label(dataset)}, with r training images a class."
         blocks.append(Heading(study.data_label(dataset)))
         blocks += score_table(study, file_name(NAME, dataset), caption, columns)
-        blocks += paired_table(study, file_name(NAME, dataset, "tests"), columns)
+        blocks += paired_tables(study, file_name(NAME, dataset, "tests"), columns)
 
     cases = common.cases(study, NAME)
     first = {
@@ -37,8 +37,9 @@ def section(study: Study) -> Section:
     ]
     blocks += [Heading("Dimension and time"), *figures] if figures else []
     summary = (
-        "Each method learns features from a few images a class, and the rest are classified by nearest "
-        f"neighbour ({common.splits(study, NAME)}, shared by all methods). The paper reports the best rank "
+        f"Each method learns features from r images a class. Up to {study.settings(NAME)['test_per_class']} "
+        "other images of each class then take the label of their nearest training image, or the one that a "
+        f"classifier gives them ({common.splits(study, NAME)}, shared by all methods). The paper reports the best rank "
         "on the test set, which flatters a method with many ranks to try; beside it stands the error at a "
         "rank chosen on the training images alone."
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from kronbench.report.blocks import Block, Section, file_name
 from kronbench.report.sections import common
 from kronbench.report.study import Study
-from kronbench.report.tables import Column, paired_table, score_table
+from kronbench.report.tables import Column, paired_tables, score_table
 
 NAME = "single_image"
 
@@ -15,7 +15,7 @@ def section(study: Study) -> Section:
     columns = [Column(title, case, "accuracy") for title, case in cases.items()]
     blocks: list[Block] = [
         *score_table(study, file_name(NAME), "Nearest-neighbour accuracy in percent.", columns),
-        *paired_table(study, file_name(NAME, "tests"), columns),
+        *paired_tables(study, file_name(NAME, "tests"), columns),
         *common.straddling(study, cases),
         *common.against_dimension(study, file_name(NAME, "dimension"), cases, "accuracy_at_rank"),
         *common.refused_ranks(study, cases.values()),

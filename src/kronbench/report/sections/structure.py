@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
+from kronbench.metrics import METRICS
 from kronbench.report.blocks import Block, Entry, Figure, Heading, Section, Table, file_name
-from kronbench.report.metrics import METRICS
 from kronbench.report.plots.charts import Scale
 from kronbench.report.plots.graphs import graphs
 from kronbench.report.plots.pictures import (
@@ -23,9 +23,10 @@ from kronbench.report.plots.pictures import (
     picture,
 )
 from kronbench.report.plots.style import brief
+from kronbench.report.samples import Sample
 from kronbench.report.sections.common import against_time, along, cases, curves, splits
-from kronbench.report.study import Case, Sample, Study
-from kronbench.report.tables import Column, method_entry, paired_table, score_table
+from kronbench.report.study import Case, Study
+from kronbench.report.tables import Column, method_entry, paired_tables, score_table
 from kronbench.store.results import Exhibit
 
 NAME = "structure"
@@ -136,7 +137,7 @@ def _likelihood_tables(study: Study, dataset: str) -> list[Block]:
     caption = f"Held-out log-likelihood on {study.data_label(dataset)}, in nats an entry, over all classes."
     return [
         *score_table(study, file_name(NAME, dataset), caption, columns),
-        *paired_table(study, file_name(NAME, dataset, "tests"), columns),
+        *paired_tables(study, file_name(NAME, dataset, "tests"), columns),
         *_median_table(study, file_name(NAME, dataset, "medians"), columns),
     ]
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
-from kronbench.report.blocks import Block, Section, file_name
-from kronbench.report.metrics import condition_label
+import pandas as pd
+
+from kronbench.metrics import DASH, METRICS
+from kronbench.report.blocks import Block, Entry, Figure, Section, Table, file_name
 from kronbench.report.plots.charts import Scale
-from kronbench.report.sections.common import curves
+from kronbench.report.samples import Sample
+from kronbench.report.sections.common import cases, curves
 from kronbench.report.sections.imputation import NAME, masks
-from kronbench.report.study import Case, Sample, Study
-from kronbench.report.tables import Column, score_table
+from kronbench.report.study import Case, Study
+from kronbench.report.tables import Column, losses, method_entry, score_table
 
 _TABLES = {
     "coverage": ("Percent of the hidden entries of {} inside a method's 90% interval. 90 is ideal.", ""),
@@ -24,26 +28,58 @@ def section(study: Study) -> Section | None:
         return None
     others = set(study.methods(NAME)) - probabilistic
     blocks: list[Block] = []
+    series: list[Case] = []
+    for dataset in study.datasets(NAME):
+        if study.is_series(dataset):
+            series += masks(study, dataset)
+            continue
+        label = study.data_label(dataset)
+        panels = {study.condition_label(case.condition): case for case in masks(study, dataset)}
+        blocks += _figure(study, file_name("calibration", dataset), label, panels)
+        for metric, (text, folded_as) in _TABLES.items():
+            columns = [Column(title, case, metric) for title, case in panels.items()]
+            tables = score_table(study, file_name(metric, dataset), text.format(label), columns, others)
+            blocks += [replace(table, folded_as=folded_as.format(label)) for table in tables]
+        levels = _levels(study, file_name("levels", dataset), label, panels)
+        blocks += [replace(table, folded_as=f"Coverage at every level on {label}") for table in levels]
+    panels = {title: case for title, case in cases(study, NAME).items() if case in series}
+    blocks += _figure(study, "calibration", "the series", panels) + _levels(
+        study, "levels", "the series", panels
+    )
+    summary = (
+        "A probabilistic method gives an interval, or a standard deviation, with each entry that it fills in. "
+        "Coverage asks whether its intervals hold the truth as often as they promise. CRPS, which takes the "
+        "deviation as that of a Gaussian, also rewards their being narrow."
+    )
+    return Section("uncertainty", "Error bars", summary, blocks)
 
+
+def _figure(study: Study, name: str, data: str, panels: Mapping[str, Case]) -> list[Figure]:
     def excess(case: Case, method: str) -> dict[float, Sample]:
         return {
             level: replace(sample, values={split: value - level for split, value in sample.values.items()})
             for level, sample in study.curve(case, method, "calibration", "level").items()
         }
 
-    for dataset in study.datasets(NAME):
-        label = study.data_label(dataset)
-        cases = {condition_label(case.condition): case for case in masks(study, dataset)}
-        caption = f"Calibration on {label}. Below zero, intervals cover less than they promise."
-        name, x = file_name("calibration", dataset), Scale("nominal level (%)")
-        blocks += curves(study, name, caption, cases, excess, x, "calibration", x_unit=100, zero_line=True)
-        for metric, (text, folded_as) in _TABLES.items():
-            columns = [Column(title, case, metric) for title, case in cases.items()]
-            tables = score_table(study, file_name(metric, dataset), text.format(label), columns, others)
-            blocks += [replace(table, folded_as=folded_as.format(label)) for table in tables]
-    summary = (
-        "A probabilistic method gives a standard deviation with each entry that it fills in. Coverage asks "
-        "whether its intervals hold the truth as often as they promise, and CRPS also rewards their being "
-        "narrow."
-    )
-    return Section("uncertainty", "Error bars", summary, blocks)
+    caption = f"Calibration on {data}. Below zero, intervals cover less than they promise."
+    x = Scale("nominal level (%)")
+    return curves(study, name, caption, panels, excess, x, "calibration", x_unit=100, zero_line=True)
+
+
+def _levels(study: Study, name: str, data: str, panels: Mapping[str, Case]) -> list[Table]:
+    found = {
+        (title, method): curve
+        for title, case in panels.items()
+        for method in study.methods(NAME)
+        if (curve := study.curve(case, method, "calibration", "level"))
+    }
+    levels = sorted({level for curve in found.values() for level in curve})
+    rows, records, percent = [], [], METRICS["coverage"].format
+    for (title, method), curve in found.items():
+        covered = (Entry(percent(curve[level].mean) if level in curve else DASH) for level in levels)
+        rows.append([Entry(title, losses(next(iter(curve.values())))), method_entry(study, method), *covered])
+        where = {"dataset": panels[title].dataset, "condition": panels[title].condition, "method": method}
+        records += [where | {"level": level, "covered": sample.mean} for level, sample in curve.items()]
+    header = [Entry(title) for title in ("Case", "Method", *(f"{level:.0%}" for level in levels))]
+    caption = f"Percent of the hidden entries of {data} inside the interval of each level."
+    return [Table(name, caption, header, rows, pd.DataFrame(records), 2)] if rows else []

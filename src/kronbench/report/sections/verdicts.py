@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from kronbench.metrics import DASH, METRICS
 from kronbench.report.blocks import (
     Block,
     Entry,
@@ -21,11 +22,11 @@ from kronbench.report.blocks import (
 )
 from kronbench.report.claims import Finding, Verdict, published_pair
 from kronbench.report.comparisons import Comparison
-from kronbench.report.metrics import DASH, METRICS, format_p, listing
 from kronbench.report.published import EXPERIMENTS, PAPERS, papers_data
 from kronbench.report.sections.provenance import describe_data
 from kronbench.report.study import Study
-from kronbench.report.tables import comparison_record, gain_entry, gain_text, interval_text
+from kronbench.report.tables import comparison_record, gain_entry, gain_text, interval_text, scores_anchor
+from kronbench.report.wording import format_p, listing
 
 # A method that a study does not define has no label in it.
 _NAMES = {"bfcm_map": "BFCM", "twodppca": "2DPPCA", "matrixgp": "matrix GP", "raw": "raw pixels"}
@@ -39,11 +40,17 @@ _RULES = (
     "A claim is reproduced if each of its comparisons is significant in the claimed direction (5%, with the "
     "corrections of Nadeau-Bengio and Holm). It is not reproduced if one is significant the other way, or "
     "shows no gain and rules out the published one. A row shows the comparison least kind to the claim. "
-    "Brackets are 95% intervals, before Holm's correction; under “Ours”, that of the first figure."
+    "Brackets are 95% intervals, before Holm's correction; under “Ours”, that of the first figure. "
+    "A claim that there is no gain needs every interval to end below a stated margin. Holm's correction here "
+    "is for the claim's own tests, so that adding a method changes no verdict. The tables further down correct "
+    "for all methods, so the same comparison can have a larger p there."
 )
 
 
-def section(study: Study, findings: Sequence[Finding]) -> Section:
+def section(study: Study, findings: Sequence[Finding]) -> Section | None:
+    """There is none in a study that makes none of the papers' comparisons, such as one of series."""
+    if not any(each.gain.splits for finding in findings for each in finding.comparisons):
+        return None
     blocks: list[Block] = [_overview(findings), Heading("The evidence"), Paragraph(_RULES)]
     for experiment in EXPERIMENTS:
         blocks.append(
@@ -65,7 +72,7 @@ def _overview(findings: Sequence[Finding]) -> Overview:
         claims = papers.setdefault(f"{paper['authors']}: {paper['title']}", {})
         marks = claims.setdefault((claim.number, claim.statement), [])
         if alike := names.pop((claim.number, each.outcome), None):
-            marks.append(Entry(each.outcome, ", ".join(alike), _style(each)))
+            marks.append(Entry(each.outcome, ", ".join(alike), _style(each), f"claim-{claim.number}"))
     return Overview(papers)
 
 
@@ -84,12 +91,16 @@ def _scorecard(study: Study, experiment: str, findings: Sequence[Finding]) -> Bl
     absent = dict.fromkeys(each.name for each in findings if each.verdict == Verdict.DATA_ABSENT)
     differences = {f"{f.name}: {_difference(study, f)}": None for f in findings if f.name not in absent}
     lacking = [f"Not in this study: {listing(list(absent))}."] if absent else []
-    return Scorecard(source, METRICS[first.metric].label, claims, [*differences, *lacking])
+    return Scorecard(source, METRICS[first.metric].title, claims, [*differences, *lacking])
 
 
 def _evidence(finding: Finding) -> Evidence:
     metric, deciding = METRICS[finding.claim.metric], finding.deciding
-    about = Entry(finding.name, "stand-in" * finding.stand_in), Entry(_contest(finding, deciding))
+    scores = scores_anchor(finding.claim.experiment, finding.dataset)
+    about = (
+        Entry(finding.name, "stand-in" * finding.stand_in, link=scores),
+        Entry(_contest(finding, deciding)),
+    )
     verdict = Entry(finding.outcome, finding.reason, _style(finding))
     figures = published_pair(deciding, finding.claim.metric)
     published = Entry(DASH)
@@ -105,7 +116,7 @@ def _evidence(finding: Finding) -> Evidence:
     ends = np.array([deciding.gain.low, deciding.gain.mean, deciding.gain.high])
     bar = tuple(ends / (np.abs(ends).max() or 1)) if np.isfinite(ends).all() else ()
     ours = Entry(means, interval_text(own, metric, own.mean))
-    gain = Entry(gain_text(deciding, metric), format_p(deciding.p))
+    gain = Entry(gain_text(deciding, metric), format_p(deciding.p, deciding.tests))
     return Evidence(*about, published, ours, gain, verdict, bar)
 
 
@@ -157,7 +168,7 @@ def _comparison_table(findings: Sequence[Finding]) -> list[Table]:
             )
             records.append({"claim": claim.number} | _record(finding, each))
     header = [Entry(title) for title in ("Claim", "Data", "Comparison", "Published gain", "Our gain [95%]")]
-    caption = "Every comparison behind the verdicts. Holm's correction is within a claim and a data set."
+    caption = "Every comparison behind the verdicts. Holm's correction is within a claim and a data set only."
     table = Table(
         "claims-tests", caption, header, rows, pd.DataFrame(records), 3, "Every comparison behind them"
     )

@@ -1,0 +1,67 @@
+"""The first screen: for each task and data set, the best method, its margin, and whether that is significant."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from kronbench.report.blocks import Entry, Table
+from kronbench.report.ranking import Lead, lead, margin, significance
+from kronbench.report.sections.provenance import describe_data
+from kronbench.report.study import Study
+from kronbench.report.tables import comparison_record, scores_anchor
+from kronbench.report.wording import TASKS, counted, format_p
+
+MOST_SENTENCES = 3  # that end a run in the terminal
+_SHARED = "on the splits that all methods finished"
+
+
+def leads(study: Study) -> list[Lead]:
+    found = (
+        lead(study, experiment, dataset) for experiment in TASKS for dataset in study.datasets(experiment)
+    )
+    return [each for each in found if each]
+
+
+def table(study: Study, found: list[Lead]) -> list[Table]:
+    rows, records = [], []
+    for each in found:
+        first, cases = each.contests[0], len(each.contests)
+        tone = (
+            "better" if all(c.wins for c in each.contests) else "worse" * any(c.loses for c in each.contests)
+        )
+        best_in = (
+            f"in {each.ahead} of {cases} cases"
+            if cases > 1
+            else study.condition_label(first.side.case.condition)
+        )
+        test = [format_p(first.p, first.tests)] * (cases == 1) + [_SHARED] * each.incomplete
+        rows.append(
+            [
+                Entry(TASKS[each.experiment], link=scores_anchor(each.experiment, each.dataset)),
+                Entry(study.data_label(each.dataset), describe_data(study, each.dataset)),
+                Entry(study.label(each.method), best_in, "winner"),
+                Entry(margin(each.contests, study.metric(each.metric)), f"than {each.rivals(study)}"),
+                Entry(significance(each.contests), "; ".join(test), tone),
+            ]
+        )
+        records += [{"task": each.experiment} | comparison_record(c, each.metric) for c in each.contests]
+    titles = ("Task", "Data", "Best method", "Against the strongest rival", "Is the lead real?")
+    caption = "The best method of each task, against the strongest other method in each case."
+    return [Table("findings", caption, list(map(Entry, titles)), rows, pd.DataFrame(records), 5)] * bool(rows)
+
+
+def finding(study: Study, found: list[Lead]) -> str:
+    """The same in a few sentences."""
+    lines = [
+        f"{TASKS[each.experiment]} on {study.data_label(each.dataset)}: {study.label(each.method)} is best"
+        + f" in {each.ahead} of {len(each.contests)} cases" * (len(each.contests) > 1)
+        + f", with {margin(each.contests, study.metric(each.metric))} than {each.rivals(study)}"
+        + f" {_SHARED}" * each.incomplete
+        + f" ({significance(each.contests)})."
+        for each in found
+    ]
+    if more := lines[MOST_SENTENCES:]:
+        lines[MOST_SENTENCES:] = [f"The report has {counted(len(more), 'more finding')}."]
+    return "".join(
+        f"{' '.join(line.split())}\n" for line in lines or ["No two methods have scores to compare."]
+    )
