@@ -8,6 +8,7 @@ today. What the quickstart shows beyond them is in `quickstart.yaml`, which a st
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +113,7 @@ def _spell_out(layer: dict[str, Any], folder: Path, values: Mapping[str, Any]) -
             )
         for name, entry in entries.items():
             if isinstance(entry, str):
-                is_file = section == "masks" and not entry.endswith(".py") and (folder / entry).is_file()
+                is_file = section == "masks" and ":" not in entry and _names_a_file(entry, folder)
                 entries[name] = {"path" if is_file else key: entry}
             elif not isinstance(entry, dict):
                 raise UserError(f"{section}.{name}: expected its {key}, or indented `key: value` lines.")
@@ -126,6 +127,15 @@ def _spell_out(layer: dict[str, Any], folder: Path, values: Mapping[str, Any]) -
     for entry in layer.get("datasets", {}).values():
         if isinstance(scored := entry.get("scored"), str) and scored not in values["masks"]:
             layer.setdefault("masks", {}).setdefault(scored, {"path": scored})
+
+
+def _names_a_file(text: str, folder: Path) -> bool:
+    """`gaps.npy` could be a module's function too. It is one if there is such a module, and no such file."""
+    top, dot, _ = text.partition(".")
+    is_module = top.isidentifier() and (
+        find_spec(top) or (folder / top).is_dir() or (folder / f"{top}.py").is_file()
+    )
+    return (folder / text).is_file() or bool(dot and not is_module)
 
 
 def _merged(base: Any, update: Any) -> Any:

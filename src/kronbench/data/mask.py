@@ -13,6 +13,7 @@ from kronbench.data.masks import PATTERNS
 from kronbench.data.series_masks import SERIES_PATTERNS
 from kronbench.errors import UserError
 from kronbench.methods.function import Function
+from kronbench.methods.loading import suggest
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -55,6 +56,9 @@ class Mask:
 
     def check(self) -> None:
         try:
+            name = self.entry.get("function", "")
+            if name.isidentifier() and not self.built_in:
+                raise UserError(f"there is no built-in pattern '{name}'. {suggest(name, BUILT_IN)}")
             if "path" not in self.entry:
                 self.function.check(["shape"], OFFERED)
             if self.built_in and not 0 < self.function.params.get("share", 0.5) < 1:

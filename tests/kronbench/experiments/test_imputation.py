@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import xarray as xr
 import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -22,6 +23,23 @@ class Mine:
     def impute(self, X, return_std=False):
         filled = np.where(np.isnan(X), self.value, X)
         return (filled, np.ones(X.shape)) if return_std else filled
+"""
+ORDERLY = """
+class Mine:
+    def fit(self, X):
+        assert len(X) > 2 and (np.diff(np.nanmean(X, axis=1)) > 0).all()
+    impute = transform = staticmethod(np.nan_to_num)
+    score = score_samples = staticmethod(np.nanmean)
+"""
+# It is perfect on what it was fitted to, and far off elsewhere.
+MEMORISER = """
+class Mine:
+    def __init__(self, memorise):
+        self.memorise = memorise
+    def fit(self, X):
+        self.fill = np.nan_to_num(X, nan=50) if self.memorise else np.zeros(X.shape)
+    def impute(self, X):
+        return np.where(np.isnan(X), self.fill, X)
 """
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -43,10 +61,8 @@ def test_nothing_given_depends_on_hidden_values(experiment, dataset):
     study, data = experiment("imputation", sample_counts=[40]), dataset()
     for cell in study.cells(data):
         given = study.prepare(data, cell)[0]
-        # The draw of the matrices, repeated, tells where each hidden entry lies in the source.
-        order = study.rng(cell.condition, cell.split).permutation(40)
         changed = data.copy(deep=True)
-        changed["matrices"].values[order] += 1e3 * np.isnan(given["matrices"].values)
+        changed["matrices"].values += 1e3 * np.isnan(given["matrices"].values)
         assert study.prepare(changed, cell)[0].identical(given)
 
 
@@ -119,6 +135,31 @@ def test_every_point_of_the_sample_curve_is_scored_on_the_same_entries(experimen
     assert [given.sizes["sample"] for given, _ in pairs] == [3, 10, 40]
     for _, hidden in pairs:
         assert_array_equal(hidden["answers"].dropna("gap"), pairs[0][1]["answers"])
+
+
+@pytest.mark.parametrize("name", ["imputation", "structure", "recognition", "single_image"])
+def test_samples_reach_a_method_in_the_files_order(name, experiment, dataset, method, run):
+    data = dataset(classes=6, each=12).isel(sample=np.random.default_rng(0).permutation(72))
+    data["matrices"].values += 1e4 * np.arange(72)[:, None, None]
+    study = experiment(name)
+    cell = next(cell for cell in study.cells(data) if name != "structure" or cell.condition == "likelihood")
+    assert run(study, data, method(ORDERLY), cell).scores
+
+
+def test_settings_are_judged_on_entries_that_the_fit_never_saw(experiment, dataset, method, run):
+    outcome = run(experiment("imputation"), dataset(), method(MEMORISER, grid={"memorise": [True, False]}))
+    assert outcome.scores["mse"][0].params == {"chosen": {"memorise": False}}
+
+
+@pytest.mark.parametrize("dims", [("row", "col", "channel"), ("axis1", "axis2", "axis3")])
+def test_a_hole_goes_through_every_band_of_a_sample_with_more_axes(dims, experiment, method, run):
+    data = xr.Dataset({"matrices": (("sample", *dims), np.random.default_rng(0).normal(size=(9, 7, 6, 5)))})
+    outcome = run(experiment("imputation"), data, method("mean"), Cell("occlusion", 0))
+    gaps, bands = np.isnan(outcome.given["matrices"].values), 3 if "row" in dims else 1
+    assert 0 < gaps.mean() < 0.2 and (gaps.any(axis=bands) == gaps.all(axis=bands)).all()
+    assert_array_equal(np.isnan(outcome.exhibit["damaged"]), gaps.all(axis=bands)[:5])
+    with pytest.raises(Unsuited, match="not samples with more than two axes"):
+        run(experiment("imputation"), data, method("biharmonic"))
 
 
 @pytest.mark.parametrize("shape", [(1, 7, 5), (9, 1, 5), (9, 7, 1), (9, 2, 2)])

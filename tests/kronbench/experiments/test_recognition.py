@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -108,3 +109,12 @@ def test_skips_carry_their_reason(experiment, dataset, method):
     assert "train_per_class" in study.unsuited_data(dataset(each=6))
     assert "no features" in study.unsuited_method(method("knn"))
     assert study.unsuited_data(dataset()) is study.unsuited_method(method("raw")) is None
+
+
+def test_a_classifier_gives_its_own_labels(experiment, dataset, method, run):
+    data = dataset(classes=6, spread=2.5)
+    outcome = run(experiment("recognition"), data, method("shrinkage_lda", grid={"shrinkage": [0.3]}))
+    flat, labels = data["matrices"].values.reshape(60, -1), data["label"].values
+    train, test = outcome.given["train"].values, outcome.given["test"].values
+    lda = LinearDiscriminantAnalysis("lsqr", 0.3).fit(flat[train], labels[train])
+    assert 0 < outcome["error"] == pytest.approx(1 - lda.score(flat[test], labels[test]))

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 from scipy.integrate import quad
 from scipy.stats import norm
 
@@ -20,6 +21,9 @@ def test_crps_without_spread_is_the_absolute_error():
 def test_true_deviations_are_calibrated():
     rng = np.random.default_rng(0)
     std = rng.uniform(0.1, 5, 50_000)
-    for score in interval_scores(rng.normal(scale=std), std):
+    result = xr.Dataset({"fill": ("gap", np.zeros(len(std))), "std": ("gap", std)})
+    scores = interval_scores(result, rng.normal(scale=std))
+    assert len(scores) == 10
+    for score in scores:
         if score.metric != "crps":
             assert score.value == pytest.approx(score.params.get("level", 0.9), abs=0.01)

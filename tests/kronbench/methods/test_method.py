@@ -16,7 +16,7 @@ MINE = "class Mine:\n    answer = {}\n    def fit(self, X): ...\n    def impute(
 
 
 def load(path):
-    return yaml.safe_load((ROOT / path).read_text())
+    return yaml.safe_load((ROOT / path).read_text(encoding="utf-8"))
 
 
 SHIPPED = load("config/methods.yaml")["methods"]
@@ -26,7 +26,8 @@ SHIPPED = load("config/methods.yaml")["methods"]
 def test_shipped_methods_pass_their_check(name):
     method = Method.from_config(name, SHIPPED[name], ".")
     method.check()
-    assert method.origin != "user"
+    assert method.origin != "user" and method.entry["about"]
+    assert "cite" in method.entry or method.origin in ("ours", "control")
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,7 @@ def test_schemas_accept_the_studies_and_reject_mistakes(key, file, mistake):
         ({"class": "qqqqqq.Model"}, "no module 'qqqqqq'. Install it"),
         ({"class": "KNNImputer"}, "package.module.Class"),
         ({"class": "mine.py"}, "file.py:Class"),
-        ({"class": "mine.Mine"}, "write 'mine.py:Mine'"),
+        ({"class": "broken.Mine"}, "broken cannot be imported: SyntaxError"),
         ({"class": "mien.py:Mine"}, "Did you mean 'mine.py'"),
         ({"class": "mine.py:Mien"}, "Did you mean 'Mine'"),
         ({"class": "broken.py:Mine"}, "broken.py does not run: SyntaxError.*line 1"),

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import pytest
@@ -33,5 +34,33 @@ def test_the_page_stands_alone_and_fits_the_screen(browser, whole_report, tmp_pa
     assert complaints == []
     assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
-    assert page.locator("h2").first.inner_text() == "The papers' claims"
+    first_finding = page.locator(".findings tbody tr").first
+    assert sum(first_finding.bounding_box()[side] for side in ("y", "height")) < 800
+    assert re.search(
+        r"Filling gaps.*bfcm_map.*lower.*than adaptivek.*significant", first_finding.inner_text(), re.DOTALL
+    )
+
+    cut_and_hinted = page.evaluate(
+        """async () => {
+            for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+            return [...document.querySelectorAll('.scroll')].map(
+                box => [box.scrollWidth > box.clientWidth, box.firstElementChild.offsetHeight > 0]);
+        }"""
+    )
+    assert all(cut == hinted for cut, hinted in cut_and_hinted)
+    assert width > 1000 or any(cut for cut, _ in cut_and_hinted)
+
+
+def test_the_keyboard_reaches_a_section_and_opens_its_tests(browser, whole_report):
+    page = browser.new_page(offline=True)
+    page.goto((whole_report / "report.html").as_uri())
+    for key in ("Tab", "Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert page.url.endswith("#standings")
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.tagName") == "SUMMARY":
+            break
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.parentElement.open")
+    assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"

@@ -76,9 +76,20 @@ def test_a_verdict_says_when_it_lacks_a_split(draft):
 
 @pytest.mark.parametrize(("pca", "verdict"), [(0.6, Verdict.REPRODUCED), (0.9, Verdict.NOT_REPRODUCED)])
 def test_a_denial_falls_to_one_significant_gain(draft, pca, verdict):
-    for method, accuracy in {"raw": 0.7, "pca": pca, "hosvd": 0.5, "matrixgp": 0.7}.items():
+    for method, accuracy in {"raw": 0.7, "pca": pca, "hosvd": 0.5, "matrixgp": 0.68}.items():
         draft.around(("single_image", "yale_cropped", "single"), method, "accuracy", accuracy)
     assert findings(draft.study(), claim("single_image", "matrixgp", "raw"))[0].verdict == verdict
+
+
+def test_a_denial_needs_its_margin_ruled_out(draft):
+    where = ("single_image", "yale_cropped", "single")
+    draft.score(where, "raw", "accuracy", [0.5] * 3).score(where, "pca", "accuracy", [0.99, 0.55, 0.92])
+    draft.score(where, "hosvd", "accuracy", [0.4, 0.41, 0.42]).score(
+        where, "matrixgp", "accuracy", [0.4, 0.41, 0.42]
+    )
+    found = findings(draft.study(), claim("single_image", "matrixgp", "raw"))[0]
+    assert (found.verdict, found.reason) == (Verdict.INCONCLUSIVE, "A gain of 5 points is not ruled out.")
+    assert found.deciding.gain.mean == pytest.approx(0.32)
 
 
 def test_easier_data_does_not_rule_out_a_gain_of_more_points_than_there_are(draft):

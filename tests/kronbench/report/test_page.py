@@ -58,18 +58,39 @@ def test_without_the_papers_data_there_is_no_verdict(whole_report):
     assert "passes no verdict" in text
 
 
+def test_every_link_leads_to_its_evidence_or_its_file(whole_report):
+    page = (whole_report / "report.html").read_text(encoding="utf-8")
+    links, ids = re.findall(r'<a [^>]*href="(.*?)"', page), re.findall(r' id="(.*?)"', page)
+    assert len(ids) == len(set(ids))
+    assert all(link[1:] in ids if link[0] == "#" else (whole_report / link).is_file() for link in links)
+    assert {f"{path.parent.name}/{path.name}" for path in whole_report.glob("*/*")} <= set(links)
+    assert {f"#claim-{claim.number}" for claim in CLAIMS} <= set(links)
+
+
+def test_a_csv_has_labels_beside_its_keys(whole_report):
+    rows = list(
+        csv.DictReader((whole_report / "tables/single_image.csv").read_text(encoding="utf-8").splitlines())
+    )
+    labels = ["method", "method_label", "condition_label", "metric_label", "unit"]
+    assert [rows[1][key] for key in labels] == [
+        "adaptivekronecker",
+        "adaptivekronecker (ours)",
+        "one image",
+        "accuracy",
+        "fraction",
+    ]
+
+
 def test_our_model_is_marked_and_its_losses_are_listed(draft):
     for condition, rival in (("random", 0.2), ("block", 0.05)):
         where = ("imputation", "d", condition)
         draft.around(where, "adaptivekronecker", "mse", 0.1).around(where, "ppca", "mse", rival)
         draft.around(where, "bfcm_map", "mse", 0.5)
-    heading, summary, tests, losses, *_ = standings.section(draft.study()).blocks
+    heading, summary, losses, *_ = standings.section(draft.study()).blocks
     assert heading.text == "adaptivekronecker (ours)"
     assert "best score in 1 of 2 cases, and loses 1." in summary.text
-    assert float(re.search(r"([\d.]+) times the squared error", summary.text)[1]) == pytest.approx(
-        1, abs=0.03
-    )
-    assert "ahead of its strongest rival in 1, and significantly behind in 1" in tests.text
+    assert re.search(r"from (9\d|10\d)% higher to (49|50|51)% lower mean squared error", summary.text)
+    assert "Significantly ahead in 1 of 2 cases, behind in 1" in summary.text
     assert losses.data[["condition", "rival"]].values.tolist() == [["block", "ppca"]]
 
 
@@ -79,7 +100,11 @@ def test_one_method_on_one_split_of_one_experiment_is_enough(draft, experiment):
     draft.rows = [row for row in draft.rows if row[0] == experiment]
     study = draft.study()
     parts = sections(study, [finding for claim in CLAIMS for finding in findings(study, claim)])
-    assert [part.name for part in parts if part.name != "uncertainty"] == ["claims", experiment, "provenance"]
+    assert [part.name for part in parts if part.name != "uncertainty"] == [
+        "methods",
+        experiment,
+        "provenance",
+    ]
     tables = [block for block in parts[1].blocks if isinstance(block, Table)]
     assert tables
     assert all(re.fullmatch(r"\D?[\d.]+", entry.text) for table in tables for entry in table.rows[0][1:])

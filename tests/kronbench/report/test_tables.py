@@ -1,10 +1,10 @@
 import pytest
 
+from kronbench.metrics import METRICS
 from kronbench.report.blocks import file_name
 from kronbench.report.latex import escape, latex
-from kronbench.report.metrics import METRICS
 from kronbench.report.study import Case
-from kronbench.report.tables import Column, paired_table, score_table
+from kronbench.report.tables import Column, paired_tables, score_table
 
 WHERE = ("imputation", "ar", "random")
 COLUMNS = [Column("random", Case(*WHERE), "mse")]
@@ -27,7 +27,7 @@ def test_a_mean_that_lacks_a_split_says_so_and_cannot_be_the_best(draft):
 @pytest.mark.parametrize(("metric", "style"), [("mse", "better"), ("accuracy", "worse")])
 def test_a_gain_is_positive_where_the_papers_model_is_better(draft, metric, style):
     draft.around(WHERE, "bfcm_map", metric, 0.2).around(WHERE, "a", metric, 0.4)
-    (table,) = paired_table(draft.study(), "t", [Column("", Case(*WHERE), metric)])
+    table, _ = paired_tables(draft.study(), "t", [Column("", Case(*WHERE), metric)])
     assert table.rows[0][1].style == style
     assert (table.data["gain_low"].item() > 0) == (style == "better")
 

@@ -16,14 +16,14 @@ from kronbench.store.outcomes import read_fit
 def fills(study):
     fits = map(read_fit, Path("results", study).glob("work/imputation/own/fits/*.h5"))
     return {
-        fit.method: outcome.arrays.drop_vars(["fit_seconds", "tune_seconds"])
+        fit.method: outcome.arrays.drop_vars(["fit_seconds", "cpu_seconds", "tune_seconds"])
         for fit in fits
         for outcome in fit.outcomes.values()
     }
 
 
 def hidden_entries(source, given):
-    """The gaps of `given`, which is shuffled and rescaled, in the order of `source`."""
+    """The gaps of `given`, which is rescaled, in the order of `source`."""
     hidden = np.zeros(source.shape, dtype=bool)
     for matrix in given:
         seen = np.isfinite(matrix)

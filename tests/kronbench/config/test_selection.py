@@ -1,0 +1,110 @@
+"""What a config selects, and that one written for the first release still selects the same."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from kronbench.config import layers
+from kronbench.config.study import Study
+from kronbench.errors import UserError
+
+FIRST_RELEASE = {
+    "structure": (["digits"], "bfcm_map bfcm ppca ledoit_wolf"),
+    "imputation": (["lfw_faces"], "mean biharmonic ppca hosvd matrixgp bfcm_map bfcm adaptivekronecker"),
+    "single_image": (["digits"], "raw pca hosvd matrixgp bfcm_map bfcm"),
+    "recognition": (["digits"], "raw pca ppca twodpca glram psopca twodppca bfcm"),
+}
+SERIES = "datasets: {log: {path: x.npy, time_axis: 0}}\n"
+CODE = "def hide(shape, rng, size=1): ...\ndef score(truth, fill): ...\ndef odd(a, b, c): ...\n"
+
+
+def fits(study):
+    return {tuple(fit.values()) for fit in study.fits}
+
+
+def released(data=None, more=""):
+    return {
+        (experiment, dataset, method)
+        for experiment, (datasets, methods) in FIRST_RELEASE.items()
+        for dataset in data or datasets
+        for method in f"{methods} {more}".split()
+    }
+
+
+def test_a_config_of_ones_own_inherits_nothing_new(study):
+    assert fits(study("study: mine")) == released()
+    assert (
+        study().settings["imputation", "lfw_faces"]["conditions"]
+        == "random fixed block dead_lines occlusion".split()
+    )
+
+
+@pytest.mark.parametrize("name", ["linear", "kroneckerseries", "hampel", "shrinkage_lda"])
+def test_a_name_that_now_ships_is_still_the_users(study, name):
+    found = study(f"methods: {{{name}: a.B}}\ndatasets: {{simulated_sensors: x.npy, aqi36: x.npy}}")
+    assert fits(found) == released(["simulated_sensors", "aqi36"], name)
+    assert found.methods[name].entry == {"class": "a.B"}
+    assert found.datasets["aqi36"].entry == {"path": "x.npy"}
+
+
+def test_the_quickstart_has_more_unless_the_command_line_selects(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    more = fits(Study(layers.load(overrides={"retry": True, "seed": 3}))) - released()
+    assert ("imputation", "simulated_sensors", "linear") in more
+    assert not {method for _, dataset, method in more if dataset == "simulated_sensors"} & {"bfcm", "ppca"}
+    assert fits(Study(layers.load(overrides={"run": list(FIRST_RELEASE)}))) == released()
+
+
+def test_a_further_experiment_runs_once_it_is_asked_for(study):
+    found = fits(study("run: [detection]\ndatasets: {mine: x.npy}"))
+    assert {each[:2] for each in found} == {("detection", "mine")} and (
+        "detection",
+        "mine",
+        "hampel",
+    ) in found
+
+
+def test_a_series_has_its_own_lists_until_the_config_gives_some(study):
+    settings = study(SERIES + "methods: {own: a.B}").settings["imputation", "log"]
+    assert {"linear", "own"} <= set(settings["methods"]) and "outages" in settings["conditions"]
+    settings = study(SERIES + "experiments: {imputation: {methods: [mean]}}").settings["imputation", "log"]
+    assert settings["methods"] == ["mean"] and "outages" in settings["conditions"]
+
+
+def test_own_masks_and_metrics_join_and_rerun_only_their_stages(study):
+    Path("own.py").write_text(CODE)
+    text = SERIES + "masks: {gone: 'own.py:hide', file: x.npy}\nmetrics: {mine: 'own.py:score'}\n"
+    before, after, where = study(SERIES), study(text), {"experiment": "imputation", "dataset": "log"}
+    settings = after.settings["imputation", "log"]
+    assert settings["conditions"][-2:] == ["gone", "file"] and settings["metrics"][-1] == "mine"
+    assert json.loads(after.experiment_spec("prepare", where))["settings"]["masks"]["file"]["path"] == "x.npy"
+
+    after = study(SERIES + "metrics: {mine: 'own.py:score'}")
+    assert after.fit_spec(where | {"method": "linear"}) == before.fit_spec(where | {"method": "linear"})
+    for stage, same in (("prepare", True), ("evaluate", False)):
+        assert (after.experiment_spec(stage, where) == before.experiment_spec(stage, where)) == same
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("metrics: {mae: 'own.py:score'}", "uses that name itself"),
+        ("metrics: {m: 'own.py:scor'}", "metrics.m: .*Did you mean 'score'"),
+        ("metrics: {m: 'own.py:odd'}", r"metrics.m: .*called with \(truth, fill\)"),
+        ("metrics: {m: {function: 'own.py:score', better: up}}", "unknown value 'up'"),
+        ("masks: {m: {function: 'own.py:hide', params: {sise: 2}}}", "masks.m: .*Did you mean 'size'"),
+        ("masks: {m: {function: outages, params: {share: 20}}}", "a fraction"),
+        ("masks: {m: outage}", "masks.m: .*Did you mean 'outages'"),
+        ("masks: {m: gone.npy}", "masks.m: .*gone.npy"),
+        ("masks: {m: {path: gone.npy}}", "masks.m: .*does not exist"),
+        ("masks: {m: {label: Mine}}", "masks.m"),
+        ("experiments: {imputation: {conditions: [blok]}}", "Did you mean 'block'"),
+        ("experiments: {imputation: {metrics: [rsme]}}", "Did you mean 'rmse'"),
+        ("datasets: {d: {path: x.npy, scored: x.npy}}", "truth"),
+    ],
+)
+def test_a_mistake_in_a_mask_or_metric_is_named(study, text, message):
+    Path("own.py").write_text(CODE)
+    with pytest.raises(UserError, match=message):
+        study(f"run: [imputation]\n{text}").check_methods()

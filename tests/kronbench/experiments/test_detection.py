@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from kronbench.data.damage import DAMAGE
+from kronbench.data.normalise import normalise
+from kronbench.experiments.base import Cell
+from kronbench.methods.filters import RobustPCA
+
+# It knows that clean entries are below 500, and mends `part` of what is wrong.
+ORACLE = """
+class Mine:
+    def __init__(self, sign=1, part=1.0):
+        self.sign, self.part = sign, part
+    def fit(self, X): ...
+    def outlier_scores(self, X):
+        return self.sign * np.abs(X - np.nanmedian(X, axis=0))
+    def repair(self, X):
+        return X + self.part * (np.nanmedian(X, axis=0) - X)
+"""
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_damage_changes_about_its_share_and_leaves_gaps(kind):
+    clean = np.random.default_rng(0).normal(size=(40, 10, 10) if kind == "hot" else (2000, 6))
+    clean[::9] = np.nan
+    damaged, bad = DAMAGE[kind](clean, 0.05, np.random.default_rng(1))
+    assert_array_equal(bad, np.isfinite(clean) & (damaged != clean))
+    assert_array_equal(np.isnan(damaged), np.isnan(clean))
+    assert bad.mean() == pytest.approx(0.05 * 8 / 9, rel=0.15)
+    if kind == "stuck":
+        assert (np.nan_to_num(np.diff(damaged, axis=0))[bad[1:]] == 0).all()
+
+
+def test_the_scores_describe_the_ranking_and_the_repair(experiment, dataset, method, run):
+    data = dataset(classes=1, each=30, spread=0)
+    tuned = method(ORACLE, grid={"sign": [-1, 1]}, params={"part": 0.5})
+    outcome = run(experiment("detection", share=0.05), data, tuned, Cell("spikes", 0))
+    assert outcome.scores["average_precision"][0].params == {"chosen": {"sign": 1}}
+    assert_allclose(
+        [outcome[each] for each in ("average_precision", "repair_mse", "false_alarms")], [1, 0.25, 0]
+    )
+    assert set(outcome.given) == {"matrices", "period", "any_bad"}
+
+
+@pytest.mark.parametrize("name", ["median_filter", "hampel", "robust_pca"])
+@pytest.mark.parametrize("data", [{"builtin": "lfw_faces"}, {"builtin": "simulated_sensors", "period": 24}])
+def test_each_rival_finds_spikes_far_above_chance(name, data, experiment, method, run):
+    outcome = run(experiment("detection", samples=6), normalise(**data), method(name), Cell("spikes", 0))
+    assert outcome["average_precision"] > 0.5 and outcome["repair_mse"] < 0.7
+
+
+def test_robust_pca_recovers_a_matrix_of_low_rank():
+    rng = np.random.default_rng(0)
+    clean = rng.normal(size=(60, 2)) @ rng.normal(size=(2, 50))
+    spikes = 10 * (rng.random(clean.shape) < 0.03)
+    assert_allclose(RobustPCA((5, 10)).outlier_scores(clean + spikes), spikes, atol=0.05)
+
+
+def test_a_method_that_only_fills_is_skipped(experiment, method):
+    assert "outlier_scores" in experiment("detection").unsuited_method(method("mean"))

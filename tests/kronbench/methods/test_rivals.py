@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+import yaml
+from numpy.testing import assert_allclose, assert_array_equal
+from studies import ROOT
+
+from kronbench.data.simulated import sensors
+from kronbench.methods import Method, adapters
+from kronbench.methods.low_rank import LRTCTNN, SoftImpute, shrink
+from kronbench.methods.series import Linear, SeasonalMean
+
+SHIPPED = yaml.safe_load((ROOT / "config/methods.yaml").read_text(encoding="utf-8"))["methods"]
+
+
+def holed(table, share=0.2):
+    return np.where(np.random.default_rng(0).random(table.shape) < share, np.nan, table)
+
+
+@pytest.mark.parametrize("shape", [(6, 40), (40, 6)])
+@pytest.mark.parametrize("spared", [0, 2])
+def test_shrinking_agrees_with_the_svd(shape, spared):
+    matrix = np.random.default_rng(0).normal(size=shape)
+    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    threshold = values[-2]
+    values[spared:] = np.maximum(values[spared:] - threshold, 0)
+    assert_allclose(shrink(matrix, threshold, spared), left * values @ right, atol=1e-9)
+
+
+def test_softimpute_ends_at_its_fixed_point():
+    rng = np.random.default_rng(0)
+    table = holed(rng.normal(size=(80, 3)) @ rng.normal(size=(3, 12)))
+    table -= np.nanmean(table, axis=0)
+    filled = SoftImpute(0.05, standardise=False, tol=1e-9, max_iter=5000).impute(table)
+    again = shrink(filled, 0.05 * np.linalg.norm(np.nan_to_num(table), 2))
+    assert_allclose(again[np.isnan(table)], filled[np.isnan(table)], atol=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1e4])
+def test_lrtc_recovers_a_tensor_of_low_rank_in_any_unit(unit):
+    rng = np.random.default_rng(0)
+    table = (
+        unit
+        * np.einsum("ar,br,cr->abc", *(rng.random((side, 2)) for side in (15, 12, 10))).reshape(-1, 10)[:-5]
+    )
+    model = LRTCTNN(12, truncation=0.15, start=0.3, tol=1e-6, max_iter=200).fit(table)
+    assert_allclose(model.impute(holed(table)), table, atol=0.01 * unit)
+
+
+def test_the_seasonal_mean_follows_the_phase_and_with_a_reach_the_drift():
+    steps = np.arange(400.0)
+    table = np.c_[np.sin(2 * np.pi * steps / 10), steps // 10]
+    gappy = table.copy()
+    gappy[103:108] = np.nan
+    assert_allclose(SeasonalMean(10).fit(gappy).impute(gappy)[:, 0], table[:, 0], atol=1e-9)
+    assert_allclose(SeasonalMean(10, reach=1).fit(gappy).impute(gappy), table, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "model", [Linear(), SeasonalMean(24, 1), SoftImpute(), LRTCTNN(start=0.3, standardise=True)]
+)
+def test_an_empty_and_a_constant_channel_are_filled_and_readings_kept(model):
+    table = holed(sensors()[:100])
+    table[:, 0], table[:, 1] = np.nan, table[:, 1] * 0 + 5
+    filled = model.fit(table).impute(table)
+    assert np.isfinite(filled).all()
+    assert_array_equal(filled[np.isfinite(table)], table[np.isfinite(table)])
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        SHIPPED["saits"]["params"] | {"epochs": 15},
+        {"model": "BRITS", "rnn_hidden_size": 32, "epochs": 30, "batch_size": 8},
+    ],
+    ids=["SAITS", "BRITS"],
+)
+def test_pypots_models_beat_the_mean(params, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))  # PyPOTS writes its settings there
+    pytest.importorskip("pypots", reason="PyPOTS is not installed; it is the extra `neural`")
+    truth, method = sensors(), Method.from_config("net", SHIPPED["saits"] | {"params": params}, ".")
+    table = holed(truth)
+    model = adapters.fit(method.build({"window": 12}, (8,), seed=0), table)
+    errors = adapters.fill(model, table) - truth[np.isnan(table)]
+    assert np.mean(errors**2) < 0.5 * truth.var(axis=0).mean()

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+import xarray as xr
+from scipy import stats
+
+from kronbench.report.comparisons import against_all
+from kronbench.report.ranking import lead, margin, significance
+from kronbench.report.sections import opening, standings
+from kronbench.report.study import Case
+from kronbench.store.results import Exhibit
+
+WHERE = ("imputation", "d", "random")
+
+
+def test_with_a_split_lost_the_ranking_and_the_margin_use_the_same_splits(draft):
+    """Over all that it finished, `own` has the lower mean, but only because it lost the hard split."""
+    draft.score(WHERE, "mean", "mse", [1.0, 2.0, 9.0]).score(WHERE, "own", "mse", [1.1, 2.2]).lose(
+        WHERE, "own", 2
+    )
+    study = draft.study()
+    assert opening.finding(study, opening.leads(study)) == (
+        "Filling gaps on d: mean is best, with 9.1% lower mean squared error than own on the splits that all "
+        "methods finished (not significant).\n"
+    )
+    texts = [getattr(block, "text", "") for block in standings.section(study).blocks]
+    (record,) = (text for text in texts if text.startswith("own has"))
+    assert "best score in 0 of 1 case, and loses 1" in record and "10% higher mean squared error" in record
+
+
+def test_a_paired_test_has_the_nadeau_bengio_correction(draft):
+    gains = np.array([0.5, 1.0, 1.5, 0.2, 0.9, 1.1])
+    draft.score(WHERE, "a", "mse", np.ones(6)).score(WHERE, "b", "mse", 1 + gains)
+    (comparison,) = against_all(draft.study(), Case(*WHERE), "a", "mse")
+    t = stats.ttest_1samp(gains, 0).statistic / np.sqrt(1 + 6 * 0.1)
+    assert comparison.p == pytest.approx(2 * stats.t.sf(t, 5))
+
+
+def test_on_a_fixed_mask_the_bootstrap_is_paired(draft):
+    """Both scores swing widely from draw to draw, but together."""
+    swings, noise = np.random.default_rng(0).normal(size=(2, 200))
+    for method, draws in {"a": 5 + swings, "b": 5.1 + swings + 0.01 * noise}.items():
+        draft.score(WHERE, method, "mse", [draws.mean()]).score(WHERE, method, "blocks", [25])
+        arrays = xr.Dataset({"resampled": (("metric", "draw"), [draws])}, {"metric": ["mse"]})
+        draft.exhibits.append(Exhibit(*WHERE[:2], method, WHERE[2], 0, {}, arrays))
+    (contest,) = lead(draft.study(), *WHERE[:2]).contests
+    assert contest.side.method == "a" and contest.wins
+    assert contest.sample.estimate.high > contest.rival_sample.mean
+    assert contest.gain.high - contest.gain.mean == pytest.approx(2.064 * 0.01, rel=0.1)
+
+
+def test_the_lead_counts_its_losses_and_names_each_strongest_rival(draft):
+    errors = {"random": (1, 2, 4), "fixed": (1, 4, 1.25), "block": (3, 2, 9)}
+    for condition, row in errors.items():
+        for method, error in zip("abc", row, strict=True):
+            draft.score((*WHERE[:2], condition), method, "mse", error * (1 + 0.01 * np.arange(-2, 3)))
+    study = draft.study()
+    best = lead(study, *WHERE[:2])
+    assert (best.method, best.ahead, best.rivals(study)) == ("a", 2, "b and c")
+    assert margin(best.contests, study.metric("mse")) == "from 50% higher to 50% lower mean squared error"
+    assert margin(best.contests[:2], study.metric("mse")) == "20% to 50% lower mean squared error"
+    assert significance(best.contests) == "significantly ahead in 2 of 3 cases, behind in 1"
+
+
+def test_a_rate_leads_by_points(draft):
+    where = ("single_image", "d", "single")
+    draft.score(where, "a", "accuracy", [0.7]).score(where, "b", "accuracy", [0.75])
+    study = draft.study()
+    best = lead(study, *where[:2])
+    assert margin(best.contests, study.metric("accuracy")) == "5.0 points higher accuracy"
+    assert (best.method, significance(best.contests)) == ("b", "too few splits for a test")
