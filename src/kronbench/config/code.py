@@ -9,7 +9,6 @@ from kronbench.config.datasets import Dataset
 from kronbench.config.layers import Config
 from kronbench.config.sources import reached_from
 from kronbench.data.mask import BUILT_IN
-from kronbench.errors import UserError
 from kronbench.methods.loading import source_file
 
 
@@ -37,9 +36,7 @@ def folder_of(entry: Any, folder: Path) -> str:
 
 def located(config: Config, section: str, name: str) -> dict[str, Any]:
     """A mask's or a metric's entry as a job needs it: with where its code or file is, and without its wording."""
-    folder, entry = config.folders.get((section, name)), config.values[section][name]
-    if folder is None:
-        raise UserError(f"{section}.{name} needs a `function`" + " or a `path`" * (section == "masks") + ".")
+    folder, entry = config.folders[section, name], config.values[section][name]
     entry = {key: value for key, value in entry.items() if key not in ("label", "unit", "better")}
     if "path" not in entry:
         return entry | {"folder": folder_of(entry, folder)}

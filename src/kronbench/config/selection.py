@@ -55,6 +55,9 @@ def check(values: Mapping[str, Any]) -> None:
     for section, taken in _TAKEN.items():
         for name in values[section].keys() & taken:
             raise UserError(f"{section}.{name}: kronbench uses that name itself. Choose another.")
+    for name, entry in values["masks"].items():
+        if not entry.keys() & {"function", "path"}:
+            raise UserError(f"masks.{name} needs a `function` or a `path`.")
     known = {section: list(values[section]) for section in LISTS}
     known["masks"] += [*BUILT_IN, WITHHELD]
     known["metrics"] += FILL_METRICS

@@ -54,7 +54,7 @@ def test_robust_pca_recovers_a_matrix_of_low_rank():
     rng = np.random.default_rng(0)
     clean = rng.normal(size=(60, 2)) @ rng.normal(size=(2, 50))
     spikes = 10 * (rng.random(clean.shape) < 0.03)
-    assert_allclose(RobustPCA((5, 10)).outlier_scores(clean + spikes), spikes, atol=0.05)
+    assert_allclose(RobustPCA((5, 10), contamination=0.05).repair(clean + spikes), clean, atol=0.01)
 
 
 def test_a_method_that_only_fills_is_skipped(experiment, method):

@@ -72,7 +72,7 @@ def test_a_csv_has_labels_beside_its_keys(whole_report):
         csv.DictReader((whole_report / "tables/single_image.csv").read_text(encoding="utf-8").splitlines())
     )
     labels = ["method", "method_label", "condition_label", "metric_label", "unit"]
-    assert [rows[1][key] for key in labels] == [
+    assert [rows[2][key] for key in labels] == [
         "adaptivekronecker",
         "adaptivekronecker (ours)",
         "one image",

@@ -67,10 +67,12 @@ def _protocol(study: Study, dataset: str) -> str:
 def _tables(study: Study, dataset: str) -> list[Block]:
     """A table for each metric, or one for them all if there is one mask. Further shipped metrics are folded."""
     label, found = study.data_label(dataset), masks(study, dataset)
-    metrics = study.settings(NAME, dataset).get("metrics", ["mse"])
+    lead, *others = study.settings(NAME, dataset).get("metrics", ["mse"])
+    scored = set(study.ok.loc[study.ok["dataset"] == dataset, "metric"])
+    metrics = [lead, *(each for each in others if each in scored)]
     blocks: list[Block] = []
     for group in [metrics] if len(found) == 1 else [[metric] for metric in metrics]:
-        metric, first = study.metric(group[0]), group[0] == metrics[0]
+        metric, first = study.metric(group[0]), group[0] == lead
         name = file_name(NAME, dataset, *group * (not first))
         if len(found) == 1:
             columns = [
