@@ -1,6 +1,6 @@
 """The spread of a score on one fixed mask, from a bootstrap over blocks of time.
 
-Errors that are close in time are alike, so whole blocks of steps are drawn, with replacement (Carlstein 1986).
+Errors that are close in time are alike, so whole blocks are drawn, with replacement (Carlstein 1986).
 Every method gets the same draws, and so their differences are paired. In a stack, a sample counts as a step.
 """
 

@@ -1,14 +1,16 @@
 import atexit
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 from snakemake.logging import logger
 
 from kronbench.config import layers
 from kronbench.config.resources import fit_minutes, fit_threads, memory, minutes, time_to_give_up
 from kronbench.config.study import Study
-from kronbench.controller import console, ending, jobs, retries
+from kronbench.controller import console, ending, jobs, retries, stale
 from kronbench.errors import UserError
+from kronbench.store.origin import note_command
 
 
 @contextmanager
@@ -21,8 +23,6 @@ def plain_errors():
 
 with plain_errors():
     study = Study(layers.load(workflow.config_settings.configfiles, workflow.config_settings.config))
-    if workflow.is_main_process:
-        study.check_methods()
 
 RESULTS = study.folder
 DATA = f"{RESULTS}/work/data/{{dataset}}.h5"
@@ -58,22 +58,30 @@ def run_stage(stage, params, input, output, log, threads, **options):
     jobs.run_job(stage, params.spec, input, output, log[0], study.options | options, cores)
 
 
-def has_report():
-    """Whether the run asked for the report, and it is now up to date."""
-    if not is_running_jobs() or workflow.dag is None:
+def report_is_current():
+    """Whether the report is up to date, or None if the run did not ask for it."""
+    if not is_running_jobs():
+        return None
+    if workflow.dag is None:  # the study was refused
         return False
     asked, pending = ({job.name for job in each} for each in (workflow.dag.jobs, workflow.dag.needrun_jobs()))
-    return "report" in asked - pending
+    return "report" not in pending if "report" in asked else None
 
 
 if workflow.is_main_process:
-    atexit.register(lambda: ending.say_last(study, has_report()))  # also when there is nothing to do
+    atexit.register(lambda: ending.say_last(study, report_is_current()))  # also when there is nothing to do
+    note_command()
+    with plain_errors():
+        study.check_methods()
     if not workflow.output_settings.verbose:
         console.quieten(logger, is_running_jobs, show_progress=not workflow.output_settings.quiet)
 
 
 onstart:
     jobs.stop_on_signals()
+    if report_is_current() is False:  # now, since a run that is killed has no ending
+        with plain_errors():
+            stale.mark(Path(RESULTS, "report.html"), True)
     retries.note_retries(RETRIED)
     if workflow.dag_settings.forceall or "fit" in workflow.dag_settings.forcerun:
         retries.forget(FITS)

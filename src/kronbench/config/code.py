@@ -35,7 +35,7 @@ def folder_of(entry: Any, folder: Path) -> str:
 
 
 def located(config: Config, section: str, name: str) -> dict[str, Any]:
-    """A mask's or a metric's entry as a job needs it: with where its code or file is, and without its wording."""
+    """A mask's or a metric's entry as a job needs it: with its code's or file's place, and no wording."""
     folder, entry = config.folders[section, name], config.values[section][name]
     entry = {key: value for key, value in entry.items() if key not in ("label", "unit", "better")}
     if "path" not in entry:

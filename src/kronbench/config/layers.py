@@ -2,8 +2,8 @@
 
 Mappings define and merge; lists select and are replaced.
 
-Every study starts from `config.yaml`, whose lists therefore never grow: a config must run tomorrow what it runs
-today. What the quickstart shows beyond them is in `quickstart.yaml`, which a study of one's own does not inherit.
+Every study starts from `config.yaml`, whose lists therefore never grow: a config must run the same study
+after an upgrade. What the quickstart adds is in `quickstart.yaml`, which others do not inherit.
 """
 
 from collections.abc import Mapping, Sequence
@@ -47,7 +47,8 @@ def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None)
     layers = [(path, read_yaml(path)) for path in SHIPPED]
     layers += [(QUICKSTART, _from_quickstart(layers[-1][1], own_layers)), *own_layers]
 
-    values, folders, own = defaults() | {"masks": {}, "metrics": {}}, {}, []
+    values: dict[str, Any] = defaults() | {"masks": {}, "metrics": {}}
+    folders, own = {}, []
     for path, layer in layers:
         layer = {key: value for key, value in layer.items() if value is not None}
         _spell_out(layer, path.parent, values)
@@ -77,18 +78,18 @@ def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None)
 
 
 def _from_quickstart(base: Mapping[str, Any], own_layers: Sequence[Layer]) -> dict[str, Any]:
-    """All of it, if the user selects nothing. Else only the sections of the further experiments that they run."""
+    """All of it, if the user selects nothing. Else only the further experiments that they run."""
     quickstart, overrides = read_yaml(QUICKSTART), own_layers[-1][1]
     if len(own_layers) == 1 and not overrides.keys() & {"run", "experiments", *_DEFINING_KEYS}:
         return quickstart
-    run = next((layer["run"] for _, layer in reversed(own_layers) if layer.get("run")), [])
+    run: Any = next((layer["run"] for _, layer in reversed(own_layers) if layer.get("run")), [])
     further = quickstart["experiments"].keys() - base["experiments"].keys()
     asked = [name for name in further if isinstance(run, list) and name in run]
     return {"experiments": {name: quickstart["experiments"][name] for name in asked}}
 
 
 def _yield_to(layer: Mapping[str, Any], values: dict[str, Any]) -> None:
-    """A setting that this layer gives an experiment holds for series too, over what earlier ones gave them."""
+    """A setting that this layer gives an experiment replaces what earlier ones gave it for series."""
     given = layer.get("experiments")
     for name, section in given.items() if isinstance(given, dict) else ():
         earlier = values.get("experiments", {}).get(name)

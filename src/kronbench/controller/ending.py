@@ -6,10 +6,13 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from kronbench.cluster.sandbox import stopping
 from kronbench.config.study import Study
+from kronbench.controller import stale
+from kronbench.errors import UserError
 
 LINE_WIDTH = 100
 
@@ -24,13 +27,23 @@ def note_errors(logs: Iterable[str]) -> None:
     errors.extend(parts[-1].strip() for text in texts if len(parts := _ERROR.split(text)) > 1)
 
 
-def say_last(study: Study, has_report: bool) -> None:
-    """Print the finding and the report's path, and then whatever went wrong."""
-    if has_report:
+def say_last(study: Study, current: bool | None) -> None:
+    """Print the finding and the report's path, and then whatever went wrong.
+
+    `current` is whether the report is up to date, or None if the run did not ask for it.
+    """
+    report = Path(study.folder, "report.html")
+    if current is not None:
+        with suppress(UserError):  # a full disk must not hide the errors below
+            stale.mark(report, not current)
+    if current is False and report.exists():
+        print(f"{report} is stale: it is from an earlier run.", file=sys.stderr)
+    if current:
         finding = Path(study.folder, "finding.txt")
         if finding.exists():
-            print(textwrap.fill(finding.read_text(encoding="utf-8").strip(), LINE_WIDTH), file=sys.stderr)
-        print(f"The report is {study.folder}/report.html", file=sys.stderr)
+            for line in finding.read_text(encoding="utf-8").splitlines():
+                print(textwrap.fill(line, LINE_WIDTH), file=sys.stderr)
+        print(f"The report is {report}", file=sys.stderr)
     warn_of_lost_cells(study)
     if stopping.is_set() and not errors:
         print("The run was stopped. Run it again to go on from here.", file=sys.stderr)

@@ -19,7 +19,7 @@ def outages(shape: Shape, share: float, rng: Generator, length: Sequence[int] = 
     while hidden < share * mask.size:
         start, size = rng.integers(steps), rng.integers(shortest, longest + 1)
         run = mask[start : start + size, rng.integers(channels)]
-        hidden += np.count_nonzero(~run)
+        hidden += int((~run).sum())
         run[:] = True
     return mask
 

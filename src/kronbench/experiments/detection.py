@@ -1,7 +1,6 @@
 """Find entries that are bad and not marked as such, and repair them."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -56,7 +55,7 @@ class Detection(Experiment):
         if not is_series(data):
             clean = clean[np.sort(rng.permutation(hiding.usable(data))[: self.settings["samples"]])]
         damaged, bad = DAMAGE[cell.condition](clean, self.settings["share"], rng)
-        # Draws share samples, or for a series their bad entries' surroundings. Past half, the damage tells them apart.
+        # Draws share their samples. Past half of them, it is the damage that tells draws apart.
         shared = overlap(min(len(clean) / len(data["matrices"]), 0.5))
         given = {"matrices": (dims, damaged), "period": hiding.period_of(data) or 0, "any_bad": bad.any()}
         return xr.Dataset(given), xr.Dataset(
@@ -70,9 +69,9 @@ class Detection(Experiment):
             raise Unsuited("this draw damages no entry; raise experiments.detection.share")
         hints: dict[str, Any] = {"period": int(given["period"]) or None}
         hints |= {"contamination": share} if method.takes("contamination") else {}
-        build = partial(
-            method.build, shape=damaged.shape[1:], seed=self.seed_of("method", cell.name), **hints
-        )
+
+        def build(setting: Setting) -> Any:
+            return method.build(setting, damaged.shape[1:], self.seed_of("method", cell.name), **hints)
 
         # No method may know which entries are bad, so settings are judged on further ones that we add.
         worse, added = DAMAGE[cell.condition](damaged, share, self.rng("validation", cell.name))

@@ -40,7 +40,7 @@ def fill_scores(
     std = result["std"].values * abs(to_own) if "std" in result else None
 
     def apply(name: str, function: Function, at: Any) -> float:
-        offered = {key: x[at] for key, x in {"std": std, "where": where}.items() if function.takes(key)}  # type: ignore[index]
+        offered = {key: x[at] for key, x in {"std": std, "where": where}.items() if function.takes(key)}
         try:
             return float(function(truth[at], fill[at], **offered))
         except Exception as error:

@@ -55,7 +55,7 @@ def withheld(data: xr.Dataset, scored: np.ndarray | bool) -> Draw:
 def some_samples(
     data: xr.Dataset, mask: Mask, share: float, counts: list[int], count: int, rng: Generator
 ) -> Draw:
-    """`count` samples of a stack. The draws for all `counts` are nested, share a scale, and score the same."""
+    """`count` samples of a stack. Draws of all `counts` are nested, and share their scale and answers."""
     pool = usable(data)
     drawn = rng.permutation(pool)[: max(counts)]
     hidden = mask_of(data.isel(sample=np.sort(drawn)), mask, share, rng)
@@ -72,7 +72,7 @@ def divide(data: xr.Dataset, draw: Draw) -> tuple[xr.Dataset, xr.Dataset]:
     """What `fit` is given, and what is kept from it. A stack is centred and scaled, and a series is not."""
     centre, scale = (0.0, 1.0) if is_series(data) else (draw.centre, draw.scale)
     gaps, dims = np.isnan(draw.damaged), data["matrices"].dims
-    n_train, n_test = np.count_nonzero(~gaps), np.count_nonzero(np.isfinite(draw.truth[gaps]))
+    n_train, n_test = int((~gaps).sum()), int(np.isfinite(draw.truth[gaps]).sum())
     # Draws share hidden entries, and those of a stack share samples too. Past half, masks tell them apart.
     shared = 0.0 if is_series(data) else overlap(min(len(gaps) / draw.pool, 0.5))
     low, high = data.attrs.get("range", (0, 1))

@@ -22,7 +22,7 @@ def own_intervals(model: Any, matrices: np.ndarray, fill: np.ndarray, std: np.nd
     """The model's `impute_interval` at every level, unless it only restates the deviations."""
     if not hasattr(model, "impute_interval"):
         return xr.Dataset()
-    # Each call may cost a whole fill. A bound or a skew would show in the widest interval, so that one decides.
+    # Each call may cost a whole fill. A bound or a skew would show in the widest interval.
     widest = adapters.interval(model, matrices, LEVELS[-1])
     if std is not None and np.allclose(widest - fill, gaussian_interval(0 * fill, std, LEVELS[-1]), atol=0):
         return xr.Dataset()

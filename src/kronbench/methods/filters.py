@@ -22,7 +22,7 @@ class Detector(ABC):
 
     @abstractmethod
     def compare(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The estimate and the score of each entry of a stack, or of a series (time, channel), without gaps."""
+        """The estimate and the score of each entry of a stack or a series that has no gaps."""
 
     def fit(self, X: np.ndarray) -> Self:
         return self
@@ -45,7 +45,7 @@ class Detector(ABC):
 
 
 class MedianFilter(Detector):
-    """The distance from the median of a `window` along time, or along each axis of a sample that is as long."""
+    """The distance from the median of a `window` along time, or along each longer axis of a sample."""
 
     def __init__(self, shape: tuple[int, ...], window: int = 3, contamination: float = 0.01) -> None:
         super().__init__(shape, contamination)
@@ -82,7 +82,7 @@ class HampelFilter(MedianFilter):
 class RobustPCA(Detector):
     """Principal component pursuit (Candes, Li, Ma and Wright 2011): min |L|_* + lambda |S|_1 with L + S = X.
 
-    lambda is `weight` / sqrt(longer side). X has a sample a row or, with `each_sample`, is each sample in turn.
+    lambda is `weight` / sqrt(longer side). X has a sample a row or, with `each_sample`, is one sample.
     """
 
     GROWTH, ITERATIONS, TOLERANCE = 1.3, 60, 1e-5  # of the inexact augmented Lagrangian method

@@ -68,8 +68,8 @@ class SoftImpute:
 class LRTCTNN:
     """Low-rank tensor completion with a truncated nuclear norm (Chen, Yang and Sun 2020), for a series.
 
-    The series is folded into a tensor M of (period, phase, channel). ADMM minimises the sum over its axes k of
-    the singular values of unfolding k, less the largest ceil(`truncation` * side k), with equal weights 1/3:
+    The series is folded into a tensor M of (period, phase, channel). ADMM minimises the mean, over its axes
+    k, of the summed singular values of unfolding k, less the largest ceil(`truncation` * side k):
 
         X_k <- shrink_k(M - T_k / rho, 1 / (3 rho))
         M   <- mean_k(X_k + T_k / rho)  at the gaps

@@ -90,7 +90,8 @@ class Method:
             taken = " or ".join(KINDS[kind] for kind in kinds)
             return f"it takes {taken}, not {KINDS[kind_of(shape)]}"
         if limit and prod(shape) > limit:
-            return f"too slow on samples of {prod(shape)} entries; methods.{self.name}.max_entries allows {limit}"
+            allowed = f"methods.{self.name}.max_entries allows {limit}"
+            return f"too slow on samples of {prod(shape)} entries; {allowed}"
         return None
 
     def within(self, experiment: str) -> Method:

@@ -49,7 +49,8 @@ def import_beside(module: str, folder: Path) -> ModuleType:
 def run_file(file: Path) -> ModuleType:
     """The module in this file. Inside a package, it may import its neighbours by relative names too."""
     file = file.resolve()
-    folder, packages = file.parent, []
+    folder = file.parent
+    packages: list[str] = []
     while (folder / "__init__.py").is_file() and folder.name.isidentifier():
         folder, packages = folder.parent, [folder.name, *packages]
     source = file.read_bytes()

@@ -2,8 +2,8 @@
 
 A claim is a family of paired comparisons on one data set. It is
 
-- reproduced if every comparison is significant in the claimed direction or, for a claim that there is no gain,
-  if every 95% interval ends below the claim's margin;
+- reproduced if every comparison is significant in the claimed direction or, for a claim that there is no
+  gain, if every 95% interval ends below the claim's margin;
 - not reproduced if one is significant the other way, or is not significant and rules out a gain as large
   as the published one;
 - inconclusive otherwise, or if a method that it names has no score;

@@ -20,7 +20,7 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """`gain` is positive where `side` is better than `rival`. `p` is its p-value, corrected for so many `tests`.
+    """`gain` is positive where `side` is better than `rival`. `p` is corrected for so many `tests`.
 
     Both samples hold only the splits on which the two were compared.
     """
@@ -49,7 +49,7 @@ class Comparison:
 def compare(
     study: Study, pairs: Iterable[tuple[Side, Side]], metric: str, splits: Collection[int] = ()
 ) -> list[Comparison]:
-    """Test each pair on `splits`, or on all that both finished. The pairs are one family for Holm's correction."""
+    """Test each pair on `splits`, or on all that both finished. Holm's correction is over the pairs."""
     family = []
     for side, rival in pairs:
         ours, theirs = study.sample(*side, metric), study.sample(*rival, metric)

@@ -60,7 +60,7 @@ def rankings(study: Study, experiment: str, dataset: str) -> list[Ranking]:
 def _ranking(study: Study, title: str, case: Case, metric: str) -> Ranking:
     samples = {method: study.sample(case, method, metric) for method in study.methods(case.experiment)}
     splits: frozenset[int] = frozenset()
-    ranked = []
+    ranked: list[str] = []
     for method in sorted(samples, key=lambda method: -len(samples[method].values)):
         own = frozenset(samples[method].values)
         if shared := splits & own if ranked else own:  # one that shares no split with the rest has no rank
@@ -72,7 +72,7 @@ def _ranking(study: Study, title: str, case: Case, metric: str) -> Ranking:
 
 
 def margin(contests: Sequence[Comparison], metric: Metric) -> str:
-    """`12% lower RMSE`, or the range over several contests. Rates differ by points, and the rest by their unit."""
+    """`12% lower RMSE`, or the range over several contests. Rates differ by points."""
     rivals = np.array([each.rival_sample.mean for each in contests])
     gains = np.array([each.gain.mean for each in contests])
     relative = metric.sign < 0 and not metric.percent and rivals.min() > 0

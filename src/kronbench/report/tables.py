@@ -95,7 +95,7 @@ def _quotes(quote: Mapping[str, Any], columns: Sequence[Column]) -> bool:
 
 
 def paired_tables(study: Study, name: str, columns: Sequence[Column]) -> list[Table]:
-    """The first method with scores, which is the paper's own if it ran, and each of the user's, against the rest."""
+    """The first method with scores (the paper's own, if it ran) and each of the user's, against the rest."""
     scored = [
         m for m in _methods(study, columns) if any(study.rows(each.case, m, each.metric) for each in columns)
     ]
@@ -119,9 +119,9 @@ def _paired_table(
     label = study.label(method)
     caption = (
         f"Gain of {label} over each other method, with its 95% interval. Positive favours {label}. Paired "
-        "t-tests, with the Nadeau-Bengio correction over splits or a block bootstrap on a fixed mask; ▲ and ▼ "
-        "mark p below 0.05. Holm's correction here is for a whole column. A paper's claim is corrected for its "
-        "own, fewer tests, so the same comparison can have a smaller p there."
+        "t-tests, with the Nadeau-Bengio correction over splits or a block bootstrap on a fixed mask; ▲ and "
+        "▼ mark p below 0.05. Holm's correction here is for a whole column. A paper's claim is corrected "
+        "for its own, fewer tests, so the same comparison can have a smaller p there."
     )
     folded_as = f"Paired tests of {label}"
     return Table(name, caption, _header(columns), list(rows.values()), pd.DataFrame(records), 1, folded_as)

@@ -36,7 +36,7 @@ CONDITIONS = {
 
 
 def format_p(p: float, tests: int = 1) -> str:
-    """A p-value, with the size of the family that it is corrected for: another family gives another figure."""
+    """A p-value, with the size of its family: corrected for other tests, it would be another figure."""
     if not isfinite(p):
         return "no test"
     value = f"p < {SMALLEST_P}" if p < SMALLEST_P else f"p = {p:.3f}"

@@ -34,10 +34,13 @@ def released(data=None, more=""):
 
 def test_a_config_of_ones_own_inherits_nothing_new(study):
     assert fits(study("study: mine")) == released()
-    assert (
-        study().settings["imputation", "lfw_faces"]["conditions"]
-        == "random fixed block dead_lines occlusion".split()
-    )
+    assert study().settings["imputation", "lfw_faces"]["conditions"] == [
+        "random",
+        "fixed",
+        "block",
+        "dead_lines",
+        "occlusion",
+    ]
 
 
 @pytest.mark.parametrize("name", ["linear", "kroneckerseries", "hampel", "shrinkage_lda"])

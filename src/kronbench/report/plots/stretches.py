@@ -7,6 +7,7 @@ from math import ceil
 
 import numpy as np
 import xarray as xr
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.ndimage import binary_dilation
@@ -18,17 +19,17 @@ ACROSS, PANEL_HEIGHT, LEGEND_HEIGHT = 2, 1.9, 0.6  # panels, inches, inches
 
 
 def stretches(panels: Mapping[str, Mapping[str, xr.Dataset]], looks: Mapping[str, Look]) -> Figure:
-    """A panel for each title. In it, each method has `truth`, `damaged`, `restored` and maybe `low` and `high`."""
+    """A panel for each title. A fill has `truth`, `damaged`, `restored`, and maybe `low` and `high`."""
     down = ceil(len(panels) / ACROSS)
     figure = Figure((WIDTH, PANEL_HEIGHT * down + LEGEND_HEIGHT), layout="constrained")
-    handles = {}
+    handles: dict[str, Artist] = {}
     for index, (title, fills) in enumerate(panels.items()):
         axes = figure.add_subplot(down, ACROSS, index + 1)
         axes.set_title(brief(title, 62), size=8.5)
         _panel(axes, fills, looks)
         axes.set(xlabel="steps" * (index >= len(panels) - ACROSS), ylabel="reading" * (index % ACROSS == 0))
-        handles |= dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
-    figure.legend(handles.values(), handles, loc="outside lower center", ncols=4)
+        handles |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=4)
     return figure
 
 

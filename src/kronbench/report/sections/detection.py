@@ -27,8 +27,8 @@ def section(study: Study) -> Section:
             for metric in ("average_precision", "repair_mse", "false_alarms")
         )
         caption = (
-            f"Finding and repairing the bad entries of {label}. An average precision of 1 ranks every bad entry "
-            "above every clean one. The error is over all entries, as a share of that before repair."
+            f"Finding and repairing the bad entries of {label}. An average precision of 1 ranks every bad "
+            "entry above every clean one. The error is over all entries, as a share of that before repair."
         )
         changed = score_table(
             study, file_name(NAME, dataset, "alarms"), "Percent of clean entries changed.", alarms
@@ -40,8 +40,9 @@ def section(study: Study) -> Section:
             *(replace(table, folded_as="Clean entries that were changed") for table in changed),
         ]
     summary = (
-        f"About {study.settings(NAME)['share']:.1%} of the entries are made bad ({splits(study, NAME, 'draw')}), "
-        "and no method is told which. A method with settings to choose is tuned on further damage of the same "
-        "kind, and one that takes `contamination` is told the true share. Robust gets neither help."
+        f"About {study.settings(NAME)['share']:.1%} of the entries are made bad "
+        f"({splits(study, NAME, 'draw')}), and no method is told which. A method with settings to choose is "
+        "tuned on further damage of the same kind, and one that takes `contamination` is told the true "
+        "share. Robust gets neither help."
     )
     return Section(NAME, TASKS[NAME], summary.replace("`", ""), blocks)

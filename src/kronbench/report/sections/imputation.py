@@ -33,8 +33,8 @@ def section(study: Study) -> Section:
     trends = [figure for of_series in (False, True) for figure in _trends(study, of_series)]
     blocks += [Heading("Longer gaps, more samples, more time"), *trends] if trends else []
     summary = (
-        "Entries are hidden, and each method fills them in. Its settings are chosen on further entries held out "
-        "from the observed ones, so no method sees what it is scored on. Real gaps are never scored."
+        "Entries are hidden, and each method fills them in. Its settings are chosen on further entries held "
+        "out from the observed ones, so no method sees what it is scored on. Real gaps are never scored."
     )
     return Section(NAME, TASKS[NAME], summary, blocks + _unconverged(study))
 
@@ -65,7 +65,7 @@ def _protocol(study: Study, dataset: str) -> str:
 
 
 def _tables(study: Study, dataset: str) -> list[Block]:
-    """A table for each metric, or one for them all if there is one mask. Further shipped metrics are folded."""
+    """A table for each metric, or one for them all if there is one mask. Minor ones are folded."""
     label, found = study.data_label(dataset), masks(study, dataset)
     lead, *others = study.settings(NAME, dataset).get("metrics", ["mse"])
     scored = set(study.ok.loc[study.ok["dataset"] == dataset, "metric"])

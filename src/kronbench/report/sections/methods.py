@@ -51,7 +51,7 @@ def section(study: Study) -> Section | None:
     header = [Entry(title) for title in ("Method", "What it is", "Reference")]
     table = Table("methods", "The methods of this study.", header, rows, pd.DataFrame(records), 3)
     summary = (
-        "What is tuned is chosen anew in each split, from training data alone. The config under Provenance has "
-        "every parameter and grid."
+        "What is tuned is chosen anew in each split, from training data alone. The config under Provenance "
+        "has every parameter and grid."
     )
     return Section("methods", "The methods", summary, [table])

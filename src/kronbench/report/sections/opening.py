@@ -1,4 +1,4 @@
-"""The first screen: for each task and data set, the best method, its margin, and whether that is significant."""
+"""The first screen: for each task and data set, the best method, its margin, and its significance."""
 
 from __future__ import annotations
 

@@ -12,8 +12,8 @@ from kronbench.report.wording import TIMES, counted, listing
 _STATISTICS = [
     "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning 52.",
     "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scand. J. Statistics 6.",
-    "Carlstein, E. (1986). The use of subseries values for estimating the variance of a general statistic from a "
-    "stationary sequence. Annals of Statistics 14.",
+    "Carlstein, E. (1986). The use of subseries values for estimating the variance of a general statistic "
+    "from a stationary sequence. Annals of Statistics 14.",
 ]
 _BIBTEX = """@software{{kronbench,
   author  = {{{{The kronbench contributors}}}},
@@ -30,7 +30,8 @@ def describe_data(study: Study, dataset: str) -> str:
     if len(sides) == 1:
         return f"{counted(samples, 'step')} of {counted(sides[0], 'channel')}"
     classes = f" in {about['classes']:,} classes" if about.get("classes") else ""
-    return f"{samples:,} {'matrices' if len(sides) == 2 else 'arrays'} of {f' {TIMES} '.join(map(str, sides))}{classes}"
+    noun, size = "matrices" if len(sides) == 2 else "arrays", f" {TIMES} ".join(map(str, sides))
+    return f"{samples:,} {noun} of {size}{classes}"
 
 
 def section(study: Study) -> Section:
@@ -54,8 +55,9 @@ def section(study: Study) -> Section:
         Listing("The whole config", config),
         Heading("What to cite"),
         Paragraph(
-            "Cite each method by its reference under “The methods”, and each data set by its credit above. For "
-            "the benchmark and the methods marked as ours, cite kronbench; for the tests, the papers below."
+            "Cite each method by its reference under “The methods”, and each data set by its credit above. "
+            "For the benchmark and the methods marked as ours, cite kronbench; for the tests, the papers "
+            "below."
         ),
         Listing("BibTeX", _BIBTEX.format(version=versions.get("kronbench", ""), note=note), open=True),
         *map(Paragraph, _STATISTICS),
@@ -74,9 +76,10 @@ def _run(study: Study) -> list[Block]:
         return []
     code = f"commit {run['commit']}" if run["commit"] else "an installed package, which has no commit"
     text = (
-        f"The scores were gathered on {run['date']}, by kronbench {study.provenance['versions']['kronbench']} "
-        f"({code}), on {run['processor']} with {counted(run['cores'], 'core')} ({run['system']}). "
-        "Fits that ran on a cluster were timed on its nodes."
+        f"The scores were gathered on {run['date']}, by kronbench "
+        f"{study.provenance['versions']['kronbench']} ({code}), on {run['processor']} with "
+        f"{counted(run['cores'], 'core')} ({run['system']}). Fits that ran on a cluster were timed on its "
+        "nodes."
     )
     return [Paragraph(text), *([Listing("The command", run["command"], open=True)] if run["command"] else [])]
 

@@ -39,8 +39,8 @@ def section(study: Study) -> Section:
     summary = (
         f"Each method learns features from r images a class. Up to {study.settings(NAME)['test_per_class']} "
         "other images of each class then take the label of their nearest training image, or the one that a "
-        f"classifier gives them ({common.splits(study, NAME)}, shared by all methods). The paper reports the best rank "
-        "on the test set, which flatters a method with many ranks to try; beside it stands the error at a "
-        "rank chosen on the training images alone."
+        f"classifier gives them ({common.splits(study, NAME)}, shared by all methods). The paper reports the "
+        "best rank on the test set, which flatters a method with many ranks to try; beside it stands the "
+        "error at a rank chosen on the training images alone."
     )
     return Section(NAME, "Recognition", summary, blocks)

@@ -26,8 +26,8 @@ def filled(study: Study, dataset: str) -> list[Figure]:
     if not panels:
         return []
     caption = (
-        f"Filled stretches of {study.data_label(dataset)}. Each mask shows a usual gap and a long one, chosen by "
-        "length alone, and its two best methods. Gaps are grey, and a band is a 90% interval."
+        f"Filled stretches of {study.data_label(dataset)}. Each mask shows a usual gap and a long one, "
+        "chosen by length alone, and its two best methods. Gaps are grey, and a band is a 90% interval."
     )
     drawing = stretches(panels, looks(study, study.methods(NAME)))
     return [Figure(file_name(NAME, dataset, "stretches"), caption, drawing)]
@@ -35,8 +35,8 @@ def filled(study: Study, dataset: str) -> list[Figure]:
 
 def against_gap_length(study: Study, panels: dict[str, Case]) -> list[Figure]:
     caption = (
-        "Error against the length of the gap. A point stands for gaps of its own length up to twice that, real "
-        "gaps that adjoin them included. The longest gaps are few, so their points are the least sure."
+        "Error against the length of the gap. A point stands for gaps of its own length up to twice that, "
+        "real gaps that adjoin them included. The longest gaps are few, so their points are the least sure."
     )
     curve, x = along(study, "rmse_at_gap", "gap"), Scale("steps in the gap", log=True)
     return curves(study, file_name(NAME, "gap_length"), caption, panels, curve, x, "rmse_at_gap", log=True)

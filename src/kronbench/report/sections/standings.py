@@ -48,8 +48,8 @@ def section(study: Study) -> Section | None:
         ]
     summary = (
         "Each method of ours, and each that you added, is set against the strongest other method in every "
-        "case, the points of the curves included. Both the ranking and the margin come from the splits that all "
-        "methods finished."
+        "case, the points of the curves included. Both the ranking and the margin come from the splits that "
+        "all methods finished."
     )
     return Section("standings", "Wins and losses", summary, blocks, tallies) if blocks else None
 

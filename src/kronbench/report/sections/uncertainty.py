@@ -47,9 +47,9 @@ def section(study: Study) -> Section | None:
         study, "levels", "the series", panels
     )
     summary = (
-        "A probabilistic method gives an interval, or a standard deviation, with each entry that it fills in. "
-        "Coverage asks whether its intervals hold the truth as often as they promise. CRPS, which takes the "
-        "deviation as that of a Gaussian, also rewards their being narrow."
+        "A probabilistic method gives an interval, or a standard deviation, with each entry that it fills "
+        "in. Coverage asks whether its intervals hold the truth as often as they promise. CRPS, which takes "
+        "the deviation as that of a Gaussian, also rewards their being narrow."
     )
     return Section("uncertainty", "Error bars", summary, blocks)
 

@@ -40,10 +40,10 @@ _RULES = (
     "A claim is reproduced if each of its comparisons is significant in the claimed direction (5%, with the "
     "corrections of Nadeau-Bengio and Holm). It is not reproduced if one is significant the other way, or "
     "shows no gain and rules out the published one. A row shows the comparison least kind to the claim. "
-    "Brackets are 95% intervals, before Holm's correction; under “Ours”, that of the first figure. "
-    "A claim that there is no gain needs every interval to end below a stated margin. Holm's correction here "
-    "is for the claim's own tests, so that adding a method changes no verdict. The tables further down correct "
-    "for all methods, so the same comparison can have a larger p there."
+    "Brackets are 95% intervals, before Holm's correction; under “Ours”, that of the first figure. A claim "
+    "that there is no gain needs every interval to end below a stated margin. Holm's correction here is for "
+    "the claim's own tests, so that adding a method changes no verdict. The tables further down correct for "
+    "all methods, so the same comparison can have a larger p there."
 )
 
 
