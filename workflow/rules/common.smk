@@ -60,10 +60,8 @@ def run_stage(stage, params, input, output, log, threads, **options):
 
 def report_is_current():
     """Whether the report is up to date, or None if the run did not ask for it."""
-    if not is_running_jobs():
+    if not is_running_jobs() or workflow.dag is None:
         return None
-    if workflow.dag is None:  # the study was refused
-        return False
     asked, pending = ({job.name for job in each} for each in (workflow.dag.jobs, workflow.dag.needrun_jobs()))
     return "report" not in pending if "report" in asked else None
 
@@ -71,7 +69,7 @@ def report_is_current():
 if workflow.is_main_process:
     atexit.register(lambda: ending.say_last(study, report_is_current()))  # also when there is nothing to do
     note_command()
-    with plain_errors():
+    with plain_errors(), ending.stale_if_refused(study, workflow.output_settings.dryrun):
         study.check_methods()
     if not workflow.output_settings.verbose:
         console.quieten(logger, is_running_jobs, show_progress=not workflow.output_settings.quiet)

@@ -5,8 +5,8 @@ import re
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kronbench.cluster.sandbox import stopping
@@ -32,23 +32,38 @@ def say_last(study: Study, current: bool | None) -> None:
 
     `current` is whether the report is up to date, or None if the run did not ask for it.
     """
-    report = Path(study.folder, "report.html")
     if current is not None:
-        with suppress(UserError):  # a full disk must not hide the errors below
-            stale.mark(report, not current)
-    if current is False and report.exists():
-        print(f"{report} is stale: it is from an earlier run.", file=sys.stderr)
+        _flag_report(study, current)
     if current:
         finding = Path(study.folder, "finding.txt")
         if finding.exists():
             for line in finding.read_text(encoding="utf-8").splitlines():
                 print(textwrap.fill(line, LINE_WIDTH), file=sys.stderr)
-        print(f"The report is {report}", file=sys.stderr)
+        print(f"The report is {study.folder}/report.html", file=sys.stderr)
     warn_of_lost_cells(study)
     if stopping.is_set() and not errors:
         print("The run was stopped. Run it again to go on from here.", file=sys.stderr)
     for message in dict.fromkeys(errors):
         print(f"Error: {message}", file=sys.stderr)
+
+
+@contextmanager
+def stale_if_refused(study: Study, dry_run: bool) -> Iterator[None]:
+    """For a mistake that ends the run before Snakemake has planned it."""
+    try:
+        yield
+    except UserError:
+        if not dry_run:
+            _flag_report(study, current=False)
+        raise
+
+
+def _flag_report(study: Study, current: bool) -> None:
+    report = Path(study.folder, "report.html")
+    with suppress(UserError):  # a full disk must not hide the run's own errors
+        stale.mark(report, not current)
+    if report.exists() and not current:
+        print(f"{report} is stale: it is from an earlier run.", file=sys.stderr)
 
 
 def warn_of_lost_cells(study: Study) -> None:

@@ -19,13 +19,12 @@ def _describe(data: xr.Dataset, path: str | None) -> dict[str, Any]:
     matrices = data["matrices"].values
     facts = {
         "shape": matrices.shape,
-        "missing": float(np.isnan(matrices).mean()),
         "classes": len(np.unique(data["label"])) if "label" in data else None,
         "sha256": sha256_of(Path(path)) if path else hashlib.sha256(matrices.tobytes()).hexdigest(),
     }
     for dim in ("row", "col"):
         facts[f"{dim}_labels"] = data[dim].values.tolist() if dim in data.coords else None
-        facts[f"{dim}_name"] = data[dim].attrs.get("long_name")
+        facts[f"{dim}_name"] = data[dim].attrs.get("long_name") if dim in data.dims else None
     return facts
 
 
