@@ -16,6 +16,7 @@ from kronbench.report.comparisons import Comparison, Side, compare
 from kronbench.report.study import Case, Study
 from kronbench.report.wording import counted, listing
 
+WHOLE_PERCENT = 0.1  # a margin of this size has two digits without a decimal
 # The conditions that are curves: their parameter, and how to word a point.
 _POINTS = {
     "missing_share": ("share", "{:.0%} hidden"),
@@ -77,22 +78,24 @@ def margin(contests: Sequence[Comparison], metric: Metric) -> str:
     gains = np.array([each.gain.mean for each in contests])
     relative = metric.sign < 0 and not metric.percent and rivals.min() > 0
 
+    points = " points" if metric.percent else ""
+    unit = f" ({metric.unit})" if metric.unit not in ("", OWN_UNITS) and not (relative or points) else ""
+    least, most = np.sort(gains / rivals if relative else gains)[[0, -1]]
+
     def amount(gain: float) -> str:
         if relative:
-            return f"{abs(gain):.0%}" if abs(gain) >= 0.1 else f"{abs(gain):.1%}"
-        unit = "points" if metric.percent else "" if metric.unit == OWN_UNITS else metric.unit
-        return f"{metric.format(abs(gain))} {unit}".strip()
+            return f"{abs(gain):.0%}" if abs(gain) >= WHOLE_PERCENT else f"{abs(gain):.1%}"
+        return metric.format(abs(gain), like=max(abs(least), abs(most)))
 
     def way(gain: float) -> str:
-        return "higher" if gain * metric.sign > 0 else "lower"
+        return f"{points} {'higher' if gain * metric.sign > 0 else 'lower'}"
 
-    least, most = np.sort(gains / rivals if relative else gains)[[0, -1]]
     if not gains.any():
-        return f"the same {metric.label}"
-    if way(least) != way(most) and least and most:
-        return f"from {amount(least)} {way(least)} to {amount(most)} {way(most)} {metric.label}"
+        return f"no {way(1).split()[-1]} {metric.label}"
+    if least < 0 < most:
+        return f"from {amount(least)}{way(least)} to {amount(most)}{way(most)} {metric.label}{unit}"
     amounts = dict.fromkeys(amount(gain) for gain in sorted((least, most), key=abs))
-    return f"{' to '.join(amounts)} {way(least or most)} {metric.label}"
+    return f"{' to '.join(amounts)}{way(least or most)} {metric.label}{unit}"
 
 
 def significance(contests: Sequence[Comparison]) -> str:

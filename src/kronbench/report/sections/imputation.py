@@ -48,7 +48,8 @@ def _protocol(study: Study, dataset: str) -> str:
             fixed.append(f"{label} ({rows[0][1]:,.0f} scored)")
         elif rows:
             drawn.append(
-                f"{label} ({counted(len({row[0] for row in rows}), 'draw')} of about {rows[0][1]:,.0f})"
+                f"{label} ({counted(len({row[0] for row in rows}), 'draw')} of about {rows[0][1]:,.0f} "
+                "entries)"
             )
     text = f"The data is {describe_data(study, dataset)}."
     if drawn:

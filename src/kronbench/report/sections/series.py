@@ -7,11 +7,13 @@ from kronbench.report.plots.charts import Scale
 from kronbench.report.plots.stretches import stretches
 from kronbench.report.plots.style import looks
 from kronbench.report.ranking import rankings
-from kronbench.report.sections.common import along, curves
+from kronbench.report.samples import Sample
+from kronbench.report.sections.common import curves
 from kronbench.report.study import Case, Study
 
 NAME = "imputation"
 DRAWN_METHODS = 2  # more lines would hide one another
+FEWEST_ENTRIES = 20  # behind a point of the curve against gap length
 
 
 def filled(study: Study, dataset: str) -> list[Figure]:
@@ -19,7 +21,9 @@ def filled(study: Study, dataset: str) -> list[Figure]:
     panels = {}
     for condition in study.conditions(NAME, dataset):
         shown = {each.method: each.arrays for each in study.shown(NAME, dataset, condition)}
-        drawn = [method for method in order.get(condition, shown) if method in shown][:DRAWN_METHODS]
+        ranked = [method for method in order.get(condition, shown) if method in shown]
+        with_band = [method for method in ranked if "low" in shown[method]]
+        drawn = list(dict.fromkeys(ranked[:DRAWN_METHODS] + with_band[:1]))
         for index, title in enumerate(shown[drawn[0]]["title"].values if drawn else []):
             where = f"{study.condition_label(condition)}: {title}"
             panels[where] = {method: shown[method].isel(stretch=index) for method in drawn}
@@ -38,5 +42,15 @@ def against_gap_length(study: Study, panels: dict[str, Case]) -> list[Figure]:
         "Error against the length of the gap. A point stands for gaps of its own length up to twice that, "
         "real gaps that adjoin them included. The longest gaps are few, so their points are the least sure."
     )
-    curve, x = along(study, "rmse_at_gap", "gap"), Scale("steps in the gap", log=True)
+
+    def curve(case: Case, method: str) -> dict[float, Sample]:
+        rows = study.rows(case, method, "rmse_at_gap")
+        enough = {params["gap"] for _, _, params in rows if params["entries"] >= FEWEST_ENTRIES}
+        return {
+            gap: each
+            for gap, each in study.curve(case, method, "rmse_at_gap", "gap").items()
+            if gap in enough
+        }
+
+    x = Scale("steps in the gap", log=True)
     return curves(study, file_name(NAME, "gap_length"), caption, panels, curve, x, "rmse_at_gap", log=True)

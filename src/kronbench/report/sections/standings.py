@@ -34,8 +34,11 @@ def section(study: Study) -> Section | None:
     for method in (each for origin in ("user", "ours") for each in methods if study.origin(each) == origin):
         if contests := [(each, each.contest(study, method)) for each in ranked if method in each.methods]:
             lost, anchor = sum(each.gain.mean < 0 for _, each in contests), file_name("record", method)
+            tested = significance([each for _, each in contests])
             tallies.append(
-                Entry(study.label(method), f"loses {lost or 'none'} of {len(contests)}", link=anchor)
+                Entry(
+                    study.label(method), f"loses {lost or 'none'} of {len(contests)} ({tested})", link=anchor
+                )
             )
             blocks += [Heading(study.label(method), anchor), *_record(study, method, contests, ranked)]
     if leaders := [(each, each.contest(study, each.methods[0])) for each in ranked if not each.case.params]:
