@@ -39,7 +39,7 @@ additionalProperties:
     day_first: {type: boolean}
     period: {type: integer, minimum: 2}
     # Its own protocol
-    conditions: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
+    conditions: {type: array, items: {type: string}, uniqueItems: true}
     truth:
       type: [string, object]
       additionalProperties: false

@@ -89,18 +89,21 @@ def _from_quickstart(base: Mapping[str, Any], own_layers: Sequence[Layer]) -> di
 
 
 def _yield_to(layer: Mapping[str, Any], values: dict[str, Any]) -> None:
-    """A setting that this layer gives an experiment replaces what earlier ones gave it for series."""
-    given = layer.get("experiments")
-    for name, section in given.items() if isinstance(given, dict) else ():
-        earlier = values.get("experiments", {}).get(name)
-        if (
-            isinstance(section, dict)
-            and isinstance(earlier, dict)
-            and isinstance(earlier.get("for_series"), dict)
-        ):
-            earlier["for_series"] = {
-                key: value for key, value in earlier["for_series"].items() if key not in section
-            }
+    """What this layer gives an experiment replaces what earlier ones gave a series or a data set."""
+    for name, section in _mappings(layer.get("experiments")).items():
+        for_series = _mappings(_mappings(values.get("experiments")).get(name)).get("for_series", {})
+        for key in section.keys() & for_series.keys():
+            del for_series[key]
+        if name == "imputation" and "conditions" in section:
+            for entry in values.get("datasets", {}).values():
+                if entry.keys() & selection.OF_A_PROTOCOL:
+                    entry["conditions"] = section["conditions"]
+
+
+def _mappings(section: Any) -> dict[str, dict[str, Any]]:
+    """The mappings in a section that has not been checked yet."""
+    items = section.items() if isinstance(section, dict) else ()
+    return {name: value for name, value in items if isinstance(value, dict)}
 
 
 def _spell_out(layer: dict[str, Any], folder: Path, values: Mapping[str, Any]) -> None:

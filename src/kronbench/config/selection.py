@@ -12,6 +12,7 @@ from kronbench.metrics import BOOKKEEPING, FILL_METRICS, METRICS
 LISTS = {"datasets": "datasets", "methods": "methods", "masks": "conditions", "metrics": "metrics"}
 _NOUNS = {"datasets": "data set", "methods": "method", "masks": "mask", "metrics": "metric"}
 _TAKEN = {"masks": [WITHHELD, "missing_share", "sample_count"], "metrics": [*METRICS, *BOOKKEEPING]}
+OF_A_PROTOCOL = {"conditions", "truth"}
 _OF_A_SERIES = {"time", "time_axis", "period"}
 
 
@@ -21,8 +22,9 @@ def settings_for(values: Mapping[str, Any], experiment: str, dataset: str) -> di
     for_series = settings.pop("for_series", {})
     if entry.keys() & _OF_A_SERIES:
         settings |= for_series
-    if experiment == "imputation" and entry.keys() & {"conditions", "truth"}:
-        settings["conditions"] = entry.get("conditions", [WITHHELD])
+    if experiment == "imputation" and entry.keys() & OF_A_PROTOCOL:
+        if "conditions" in entry or WITHHELD not in settings["conditions"]:
+            settings["conditions"] = entry.get("conditions", [WITHHELD])
         settings |= {"scored": entry["scored"]} if "scored" in entry else {}
     return settings
 
@@ -41,6 +43,9 @@ def join(
             for entry in values["datasets"].values():
                 listed |= {*entry.get("conditions", []), entry.get("scored")}
         joining = list(dict.fromkeys(name for kind, name in own if kind == section and name not in listed))
+        if section == "masks" and joining:
+            for entry in (each for each in values["datasets"].values() if each.keys() & OF_A_PROTOCOL):
+                entry["conditions"] = [*entry.get("conditions", [WITHHELD]), *joining]
         for name, experiment in experiments.items():
             if section == "masks" and name != "imputation":
                 continue
@@ -79,4 +84,5 @@ def check(values: Mapping[str, Any]) -> None:
                     )
                 require_known(f"experiments.{where}.{key}", section, lists[key])
     for name, entry in values["datasets"].items():
-        require_known(f"datasets.{name}.conditions", "masks", entry.get("conditions", []))
+        if "imputation" in values["run"]:
+            require_known(f"datasets.{name}.conditions", "masks", entry.get("conditions", []))

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from kronbench.config import layers
+from kronbench.config.paths import HOME
 from kronbench.config.study import Study
 from kronbench.errors import UserError
 
@@ -73,6 +74,17 @@ def test_a_series_has_its_own_lists_until_the_config_gives_some(study):
     assert {"linear", "own"} <= set(settings["methods"]) and "outages" in settings["conditions"]
     settings = study(SERIES + "experiments: {imputation: {methods: [mean]}}").settings["imputation", "log"]
     assert settings["methods"] == ["mean"] and "outages" in settings["conditions"]
+
+
+def test_a_protocols_masks_hold_until_a_later_config_names_others(study):
+    def conditions(text):
+        Path("mine.yaml").write_text(text)
+        found = Study(layers.load([HOME / "config/sensors.yaml", Path("mine.yaml")]))
+        return found.settings["imputation", "aqi36"]["conditions"]
+
+    assert conditions("seed: 1") == ["withheld"]
+    assert conditions("masks: {mine: outages}") == ["withheld", "mine"]
+    assert conditions("experiments: {imputation: {conditions: [blackouts]}}") == ["blackouts"]
 
 
 def test_own_masks_and_metrics_join_and_rerun_only_their_stages(study):

@@ -84,6 +84,8 @@ def _tables(study: Study, dataset: str) -> list[Block]:
             columns = [Column(study.condition_label(case.condition), case, group[0]) for case in found]
             caption = f"{capitalised(metric.title)} on the hidden entries of {label}."
         caption += " In scaled units, an entry's average variance is 1." * ("mse" in group)
+        if "mape" in group and study.entry("datasets", dataset).get("standardise"):
+            caption += " The readings are standardised, so many are near zero, and MAPE says little."
         tables = score_table(study, name, caption, columns)
         if first or group[0] not in METRICS or study.entry("datasets", dataset).get("quoted"):
             blocks += tables + paired_tables(study, f"{name}-tests", columns)

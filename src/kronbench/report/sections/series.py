@@ -31,7 +31,8 @@ def filled(study: Study, dataset: str) -> list[Figure]:
         return []
     caption = (
         f"Filled stretches of {study.data_label(dataset)}. Each mask shows a usual gap and a long one, "
-        "chosen by length alone, and its two best methods. Gaps are grey, and a band is a 90% interval."
+        "chosen by length alone, with its two best methods and the best that has a band. Gaps are grey, and "
+        "a band is a 90% interval."
     )
     drawing = stretches(panels, looks(study, study.methods(NAME)))
     return [Figure(file_name(NAME, dataset, "stretches"), caption, drawing)]
