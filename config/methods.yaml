@@ -105,26 +105,6 @@ methods:
     about: A model of one long table, with a covariance over time and one over channels.
     class: kroncov.KroneckerSeries
     takes: [series]
-  robust:
-    label: Robust BFCM
-    origin: ours
-    about: Finds the entries that the rest contradict under BFCM, and refits without them.
-    class: kroncov.Robust
-    params: {model: {class: kroncov.BFCM}}
-    takes: [matrices, arrays]
-  robust_series:
-    label: Robust Series
-    origin: ours
-    about: Finds the readings that the rest contradict under Kronecker Series, and refits without them.
-    class: kroncov.Robust
-    params: {model: {class: kroncov.KroneckerSeries}}
-    takes: [series]
-  kroneckerclassifier:
-    label: Kronecker Classifier
-    origin: ours
-    about: Discriminant analysis with a Kronecker covariance.
-    class: kroncov.KroneckerClassifier
-    classifies: true
 
   # Controls
   mean:

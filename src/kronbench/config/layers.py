@@ -49,7 +49,7 @@ def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None)
 
     values: dict[str, Any] = defaults() | {"masks": {}, "metrics": {}}
     folders, own = {}, []
-    for path, layer in layers:
+    for index, (path, layer) in enumerate(layers):
         layer = {key: value for key, value in layer.items() if value is not None}
         _spell_out(layer, path.parent, values)
         for section, keys in _DEFINING_KEYS.items():
@@ -65,7 +65,7 @@ def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None)
                 values.get(section, {}).pop(name, None)
                 if path not in SHIPPED[:2] or (section == "methods" and "origin" not in entry):
                     own.append((section, name))
-        if path != QUICKSTART:
+        if index >= len(layers) - len(own_layers):
             _yield_to(layer, values)
         values = _merged(values, layer)
 

@@ -59,7 +59,7 @@ def fill_with_deviation(model: Any, matrices: np.ndarray) -> tuple[np.ndarray, n
     filled, std = model.impute(flatten(matrices), return_std=True)
     filled, std = _at_gaps(filled, matrices, "fill"), _at_gaps(std, matrices, "deviation")
     if (std < 0).any():
-        raise ValueError(f"the method gave negative deviations, down to {std.min():.3g}")
+        raise ValueError(f"the method gave negative deviations, down to {np.nanmin(std):.3g}")
     return filled, std
 
 
@@ -112,7 +112,10 @@ def shaped_like(output: Any, matrices: np.ndarray, what: str) -> np.ndarray:
 
 
 def _at_gaps(output: Any, matrices: np.ndarray, what: str) -> np.ndarray:
-    return finite(shaped_like(output, matrices, what)[np.isnan(matrices)], what)
+    values, gaps = shaped_like(output, matrices, what), np.isnan(matrices)
+    # A channel of a series that has no reading may stay empty. If it is scored after all, the score fails.
+    finite(values[gaps & ~gaps.all(axis=0) if gaps.ndim == 2 else gaps], what)
+    return values[gaps]
 
 
 def finite(values: np.ndarray, what: str) -> np.ndarray:

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from kronbench.data.scaling import entry_means
-from kronbench.methods.series import fold, found_period, unfold
+from kronbench.methods.series import unfold
+from kroncov.series.period import find_period, fold
 
 
 def shrink(matrix: np.ndarray, threshold: float, spared: int = 0) -> np.ndarray:
@@ -100,7 +101,7 @@ class LRTCTNN:
         self.max_iter = max_iter
 
     def fit(self, X: np.ndarray) -> Self:
-        self.period_ = self.period or found_period(X) or isqrt(len(X))  # else two sides of about one length
+        self.period_ = self.period or find_period(X) or isqrt(len(X))  # else two sides of about one length
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Plain ways to fill a series (time, channel), and what the rivals for series share."""
+"""Plain ways to fill a series (time, channel)."""
 
 from typing import Self
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from kronbench.data.scaling import entry_means
+from kroncov.series.period import find_period, fold
 
 
 class Linear:
@@ -33,7 +34,7 @@ class SeasonalMean:
         self.reach = reach
 
     def fit(self, X: np.ndarray) -> Self:
-        self.period_ = self.period or found_period(X) or 1
+        self.period_ = self.period or find_period(X) or 1
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:
@@ -49,15 +50,6 @@ class SeasonalMean:
         return np.where(np.isnan(X), unfold(means, len(X)), X)
 
 
-def fold(table: np.ndarray, period: int) -> np.ndarray:
-    """(periods, phase, channel), with the last period padded by gaps."""
-    padded = np.pad(table, [(0, -len(table) % period), (0, 0)], constant_values=np.nan)
-    return padded.reshape(-1, period, table.shape[1])
-
-
 def unfold(periods: np.ndarray, steps: int) -> np.ndarray:
+    """The table that `fold` made these periods of."""
     return periods.reshape(-1, periods.shape[2])[:steps]
-
-
-def found_period(table: np.ndarray) -> int | None:
-    return None

@@ -170,6 +170,18 @@ def test_coverage_is_that_of_the_methods_own_interval(experiment, series, method
     assert_array_equal(outcome.exhibit["high"], xr.where(gaps, 90, outcome.exhibit["truth"]))
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_our_series_model_is_scored_beside_a_dead_channel(experiment, series, method, run):
+    data = series.isel(time=slice(240), channel=slice(4))
+    data["matrices"].values[:, 3] = np.nan
+    ours, linear = (
+        run(experiment("imputation"), data, method(name), Cell("outages", 0))
+        for name in ("kroneckerseries", "linear")
+    )
+    assert ours["rmse"] < linear["rmse"] and ours["coverage"] > 0.6
+    assert (ours.exhibit["low"] > 0).all()
+
+
 def test_negative_deviations_fail(experiment, series, method, run):
     with pytest.raises(ValueError, match="negative deviations"):
         run(experiment("imputation"), series, method(BOUNDED, params={"std": -1.0}))
