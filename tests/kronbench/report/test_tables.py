@@ -3,8 +3,9 @@ import pytest
 from kronbench.metrics import METRICS
 from kronbench.report.blocks import file_name
 from kronbench.report.latex import escape, latex
+from kronbench.report.paired import paired_tables
 from kronbench.report.study import Case
-from kronbench.report.tables import Column, paired_tables, score_table
+from kronbench.report.tables import Column, score_table
 
 WHERE = ("imputation", "ar", "random")
 COLUMNS = [Column("random", Case(*WHERE), "mse")]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from kronbench.report.blocks import Block, Heading, Section, file_name
+from kronbench.report.paired import paired_tables
 from kronbench.report.sections.common import splits
 from kronbench.report.study import Case, Study
-from kronbench.report.tables import Column, paired_tables, score_table
+from kronbench.report.tables import Column, score_table
 from kronbench.report.wording import TASKS
 
 NAME = "detection"

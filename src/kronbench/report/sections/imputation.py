@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from kronbench.metrics import METRICS
 from kronbench.report.blocks import Block, Figure, Heading, Paragraph, Section, file_name
+from kronbench.report.paired import paired_tables
 from kronbench.report.plots.charts import Scale
 from kronbench.report.sections import series
 from kronbench.report.sections.common import against_time, along, cases, curves
 from kronbench.report.sections.gallery import gallery
 from kronbench.report.sections.provenance import describe_data
 from kronbench.report.study import Case, Study
-from kronbench.report.tables import Column, paired_tables, score_table
+from kronbench.report.tables import Column, score_table
 from kronbench.report.wording import TASKS, capitalised, counted, listing
 
 NAME = "imputation"

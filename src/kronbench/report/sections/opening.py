@@ -5,10 +5,11 @@ from __future__ import annotations
 import pandas as pd
 
 from kronbench.report.blocks import Entry, Table
+from kronbench.report.paired import comparison_record
 from kronbench.report.ranking import Lead, lead, margin, significance
 from kronbench.report.sections.provenance import describe_data
 from kronbench.report.study import Study
-from kronbench.report.tables import comparison_record, scores_anchor
+from kronbench.report.tables import scores_anchor
 from kronbench.report.wording import TASKS, counted, format_p
 
 MOST_SENTENCES = 3  # that end a run in the terminal

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from kronbench.report.blocks import Block, Heading, Section, file_name
+from kronbench.report.paired import paired_tables
 from kronbench.report.sections import common
 from kronbench.report.study import Case, Study
-from kronbench.report.tables import Column, paired_tables, score_table
+from kronbench.report.tables import Column, score_table
 
 NAME = "recognition"
 _PROTOCOLS = {"error_best_rank": "best rank on test set", "error": "rank chosen in training"}

@@ -10,16 +10,10 @@ import pandas as pd
 
 from kronbench.report.blocks import Block, Entry, Heading, Paragraph, Section, Table, file_name
 from kronbench.report.comparisons import Comparison
+from kronbench.report.paired import FAMILIES, comparison_record, gain_entry
 from kronbench.report.ranking import Ranking, margin, rankings, significance
 from kronbench.report.study import Study
-from kronbench.report.tables import (
-    FAMILIES,
-    comparison_record,
-    gain_entry,
-    losses,
-    method_entry,
-    scores_anchor,
-)
+from kronbench.report.tables import losses, method_entry, scores_anchor
 from kronbench.report.wording import TASKS, capitalised, counted
 
 Contest = tuple[Ranking, Comparison]

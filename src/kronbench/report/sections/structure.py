@@ -11,6 +11,7 @@ from natsort import natsorted
 
 from kronbench.metrics import METRICS
 from kronbench.report.blocks import Block, Entry, Figure, Heading, Section, Table, file_name
+from kronbench.report.paired import paired_tables
 from kronbench.report.plots.charts import Scale
 from kronbench.report.plots.graphs import graphs
 from kronbench.report.plots.pictures import (
@@ -26,7 +27,7 @@ from kronbench.report.plots.style import brief
 from kronbench.report.samples import Sample
 from kronbench.report.sections.common import against_time, along, cases, curves, splits
 from kronbench.report.study import Case, Study
-from kronbench.report.tables import Column, method_entry, paired_tables, score_table
+from kronbench.report.tables import Column, method_entry, score_table
 from kronbench.store.results import Exhibit
 
 NAME = "structure"

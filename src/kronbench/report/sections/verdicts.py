@@ -22,10 +22,11 @@ from kronbench.report.blocks import (
 )
 from kronbench.report.claims import Finding, Verdict, published_pair
 from kronbench.report.comparisons import Comparison
+from kronbench.report.paired import comparison_record, gain_entry, gain_text
 from kronbench.report.published import EXPERIMENTS, PAPERS, papers_data
 from kronbench.report.sections.provenance import describe_data
 from kronbench.report.study import Study
-from kronbench.report.tables import comparison_record, gain_entry, gain_text, interval_text, scores_anchor
+from kronbench.report.tables import interval_text, scores_anchor
 from kronbench.report.wording import format_p, listing
 
 # A method that a study does not define has no label in it.
