@@ -174,10 +174,10 @@ methods:
   iterative_full:
     label: IterativeImputer (full)
     origin: peer
-    about: Each channel regressed on all the others in turn, from scikit-learn.
+    about: Each standardised channel regressed on all the others in turn, and kept within its range, by scikit-learn.
     cite: *mice
-    class: sklearn.impute.IterativeImputer
-    grid: {max_iter: [1, 3, 10]}  # its rounds need not converge, and stopping early can help
+    class: kronbench.methods.chained.ChainedRegressions
+    grid: {max_iter: [1, 2, 4, 10]}  # its rounds need not converge, and stopping early can help
     max_entries: 400
   softimpute:
     label: SoftImpute

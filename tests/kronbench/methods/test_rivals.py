@@ -6,6 +6,7 @@ from studies import ROOT
 
 from kronbench.data.simulated import sensors
 from kronbench.methods import Method, adapters
+from kronbench.methods.chained import ChainedRegressions
 from kronbench.methods.low_rank import LRTCTNN, SoftImpute, shrink
 from kronbench.methods.series import Linear, SeasonalMean
 
@@ -56,7 +57,14 @@ def test_the_seasonal_mean_follows_the_phase_and_with_a_reach_the_drift():
 
 
 @pytest.mark.parametrize(
-    "model", [Linear(), SeasonalMean(24, 1), SoftImpute(), LRTCTNN(start=0.3, standardise=True)]
+    "model",
+    [
+        Linear(),
+        ChainedRegressions(2),
+        SeasonalMean(24, 1),
+        SoftImpute(),
+        LRTCTNN(start=0.3, standardise=True),
+    ],
 )
 def test_an_empty_and_a_constant_channel_are_filled_and_readings_kept(model):
     table = holed(sensors()[:100])
