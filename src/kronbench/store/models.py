@@ -14,8 +14,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 import kroncov
-from kronbench.formats.guards import check_size
 from kronbench.errors import UserError
+from kronbench.formats.guards import check_size
 from kronbench.store.files import atomic, check_stamp, for_hdf5, reading, stamp
 from kronbench.store.migrations import model_from_version_1
 from kroncov.state import Stateful
