@@ -1,0 +1,40 @@
+"""What docs/contributing.md promises of the code, beyond what import-linter checks."""
+
+import ast
+import re
+import tomllib
+
+from studies import ROOT
+
+OURS = ("kronbench", "kroncov")
+PUBLIC_DESPITE_THE_UNDERSCORE = {"_asdict", "_fields", "_make", "_replace"}  # of named tuples
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__")
+
+
+def test_no_private_name_of_a_dependency_is_used():
+    nodes = [node for file in ROOT.glob("src/**/*.py") for node in ast.walk(ast.parse(file.read_bytes()))]
+    imported, read, defined = set(), set(), set(PUBLIC_DESPITE_THE_UNDERSCORE)
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            imported |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            imported |= {f"{node.module}.{alias.name}" for alias in node.names}
+        elif isinstance(node, ast.Attribute):
+            (defined if isinstance(node.ctx, ast.Store) else read).add(node.attr)
+        elif isinstance(node, ast.FunctionDef):
+            defined.add(node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            defined.add(node.id)
+    foreign = [name for name in imported if not name.startswith(OURS)]
+    assert [name for name in foreign if any(map(is_private, name.split(".")))] == []
+    assert set(filter(is_private, read - defined)) == set()
+
+
+def test_the_picture_shows_the_layers_that_are_enforced():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    enforced = [layer for contract in contracts if "containers" in contract for layer in contract["layers"]]
+    page = (ROOT / "docs/contributing.md").read_text(encoding="utf-8")
+    assert re.findall(r"^ +│ (.*?) *│", page, re.MULTILINE) == enforced
