@@ -19,7 +19,7 @@ test-lowest: install
 	.venv-lowest/bin/python -m pytest $(PYTEST)
 
 docs: install
-	$(BIN)/python -m sphinx --quiet --fresh-env docs/api build/api
+	$(BIN)/python -m sphinx --quiet --fresh-env --fail-on-warning docs/api build/api
 	@echo "The API reference is build/api/index.html"
 
 lint: install

@@ -1,11 +1,15 @@
 """The docs' examples run, and their links lead somewhere."""
 
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from studies import ROOT
 
+import kronbench
+import kroncov
 from kronbench.config import layers
 from kronbench.config.study import Study
 
@@ -49,3 +53,13 @@ def test_every_link_has_its_target(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_api_reference_describes_every_export(tmp_path):
+    pytest.importorskip("sphinx")
+    build = [sys.executable, "-m", "sphinx", "--quiet", "--fail-on-warning", ROOT / "docs/api", tmp_path]
+    subprocess.run(build, check=True)
+    for package in (kroncov, kronbench):
+        page = (tmp_path / f"{package.__name__}.html").read_text(encoding="utf-8")
+        for name in package.__all__:
+            assert f'id="{package.__name__}.{name}"' in page and getattr(package, name).__doc__

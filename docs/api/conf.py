@@ -1,38 +1,38 @@
 """Sphinx's settings for the API reference, which `make docs` builds."""
 
+import inspect
 import re
 
 project = "kronbench"
-extensions = ["sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = ["sphinx.ext.autodoc"]
 default_role = "code"
-autodoc_default_options = {
-    "members": True,
-    "undoc-members": True,
-    "inherited-members": True,
-}
+autodoc_default_options = {"members": True, "undoc-members": True, "inherited-members": True}
 autodoc_typehints = "none"
-napoleon_use_param = False
-napoleon_custom_sections = [("Attributes", "params_style")]
 html_theme_options = {"page_width": "1200px", "sidebar_width": "300px"}
 
-
-def describe_on_the_next_line(app, what, name, obj, options, lines):
-    """Our docstrings write `name : what it means`, where NumPy's style would expect a type."""
-    lines[:] = re.sub(r"(?m)^(\w[\w, ]*) : ", r"\1\n    ", "\n".join(lines)).split("\n")
-
-
-def keep_plain_text(app, what, name, obj, options, lines):
-    """Outside code, reStructuredText would take `mean_`, `|x|` and `*shape` for markup."""
-    markup = r"(`[^`]*`|\*\*.*?\*\*|\(\*.*?\*\)|^\s*\* )|(?:(?<=\w)_\b|[|*])"
-    lines[:] = [re.sub(markup, lambda match: match[1] or "\\" + match[0], line) for line in lines]
+HEADING = re.compile(r"^(\w+)\n-{3,}$", re.MULTILINE)
+ENTRY = re.compile(r"^(\w+(?:, \w+)*) ?: ", re.MULTILINE)  # `name, other : what they mean`
+FORMULA = re.compile(r"\n\n(?= {4})")  # an indented paragraph
+# Outside `code`, reStructuredText would take `mean_`, `|x|` and `*shape` for markup.
+MARKUP = re.compile(r"(`[^`]*`|\n\n::\n\n(?: {4}.*\n?)+)|(?<=\w)_\b|[|*]")
 
 
-def skip_scikit_learns(app, what, name, obj, skip, options):
-    """Its own manual describes the methods that every estimator has."""
-    return True if str(getattr(obj, "__module__", "")).startswith("sklearn") else None
+def to_restructured_text(app, what, name, obj, options, lines):
+    """Our docstrings are plain text, written to be read in the source and by `help`."""
+    text = FORMULA.sub("\n\n::\n\n", "\n".join(lines))
+    text = MARKUP.sub(lambda match: match[1] or "\\" + match[0], text)
+    text = ENTRY.sub(r"``\1``\n    ", HEADING.sub(r".. rubric:: \1\n", text))
+    lines[:] = re.sub(r"(?m)^``.*``$", lambda term: term[0].replace("\\", ""), text).split("\n")
+
+
+def is_left_out(app, what, name, obj, skip, options):
+    """A class's docstring describes its attributes, and scikit-learn's manual what every estimator has."""
+    if what == "module":
+        return None
+    is_ours = str(getattr(obj, "__module__", "")).startswith(("kroncov", "kronbench"))
+    return None if inspect.isfunction(obj) and is_ours else True
 
 
 def setup(app):
-    app.connect("autodoc-process-docstring", describe_on_the_next_line, priority=0)
-    app.connect("autodoc-process-docstring", keep_plain_text, priority=1000)
-    app.connect("autodoc-skip-member", skip_scikit_learns, priority=0)
+    app.connect("autodoc-process-docstring", to_restructured_text)
+    app.connect("autodoc-skip-member", is_left_out)
