@@ -20,9 +20,8 @@ MARKUP = re.compile(r"(`[^`]*`|\n\n::\n\n(?: {4}.*\n?)+)|(?<=\w)_\b|[|*]")
 def to_restructured_text(app, what, name, obj, options, lines):
     """Our docstrings are plain text, written to be read in the source and by `help`."""
     text = FORMULA.sub("\n\n::\n\n", "\n".join(lines))
-    text = MARKUP.sub(lambda match: match[1] or "\\" + match[0], text)
-    text = ENTRY.sub(r"``\1``\n    ", HEADING.sub(r".. rubric:: \1\n", text))
-    lines[:] = re.sub(r"(?m)^``.*``$", lambda term: term[0].replace("\\", ""), text).split("\n")
+    text = ENTRY.sub(r"`\1`\n    ", HEADING.sub(r".. rubric:: \1\n", text))
+    lines[:] = MARKUP.sub(lambda match: match[1] or "\\" + match[0], text).split("\n")
 
 
 def is_left_out(app, what, name, obj, skip, options):
