@@ -10,8 +10,10 @@ _HOMES = {
     "GLRAM": "models.glram",
     "HOSVD": "models.hosvd",
     "Imputer": "models.imputer",
+    "KroneckerClassifier": "models.classifier",
     "KroneckerSeries": "series",
     "MatrixGP": "models.matrix_gp",
+    "MatrixNormal": "models.matrix_normal",
     "PCA": "models.pca",
     "PPCA": "models.ppca",
     "PSOPCA": "models.psopca",
@@ -19,6 +21,7 @@ _HOMES = {
     "TwoDPCA": "models.twodpca",
     "TwoDPPCA": "models.twodppca",
     "graphical_lasso": "glasso",
+    "separability_test": "models.separability",
 }
 __all__ = list(_HOMES)
 

@@ -26,9 +26,13 @@ class MissingBlock:
         """inv(P_mm) applied to each row."""
         return lapack.dpotrs(self.factor, vectors.T, lower=True)[0].T
 
+    def root(self) -> Array:
+        """inv(L), so that root' root is the conditional covariance."""
+        return lapack.dtrtri(self.factor, lower=True)[0]
+
     def variances(self) -> Array:
-        inverse = lapack.dtrtri(self.factor, lower=True)[0]
-        return np.einsum("ij,ij->j", inverse, inverse)
+        root = self.root()
+        return np.einsum("ij,ij->j", root, root)
 
     def observed_logdet(self) -> float:
         """logdet K_oo = logdet K + logdet P_mm."""

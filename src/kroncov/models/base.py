@@ -137,16 +137,7 @@ class MatrixModel(Stateful, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
 
     def _checked(self, X: Any) -> Array:
         check_is_fitted(self)
-        validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
-        matrices, name = as_matrices(X, None), type(self).__name__
-        if _is_flat(X) and matrices.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {matrices.shape[1]} features, but {name} is expecting {self.n_features_in_} features"
-                f" as input. It was fitted on matrices of shape {self.shape_}; pass one alone as X[None]."
-            )
-        if not _is_flat(X) and matrices.shape[1:] != self.shape_:
-            raise ValueError(f"X has matrices of shape {matrices.shape[1:]}, but {name} has {self.shape_}.")
-        return matrices.reshape(-1, *self.shape_)
+        return fitted_samples(self, X)
 
     def _filled(self, X: Array) -> Array:
         missing = np.isnan(X)
@@ -186,6 +177,20 @@ class ChunkedFit(MatrixModel):
 
     @abstractmethod
     def _fit(self, X: Any, map_chunks: MapChunks | None = None) -> None: ...
+
+
+def fitted_samples(model: Any, X: Any) -> Array:
+    """X, flat or not, as samples of the `shape_` that `model` was fitted on."""
+    validate_data(model, X, reset=False, skip_check_array=True, ensure_2d=False)
+    matrices, name = as_matrices(X, None), type(model).__name__
+    if _is_flat(X) and matrices.shape[1] != model.n_features_in_:
+        raise ValueError(
+            f"X has {matrices.shape[1]} features, but {name} is expecting {model.n_features_in_} features"
+            f" as input. It was fitted on matrices of shape {model.shape_}; pass one alone as X[None]."
+        )
+    if not _is_flat(X) and matrices.shape[1:] != model.shape_:
+        raise ValueError(f"X has matrices of shape {matrices.shape[1:]}, but {name} has {model.shape_}.")
+    return matrices.reshape(-1, *model.shape_)
 
 
 def _is_flat(X: Any) -> bool:

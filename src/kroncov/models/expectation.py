@@ -9,6 +9,7 @@ import numpy as np
 
 from kroncov.chunks import Chunks, MapChunks, Sums
 from kroncov.gaussian import Completion, KroneckerGaussian, Solver, conditional_mean
+from kroncov.gaussian.direct import MissingBlock
 from kroncov.models.inputs import summarise
 from kroncov.models.scatter import scatter
 from kroncov.typing import Array
@@ -28,9 +29,13 @@ class _Chunk(Completion):
 
 
 class Expectation:
-    """Averages a statistic over the samples, centred on `mean`, which it re-estimates as it fills gaps."""
+    """Averages a statistic over the samples, centred on `mean`, which it re-estimates as it fills gaps.
 
-    def __init__(self, X: Any, seed: int, map_chunks: MapChunks | None = None) -> None:
+    What the gaps add is sampled. With `exact` it is summed, at the cost of one more sample for each gap.
+    """
+
+    def __init__(self, X: Any, seed: int, map_chunks: MapChunks | None = None, exact: bool = False) -> None:
+        self.exact = exact
         self.chunks, self.count, self.seed = Chunks(X, _Chunk, map_chunks), X.shape[0], seed
         self.summary = summarise(self.chunks)
         self.mean, self.complete = self.summary.means, self.summary.counts.min() == self.count
@@ -44,7 +49,10 @@ class Expectation:
             sums = self.chunks.sum(partial(_at_mean, statistic, self.mean))
         else:
             solver, draws = Solver(replace(gaussian, mean=self.mean)), draws_for(self.chunks.shape)
-            sums = self.chunks.sum(partial(_expected, statistic, solver, draws, self.seed))
+            sampled = partial(_expected, statistic, solver, draws, self.seed)
+            sums = self.chunks.sum(
+                partial(_exactly_expected, statistic, solver.gaussian) if self.exact else sampled
+            )
             self.mean, sums = self.mean + sums[0] / self.count, sums[1:]
         return tuple(term / self.count for term in sums)
 
@@ -80,3 +88,17 @@ def _expected(statistic: Statistic, solver: Solver, draws: int, seed: int, chunk
     chunk.centred = None
     Y, D, _ = chunk.complete(solver, SOLVE_TOLERANCE, draws, seed)
     return Y.sum(axis=0), *statistic(np.concatenate([Y, *(D / np.sqrt(draws))]))
+
+
+def _exactly_expected(statistic: Statistic, gaussian: KroneckerGaussian, chunk: _Chunk) -> Sums:
+    """Each row of a root of the gaps' conditional covariance stands as one more sample."""
+    Y = np.nan_to_num(chunk.X - gaussian.mean)
+    slope, flat = Solver(gaussian).apply(-1, Y).reshape(len(Y), -1), Y.reshape(len(Y), -1)
+    roots = []
+    for mask, members in chunk.holes.groups(chunk.holes.counts > 0):
+        block = MissingBlock(gaussian, mask)
+        flat[members[:, None], block.entries] = -block.solve(slope[members[:, None], block.entries])
+        root = np.zeros((len(block.entries), mask.size))
+        root[:, block.entries] = np.sqrt(len(members)) * block.root()
+        roots.append(root.reshape(-1, *gaussian.shape))
+    return Y.sum(axis=0), *statistic(np.concatenate([Y, *roots]))

@@ -12,15 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from kroncov import gaussian
 from kroncov.gaussian import KroneckerGaussian
+from kroncov.gaussian.tensors import margin
 from kroncov.models.base import MatrixModel, like
 from kroncov.models.inputs import Summary, resolve_rank
 from kroncov.parameters import SHARE, check
 from kroncov.trust import warn
 from kroncov.typing import Array, Shape, State
 
-FEWEST_FOR_A_MEAN = (
-    10  # observations of an entry; with fewer, 90% intervals about their average cover under 80%
-)
+# Observations of an entry. With fewer, 90% intervals about their average cover under 85%.
+FEWEST_FOR_A_MEAN = 10
 
 
 class ProbabilisticModel(MatrixModel):
@@ -88,7 +88,7 @@ class ProbabilisticModel(MatrixModel):
         counts, name = summary.counts, type(self).__name__
         if summary.overall <= 0 or counts.size == 1:
             return
-        unseen = [axis for axis in range(2) if not counts.any(axis=1 - axis).all()]
+        unseen = [axis for axis in range(counts.ndim) if not margin(counts, axis).all()]
         if (usual := np.median(counts[counts > 0])) < FEWEST_FOR_A_MEAN:
             cause = f"its mean rests on only {usual:g} samples of each entry, and takes up their variation"
             remedy = "BFCM or AdaptiveKronecker, which shrink the mean"

@@ -77,7 +77,8 @@ def fitted(key, gappy, fits):
 
 
 def test_every_model_is_under_the_contract():
-    assert set(kroncov.__all__) - {"Imputer", "KroneckerSeries", "Rescaled", "graphical_lasso"} == CLASSES
+    tested_apart = {"Imputer", "KroneckerClassifier", "KroneckerSeries", "MatrixNormal", "Rescaled", "Robust"}
+    assert {name for name in kroncov.__all__ if name[0].isupper()} - tested_apart == CLASSES
 
 
 @every
