@@ -18,6 +18,7 @@ _HOMES = {
     "PPCA": "models.ppca",
     "PSOPCA": "models.psopca",
     "Rescaled": "models.rescaled",
+    "Robust": "models.robust",
     "TwoDPCA": "models.twodpca",
     "TwoDPPCA": "models.twodppca",
     "graphical_lasso": "glasso",

@@ -17,8 +17,7 @@ class Neighbours:
     """Averages over nearby entries. Positions of an axis are as near as their partial correlation says."""
 
     def __init__(self, gaussian: KroneckerGaussian) -> None:
-        bases, precision = gaussian.basis.axes, 1 / gaussian.spectrum
-        self.axes = [_nearness(U * margin(precision, axis) @ U.T) for axis, U in enumerate(bases)]
+        self.axes = [_nearness(ties) for ties in squared_partial_correlations(gaussian)]
 
     def average(self, X: Array, reach: int = 1) -> Array:
         return along_axes([np.linalg.matrix_power(axis.astype(X.dtype), reach) for axis in self.axes], X)
@@ -30,7 +29,13 @@ def depth(gaussian: KroneckerGaussian, gaps: Array) -> Array:
     return np.clip((missing_nearby - SHALLOW) / (DEEP - SHALLOW), 0, 1)
 
 
-def _nearness(precision: Array) -> Array:
-    strength = precision**2 / np.outer(precision.diagonal(), precision.diagonal()) + UNRELATED
+def squared_partial_correlations(gaussian: KroneckerGaussian) -> list[Array]:
+    """Between the positions of each axis, from the precision averaged over the other axes."""
+    precisions = [U * margin(1 / gaussian.spectrum, axis) @ U.T for axis, U in enumerate(gaussian.basis.axes)]
+    return [P**2 / np.outer(P.diagonal(), P.diagonal()) for P in precisions]
+
+
+def _nearness(ties: Array) -> Array:
+    strength = ties + UNRELATED
     np.fill_diagonal(strength, UNRELATED / 1000)  # all that an axis of length 1 has
     return OWN_SHARE * np.eye(len(strength)) + (1 - OWN_SHARE) * strength / strength.sum(axis=1)[:, None]

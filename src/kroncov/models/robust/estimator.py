@@ -1,0 +1,175 @@
+"""Robust, the estimator."""
+
+import warnings
+from dataclasses import asdict
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from kroncov.gaussian.tensors import sample_axes
+from kroncov.models.probabilistic import ProbabilisticModel
+from kroncov.models.robust.searches import MatrixSearch, Search, SeriesSearch
+from kroncov.models.robust.suspects import Peeled, peel
+from kroncov.models.robust.yardstick import Yardstick
+from kroncov.parameters import Rule, Rules, check_parameters, instance
+from kroncov.series import KroneckerSeries
+from kroncov.state import Stateful
+from kroncov.typing import Array, State
+
+MOST_REFITS = 4
+DOMINANT = 0.5  # if newly flagged entries hold this share of the squared error, they had distorted the fit
+MOST_FALSE_ALARMS = 0.05  # the share of the errors that the yardstick takes for its tail
+
+
+class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Finds the observed entries that the rest contradict, and fits `model` without them.
+
+    It finds spikes, places that are bad in every sample and, in a series, runs stuck at one value. X is
+    whatever `model` takes, and answers come back in the same form. See docs/robust.md.
+
+    Parameters
+    ----------
+    model : a BFCM, an AdaptiveKronecker, a KroneckerSeries, or another probabilistic model of kroncov.
+    false_alarm : the share of clean entries that may be flagged, at most 0.05.
+
+    Attributes
+    ----------
+    model_ : the fitted copy of `model`.
+    threshold_ : an entry is an outlier if its score is above this, which is -log10(false_alarm).
+    """
+
+    _state = ("model_", "search_", "yardstick_")
+    _rules: ClassVar[Rules] = {
+        "model": instance("a probabilistic model of kroncov", ProbabilisticModel, KroneckerSeries),
+        "false_alarm": Rule(
+            f"a share above 0 and at most {MOST_FALSE_ALARMS}",
+            lambda x: isinstance(x, float | np.floating) and 0 < x <= MOST_FALSE_ALARMS,
+        ),
+    }
+
+    def __init__(self, model: Any, *, false_alarm: float = 0.001) -> None:
+        self.model, self.false_alarm = model, false_alarm
+
+    @property
+    def threshold_(self) -> float:
+        return float(-np.log10(self.false_alarm))
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.model_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        return self.model_.feature_names_in_
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from X, with NaN at its gaps. Its bad entries need no mark."""
+        check_parameters(self)
+        self.__dict__.pop("model_", None)  # a fit that fails must not pass for the one before it
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            search = self._kind.start(self.model, X, self.threshold_)
+            values = search.values(X)
+            lasting = search.lasting_scores(values) > self.threshold_
+            flagged = lasting
+            for _ in range(MOST_REFITS):
+                yardstick, peeled, sizes = Yardstick.fit(search.view, values, lasting)
+                earlier, flagged = flagged, lasting | (sizes > yardstick.size_at(self.false_alarm))
+                caught.clear()  # only the last fit's warnings concern the user
+                search.refit(X, values, flagged, peeled.errors)
+                if peeled.energy[flagged & ~earlier].sum() <= DOMINANT * peeled.energy[~earlier].sum():
+                    break
+        part = search.enough(values)
+        self.yardstick_ = Yardstick.fit(search.view, values[part], lasting[part])[0]
+        self.search_, self.model_ = search, search.finish(self.model, X, values, flagged, caught)
+        return self
+
+    def outlier_scores(self, X: Any) -> Any:
+        """For each entry, about -log10 of the chance that a clean one is so strange. It is 0 at a gap."""
+        values = self._values(X)
+        return self.search_.like(X, self._scores(values))
+
+    def outliers(self, X: Any) -> Any:
+        """Whether each entry's score is above `threshold_`."""
+        values = self._values(X)
+        return self.search_.like(X, self._scores(values) > self.threshold_)
+
+    def sample_scores(self, X: Any) -> Array:
+        """For each sample, or each row of a series, the root mean square of its entries' standard errors.
+
+        It is near 1 for a usual sample, and larger for a strange one. Lasting faults are left out.
+        """
+        values = self._values(X)
+        lasting = self.search_.lasting_scores(values) > self.threshold_
+        counted, axes = ~(np.isnan(values) | lasting), sample_axes(values)
+        total = np.sum(self._peeled(values, lasting).energy, axis=axes, where=counted, dtype=float)
+        return np.sqrt(total / np.maximum(counted.sum(axis=axes), 1))[self.search_.rows(X)]
+
+    def repair(self, X: Any, return_std: bool = False) -> Any:
+        """X with its gaps filled and its outliers replaced, and if asked, the deviations of both."""
+        values = self._values(X)
+        return self.model_.impute(self._without_outliers(X, values), return_std=return_std)
+
+    def transform(self, X: Any) -> Any:
+        """`repair`, so that it stands in a Pipeline."""
+        return self.repair(X)
+
+    def impute(self, X: Any, return_std: bool = False) -> Any:
+        """X with its gaps filled from all but the outliers. Every observed entry comes back untouched."""
+        values = self._values(X)
+        answer = self.model_.impute(self._without_outliers(X, values), return_std=return_std)
+        if not return_std:
+            return self._at_gaps(X, values, answer, values)
+        return self._at_gaps(X, values, answer[0], values), self._at_gaps(X, values, answer[1], 0.0)
+
+    def impute_interval(self, X: Any, level: float = 0.9) -> tuple[Any, Any]:
+        """The ends of an interval that holds each gap's value with probability `level`; X elsewhere."""
+        values = self._values(X)
+        low, high = self.model_.impute_interval(self._without_outliers(X, values), level)
+        return self._at_gaps(X, values, low, values), self._at_gaps(X, values, high, values)
+
+    def get_state(self) -> State:
+        if not hasattr(self, "model_"):
+            return {}
+        return {
+            "model_": self.model_,
+            "search_": self.search_.get_state(),
+            "yardstick_": asdict(self.yardstick_),
+        }
+
+    def set_state(self, state: State) -> Self:
+        search = self._kind.from_state(state["model_"], state["search_"])
+        return super().set_state(state | {"search_": search, "yardstick_": Yardstick(**state["yardstick_"])})
+
+    @property
+    def _kind(self) -> type[Search]:
+        return SeriesSearch if isinstance(self.model, KroneckerSeries) else MatrixSearch
+
+    def _values(self, X: Any) -> Array:
+        check_is_fitted(self, "model_")
+        return self.search_.values(X)
+
+    def _peeled(self, values: Array, lasting: Array) -> Peeled:
+        return peel(self.search_.view, values, lasting, self.yardstick_.unit)
+
+    def _scores(self, values: Array) -> Array:
+        scores = np.array(self.search_.lasting_scores(values))
+        for span in self.search_.spans(values):
+            peeled = self._peeled(values[span], scores[span] > self.threshold_)
+            sizes = self.yardstick_.sizes(self.search_.view, peeled)
+            scores[span] = np.maximum(scores[span], self.yardstick_.scores(sizes))
+        return scores
+
+    def _without_outliers(self, X: Any, values: Array) -> Any:
+        return self.search_.like(X, np.where(self._scores(values) > self.threshold_, np.nan, values))
+
+    def _at_gaps(self, X: Any, values: Array, answer: Any, elsewhere: Any) -> Any:
+        return self.search_.like(X, np.where(np.isnan(values), self.search_.values(answer), elsewhere))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = self.model.__sklearn_tags__().input_tags
+        return tags

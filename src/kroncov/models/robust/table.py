@@ -1,0 +1,46 @@
+"""Each reading of a long table, as the dynamics of a KroneckerSeries predict it from the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import convolve1d
+
+from kroncov.models.robust.view import FURTHEST, Errors, View
+from kroncov.typing import Array, State
+
+STEPS_AROUND = {1: 2, 2: 12}  # for each reach, the steps on either side that a mean takes in
+
+
+@dataclass(frozen=True)
+class Table(View):
+    """Near means near in time, in the same channel. `offset` and `scale` standardise each channel."""
+
+    series: Any
+    offset: Array
+    scale: Array
+    has_one_scale = False
+
+    @classmethod
+    def of(cls, series: Any, X: Array) -> Table:
+        observed = np.ma.masked_invalid(X)
+        return cls(
+            series, observed.mean(axis=0).filled(0), np.ma.masked_equal(observed.std(axis=0), 0).filled(1)
+        )
+
+    def get_state(self) -> State:
+        return {"offset": self.offset, "scale": self.scale}
+
+    def errors(self, X: Array, ignore: Array) -> Errors:
+        error, deviation = self.series.leave_one_out(X, ignore)
+        values = np.clip((X - self.offset) / self.scale, -FURTHEST, FURTHEST)
+        expected = self.among(~(np.isnan(X) | ignore), values)
+        error = np.nan_to_num(error).clip(-FURTHEST, FURTHEST)
+        return Errors(error, np.nan_to_num(deviation, nan=1.0), values, expected)
+
+    def around(self, values: Array, reach: int = 1) -> Array:
+        rising = np.arange(1.0, STEPS_AROUND[reach] + 1)
+        weights = np.r_[rising, 0, rising[::-1]]
+        return convolve1d(values, weights / weights.sum(), axis=0, mode="constant")
