@@ -39,7 +39,7 @@ additionalProperties:
       description: Whether `transform` fills gaps. By default, whether the class or a parent is named an Imputer.
       type: boolean
     classifies:
-      description: Whether `predict` gives the labels in recognition. By default, whether it has no `transform`.
+      description: Whether `predict` gives the labels in recognition. By default, if `fit` requires `y` and it has no `transform`.
       type: boolean
     single_example:
       description: In single_image, learn from one image instead of all the outsiders' images.

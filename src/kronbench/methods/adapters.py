@@ -28,8 +28,14 @@ def can_project(method: Method) -> bool:
 
 
 def classifies(method: Method) -> bool:
-    """Whether its own `predict` gives the labels, instead of the nearest neighbour among its features."""
-    return method.entry.get("classifies", method.offers("predict") and not method.offers("transform"))
+    """Whether its own `predict` gives the labels, instead of the nearest neighbour among its features.
+
+    A mixture or a clustering has a `predict` too, but it names clusters: its `fit` does without labels.
+    """
+    labels = inspect.signature(method.estimator_class.fit).parameters.get("y")  # type: ignore[attr-defined]
+    supervised = labels is not None and labels.default is labels.empty
+    usual = supervised and method.offers("predict") and not method.offers("transform")
+    return method.entry.get("classifies", usual)
 
 
 def has_density(method: Method) -> bool:

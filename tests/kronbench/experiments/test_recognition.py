@@ -118,3 +118,9 @@ def test_a_classifier_gives_its_own_labels(experiment, dataset, method, run):
     train, test = outcome.given["train"].values, outcome.given["test"].values
     lda = LinearDiscriminantAnalysis("lsqr", 0.3).fit(flat[train], labels[train])
     assert 0 < outcome["error"] == pytest.approx(1 - lda.score(flat[test], labels[test]))
+
+
+def test_a_mixtures_clusters_are_not_taken_for_labels(experiment, method):
+    study = experiment("recognition")
+    assert "no features" in study.unsuited_method(method("sklearn.mixture.GaussianMixture"))
+    assert study.unsuited_method(method("sklearn.svm.SVC")) is None
