@@ -16,6 +16,8 @@ def inspect(
     time_axis: reading.TimeAxis = None,
     channel: reading.Channel = None,
     day_first: reading.DayFirst = None,
+    decimal: reading.Decimal = None,
+    keep_text: reading.KeepText = False,
     shape: reading.Shape = None,
     order: reading.Order = None,
     sample_axis: reading.SampleAxis = None,

@@ -13,6 +13,21 @@ from kronbench.errors import UserError
 if TYPE_CHECKING:
     from kronbench.formats import Source
 
+# The options that the commands hand to the readers as they are.
+OPTIONS = (
+    "key",
+    "shape",
+    "order",
+    "sample_axis",
+    "time",
+    "time_axis",
+    "channel",
+    "day_first",
+    "add_rows",
+    "decimal",
+    "keep_text",
+)
+
 Key = Annotated[str | None, typer.Option(help="The array or Excel sheet to read, if the file holds several.")]
 Shape = Annotated[
     str | None, typer.Option(metavar="ROWSxCOLS", help="Read matrices of this size, and not a series.")
@@ -39,6 +54,15 @@ Channel = Annotated[
 DayFirst = Annotated[
     bool | None,
     typer.Option("--day-first/--month-first", help="How to read 01/02/2024, if the times do not settle it."),
+]
+Decimal = Annotated[
+    str | None,
+    typer.Option(
+        metavar="point|comma", help="A table's decimal mark, if 1,234 or 1.234 could mean two things."
+    ),
+]
+KeepText = Annotated[
+    bool, typer.Option("--keep-text", help="Leave text among a series' readings, such as <0.5, as it is.")
 ]
 AddRows = Annotated[bool, typer.Option("--add-rows", help="Insert and fill a row for each absent time.")]
 Mask = Annotated[
@@ -69,10 +93,9 @@ def read(file: Path, given: dict[str, Any]) -> tuple["Source", list[float]]:
             markers.append(float(value))
         except ValueError:
             words.append(value)
-    names = ("key", "shape", "order", "sample_axis", "time", "time_axis", "channel", "day_first", "add_rows")
     labels = False if given["labels"] in ("false", "False") else given["labels"]
     options = Options.checked(
-        **{name: given[name] for name in names},
+        **{name: given[name] for name in OPTIONS},
         labels=labels,
         colour="keep",
         series=None,
@@ -88,5 +111,5 @@ def options_as_flags() -> Iterator[None]:
         yield
     except UserError as error:
         message = str(error).replace("Set `day_first` to true or false", "Pass --day-first or --month-first")
-        option = r"`(key|shape|order|sample_axis|labels|time|time_axis|channel|add_rows)`"
+        option = f"`({'|'.join(OPTIONS)}|labels)`"
         raise UserError(re.sub(option, lambda name: f"--{name[1].replace('_', '-')}", message)) from None

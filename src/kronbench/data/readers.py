@@ -22,6 +22,7 @@ def read_matrices(
     sample_axis: int | None = None,
     labels: str | int | None = None,
     colour: str = "grey",
+    decimal: str | None = None,
 ) -> xr.Dataset:
     """Read `matrices` (sample, row, col), in their stored type, and `label` (sample) if it is known.
 
@@ -35,11 +36,12 @@ def read_matrices(
     labels: an array's key, a table column's name or index, or a regular expression for images' file names.
         False reads no labels.
     colour: "grey" turns colour images grey, and "keep" gives them an axis of channels.
+    decimal: "point" or "comma", where a table's 1,234 or 1.234 could mean two things.
 
     Raises `UserError` if the file is damaged or too large, or is ambiguous without one of these options.
     """
     return read_source(
-        Path(path), Options.checked(key, shape, order, sample_axis, labels, colour=colour)
+        Path(path), Options.checked(key, shape, order, sample_axis, labels, colour=colour, decimal=decimal)
     ).data
 
 
@@ -51,6 +53,8 @@ def read_series(
     time_axis: Names | None = None,
     channel: Names | None = None,
     day_first: bool | None = None,
+    decimal: str | None = None,
+    keep_text: bool = False,
 ) -> xr.Dataset:
     """Read `series` (time, channel) as floats in rising time. A time that the file skips is a row of NaN.
 
@@ -60,11 +64,20 @@ def read_series(
         become the channels. For a table without a time column, 0 takes each row as one step.
     channel: the columns that name the station in a long table.
     day_first: whether 01/02/2024 is the first of February, where the times themselves do not settle it.
+    decimal: "point" or "comma", where a table's 1,234 or 1.234 could mean two things.
+    keep_text: read text among the readings, such as "<0.5", as NaN. Otherwise it is refused.
 
     Raises `UserError` if the file is damaged or too large, or is ambiguous without one of these options.
     """
     options = Options.checked(
-        key, time=time, time_axis=time_axis, channel=channel, day_first=day_first, series=True
+        key,
+        time=time,
+        time_axis=time_axis,
+        channel=channel,
+        day_first=day_first,
+        decimal=decimal,
+        keep_text=keep_text,
+        series=True,
     )
     data = read_source(Path(path), options).data
     return data.assign(series=data["series"].astype(float))

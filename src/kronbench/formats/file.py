@@ -62,6 +62,7 @@ class File(ABC):
     limits: tuple[float, float] = (-np.inf, np.inf)  # the valid range that the file declares
     has_one_unit = False  # whether the format says that all entries of a matrix do
     can_add_rows = False
+    remarks: np.ndarray | None = None  # where text stands in place of a number, and is to stay
     list_suffix = ".csv"
     layers_suffix: str | None = None  # None where users open layers as NumPy arrays
 

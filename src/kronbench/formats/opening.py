@@ -34,7 +34,15 @@ def read_source(path: Path, options: Options) -> Source:
             return read_images(path, kind, options)
         body = find_body(SHEETS[kind](path, options), options)
         series = None if options.series is False else read_table_series(body, options)
-        return series or read_table(body, options)
+        try:
+            return series or read_table(body, options)
+        except UserError as error:
+            if options.series is False:
+                raise
+            raise UserError(
+                "no time column is found. If it is a series, set `time` to that column, or `time_axis` to 0 "
+                f"if each row is a step. If it holds matrices: {error}"
+            ) from None
 
 
 def read_mask(path: Path, source: Source) -> np.ndarray:

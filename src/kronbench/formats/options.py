@@ -10,6 +10,7 @@ import numpy as np
 from kronbench.errors import UserError
 
 LABEL_NAMES = {"label", "labels", "class", "classes", "target", "targets", "gnd", "y"}
+DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Options:
     day_first: bool | None = None
     add_rows: bool = False  # whether a table's copy gets a row for each absent time
     gap_words: tuple[str, ...] = ()  # text that marks a gap in a table, beside the usual words
+    keep_text: bool = False  # whether other text among a series' readings is passed over, and not refused
+    decimal: str | None = None  # a table's decimal mark, where its numbers do not settle it
 
     @classmethod
     def checked(
@@ -50,6 +53,9 @@ class Options:
             )
         if more.get("colour", "grey") not in ("grey", "keep"):
             raise UserError(f"`colour` must be grey or keep, not {more['colour']!r}.")
+        if (decimal := more.get("decimal")) not in (None, *DECIMAL_MARKS):
+            raise UserError(f"`decimal` must be point or comma, not {decimal!r}.")
+        more["decimal"] = DECIMAL_MARKS.get(decimal or "")
         more |= {name: _names(more.get(name)) for name in ("time", "time_axis", "channel")}
         if more["time"] or more["time_axis"] or more["channel"] or more.get("add_rows"):
             more["series"] = True

@@ -11,9 +11,8 @@ from kronbench.formats import Source, read_mask
 from kronbench.formats.coding import equal_to
 from kronbench.formats.guards import listed
 from kronbench.restore.request import Request
+from kronbench.restore.suspects import likely_markers
 from kroncov.holdout import label_gaps
-
-NINES = re.compile(r"-9{2,}(\.9+)?|9{4,}(\.9+)?|999\.9+")  # what loggers write for no reading
 
 
 @dataclass(frozen=True)
@@ -39,16 +38,11 @@ def find_gaps(source: Source, request: Request) -> Gaps:
                 f"{request.mask} marks {masked.mean():.0%} of the entries. A mask is 0 (black) where they "
                 "are sound."
             )
-    observed = stored[~gaps]
-    for extreme in (
-        {str(end).removesuffix(".0") for end in (observed.min(), observed.max())} if observed.size else ()
-    ):
-        if NINES.fullmatch(extreme):
-            notes.append(
-                f"{extreme} is taken as a reading. If it marks a gap, pass --missing-value {extreme}."
-            )
+    damaged = np.where(gaps, np.nan, stored.astype(float))
+    for likely in likely_markers(damaged, stored.dtype, source.is_series):
+        notes.append(f"{likely} is taken as a reading. If it marks a gap, pass --missing-value {likely}.")
     left = _left_in_series(source, gaps, request, notes) if source.is_series else _left(gaps, request, notes)
-    return Gaps(np.where(gaps, np.nan, stored.astype(float)), gaps & ~left, notes)
+    return Gaps(damaged, gaps & ~left, notes)
 
 
 def in_steps(length: str, source: Source, option: str) -> float:
@@ -96,6 +90,9 @@ def _left_in_series(source: Source, gaps: np.ndarray, request: Request, notes: l
         names = listed(source.data["channel"].to_numpy()[dead], 6)
         notes.append(f"{dead.sum():,} channel(s) are never observed, and stay empty: {names}.")
     left = absent | dead
+    if source.file.remarks is not None and (count := source.file.remarks.sum()):
+        notes.append(f"{count:,} cell(s) hold text. No fill relies on them, and they stay as they are.")
+        left |= source.file.remarks.ravel()[source.places]
     if request.max_gap:
         runs = label_gaps(gaps.T)[0].T  # each channel as a sample, so that only neighbours in time touch
         long = gaps & (

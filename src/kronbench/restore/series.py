@@ -15,8 +15,8 @@ from kronbench.formats.timeline import spelled
 from kronbench.restore.filling import MODELS, Filler, Filling, innermost
 from kronbench.restore.gaps import in_steps
 from kronbench.restore.request import Request
+from kronbench.restore.suspects import wild_readings
 from kronbench.restore.tiles import Tile, tiles_of
-from kroncov.models.wild import tame_range
 from kroncov.series.clock import JITTER
 
 TRIAL_TILES = 6  # that estimate the error
@@ -64,10 +64,7 @@ class SeriesFiller(Filler):
 
     def _ignore_wild(self, damaged: np.ndarray) -> None:
         """One reading far beyond all others of its channel would outweigh them in the fit."""
-        self.ignored = np.zeros(damaged.shape, bool)
-        for channel in np.flatnonzero(self.live):
-            _, entries = tame_range(damaged[None, :, [channel]])
-            self.ignored[[place[1] for place, _ in entries], channel] = True
+        self.ignored = wild_readings(damaged)
         if self.ignored.any():
             steps, channels = np.nonzero(self.ignored)
             found = zip(

@@ -40,6 +40,27 @@ SAVED = {
     "date and hour": saved("%Y-%m-%d,%-H", "date,hour,air,damp\n"),
     "calendar columns": saved("%Y,%-m,%-d,%-H", "year,month,day,hour,air,damp\n"),
     "day of year": saved("%Y,%-j,%-H%M", "Year,DOY,HHMM,air,damp\n"),
+    "ctime": saved("%a %b %d %H:%M:%S %Y"),
+    "JavaScript": saved("%a %b %d %Y %H:%M:%S GMT+0000 (UTC)"),
+    "clock first": saved("%H:%M %d/%m/%Y"),
+    "hour alone": saved("%Y-%m-%dT%H"),
+    "clock with a point": saved("%-d.%-m.%Y %-H.%M"),
+    "SAS": saved("%d%b%Y:%H:%M:%S").replace("Mar", "MAR"),
+    "colon after the date": saved("%Y%m%d:%H%M"),
+    "colon after the hour": saved("%Y%m%d%H:%M"),
+    "Japanese": saved("%Y\u5e74%-m\u6708%-d\u65e5 %H:%M"),
+    "a and p": saved("%-m/%-d/%y,%-I:%M%p", "Date,Time,air,damp\n").replace("AM", "a").replace("PM", "p"),
+    "German parts": saved("%Y,%-m,%-d,%-H", "Jahr,Monat,Tag,Stunde,air,damp\n"),
+    "month by name": saved("%Y,%B,%-d,%-H", "year,month,day,hour ending,air,damp\n"),
+    "the time twice": saved(
+        "%F %H:%M,%Y,%m,%H:%M,%Y%m%d%H%M", "time,Year,Month,Clock,TIMESTAMP_END,air,damp\n"
+    ),
+    "station above": saved(
+        "%Y,%-m,%-d,%-H", "a,b,c,d,e,f\nshed,1,-,-,48.1,11.5\nYear,Month,Day,Hour,air,damp\n"
+    ),
+    "InfluxDB": "#datatype,double,long\n" + CLEAN.replace("time", "_time"),
+    "words for gaps": saved(gap="No data"),
+    "gaps declared in a sentence": "FORMAT (MISSING VALUE CODE IS -9999):\n" + saved(gap="-9999"),
     "spaces": saved(header="date time air damp\n", gap="NaN").replace(",", "  "),
     "unnamed time": saved(header=",air,damp\n"),
     "titles and units": saved(
@@ -67,9 +88,20 @@ def path(tmp_path):
     return tmp_path / "log.csv"
 
 
-@pytest.mark.parametrize("name", SAVED)
+# A new row of these is not spelled as the lost one was.
+READ_ONLY = {
+    "intervals": saved("%d.%m.%Y %H:%M - %d.%m.%Y %H:59"),
+    "intervals of the clock": saved("%F,%H:%M-%H:59", "date,time,air,damp\n"),
+    "overlapping downloads": saved(rows=slice(20)) + saved(rows=slice(10, None)),
+    "a logger's events": CLEAN.replace("\n2021-03-02 05", "\n2021-03-02 04:17,,\n2021-03-02 05"),
+    "flags and places": saved("%F %H:%M,3,48.1", "time,QC_air,Latitude,air,damp\n"),
+    "remarks": saved("%FT%H:%M", gap="NaN").replace(",", " ").replace("841", "841 Provisional"),
+}
+
+
+@pytest.mark.parametrize("name", SAVED | READ_ONLY)
 def test_a_series_as_people_save_it_gives_the_clean_result(path, name):
-    path.write_bytes(SAVED[name].encode())
+    path.write_bytes((SAVED | READ_ONLY)[name].encode())
     series = read_series(path)["series"]
     np.testing.assert_array_equal(series, TRUTH)
     np.testing.assert_array_equal(series["time"], TIMES)
@@ -103,6 +135,13 @@ def test_a_long_table_is_read_and_completed_in_its_own_order(path, tmp_path, ord
     assert written[[*order, "value"]].values.tolist() == long.fillna(7)[[*order, "value"]].values.tolist()
 
 
+def test_a_repeated_line_gets_the_fills_of_the_first(path, tmp_path):
+    path.write_text("time,a,b\n1,4,5\n2,,6\n2,,6\n3,7,8\n")
+    source = read_source(path, Options(series=True))
+    source.write(tmp_path / "out.csv", np.isnan(source.array.values), np.full((3, 2), 9.0))
+    assert (tmp_path / "out.csv").read_text() == path.read_text().replace(",,", ",9,")
+
+
 def test_stations_that_log_at_their_own_moments_are_not_mixed(path):
     rows = (f"{time + pd.Timedelta(minutes=7 * k)},s{k},{k}\n" for time in TIMES for k in range(3))
     path.write_text("time,station,value\n" + "".join(rows))
@@ -123,7 +162,15 @@ def test_dates_that_are_regular_either_way_are_asked_about(path):
 
 @pytest.mark.parametrize(
     ("frequency", "form"),
-    [("MS", "%d/%m/%Y"), ("MS", "%Y-%m"), ("ME", "%m/%d/%y"), ("QS", "%b %Y"), ("YS", "%Y%m")],
+    [
+        ("MS", "%d/%m/%Y"),
+        ("MS", "%Y-%m"),
+        ("ME", "%m/%d/%y"),
+        ("QS", "%b %Y"),
+        ("YS", "%Y%m"),
+        ("MS", "%YM%m"),
+        ("W-MON", "%G-W%V"),
+    ],
 )
 def test_months_are_steps_though_they_differ_in_length(path, frequency, form):
     times = pd.date_range("1966-01-01", periods=40, freq=frequency)
@@ -148,6 +195,17 @@ def test_a_change_of_clock_loses_no_row(path):
         ),
         ("# t a\n0 5\n1 6\n", {}, [[5], [6]]),
         ("Date;Time;a\n10/03/2004;18.00.00;1,5\n10/03/2004;19.00.00;2\n", {}, [[1.5], [2]]),
+        ("period,a\n2020Q3,1\n2020Q4,2\n2021Q2,3\n", {}, [[1], [2], [np.nan], [3]]),
+        ("1999 12 5\n2000 1 6\n2000 2 7\n2000 4 8\n", {}, [[5], [6], [7], [np.nan], [8]]),
+        ("d,h,a\n2021-03-01,22,5\n2021-03-01,23,6\n2021-03-02,0,7\n", {"time": ["d", "h"]}, [[5], [6], [7]]),
+        ("time,ms,a\n10:00:00,0,5\n10:00:00,500,6\n10:00:01,0,7\n", {}, [[5], [6], [7]]),
+        ("time,depth,a\n1,0.5,5\n1,1.5,6\n2,0.5,7\n2,1.5,8\n", {}, [[5, 6], [7, 8]]),
+        ("land,code,1990,1991,1992\nA,a,5,,2\n", {}, [[5], [np.nan], [2]]),
+        ("time;a\n1;1.234,5\n2;2 000,5\n3;7,5\n", {}, [[1234.5], [2000.5], [7.5]]),
+        ("time;a\n1;1.234\n2;2.000\n", {"decimal": "point"}, [[1.234], [2]]),
+        ("time;a\n1;1.234\n2;2.000\n", {"decimal": "comma"}, [[1234], [2000]]),
+        ('time,a\n1,"1,234"\n2,5\n', {"decimal": "point"}, [[1234], [5]]),
+        ("time,a\n1,4\n2,<0.5\n3,5\n", {"keep_text": True}, [[4], [np.nan], [5]]),
         ("a,depth\n5,2\n6,1\n", {"time": "depth"}, [[6], [5]]),
         ("clock,a\n23:58,1\n23:59,2\n00:00,3\n", {}, [[1], [2], [3]]),
         ("1,2\n,\n3,4\n", {"time_axis": 0}, [[1, 2], [np.nan] * 2, [3, 4]]),
@@ -170,12 +228,14 @@ def test_times_may_be_numbers_or_clocks_or_absent(path, text, options, expected)
         (CLEAN.replace("2021-03-02 05:00", "soon"), {}, "line 11: 'soon' is not a time"),
         (CLEAN.replace("2021-03-01 20:00", ""), {}, "line 2 has no time"),
         (CLEAN.replace("2021-03-02 05", "2021-13-02 05"), {}, "line 11: '2021-13-02 05:00' is not a time"),
-        (CLEAN.replace(",81", ",ERR"), {}, "line 11, column 3: 'ERR' .*--missing-value"),
+        (CLEAN.replace(",81", ",Ice"), {}, "line 11, column 3: 'Ice' .*--missing-value.*`keep_text`"),
         (CLEAN.replace(",81", ",8,1"), {}, "line 11 has 4 cells"),
         (CLEAN[:-6], {}, "line 31 has 2 cells.*truncated"),
         (saved("%Y-%m-%d"), {}, "most of its times come more than once"),
         (CLEAN, {"time": "when"}, "no column 'when'.*time, air, damp"),
-        ("quarter,a\n2021Q1,1\n2021Q2,2\n", {}, "'2021Q1', under quarter, is not a time"),
+        ("date,a\nEaster,1\nWhitsun,2\n", {}, "'Easter', under date, is not a time"),
+        ("time;a\n1;1.234\n2;2.000\n", {}, "decimals or thousands. Set `decimal`"),
+        (CLEAN, {"time": ["time", "air"]}, "air is no part of a time"),
         ("time,b\n1,2\n9,4\n3,4\n", {}, "no time column"),
         ("a,b\n1,2\n3,4\n", {}, "no time column"),
     ],

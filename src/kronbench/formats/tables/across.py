@@ -10,9 +10,16 @@ from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import is_number
 from kronbench.formats.tables.file import TableFile
 from kronbench.formats.tables.readings import Readings
-from kronbench.formats.tables.stamps import is_stamp
+from kronbench.formats.tables.stamps import YEARS, is_stamp
 from kronbench.formats.tables.times import Times
 from kronbench.formats.timeline import lay_out, steps_only
+
+
+def has_times_across(body: Body) -> bool:
+    """Whether most names in the header are dates or years."""
+    names = list(filter(None, body.header or []))
+    times = [name for name in names if is_stamp(name) or (name.isdecimal() and int(name) in YEARS)]
+    return 2 * len(times) > len(names) > 2
 
 
 def read_across(body: Body, width: int, options: Options) -> Source:
@@ -33,6 +40,8 @@ def read_across(body: Body, width: int, options: Options) -> Source:
     values = np.column_stack([table.numbers(column) for column in columns])[kept]
     file = TableFile(body, values, table.lines[kept], columns, table.decimal, are_channels=False)
     file.can_add_rows = False
+    if (remarks := table.remarks(columns)) is not None:
+        file.remarks = remarks[kept]
     labels = [np.array(table.columns[column])[kept] for column in table.texts if column not in columns]
     names = distinct(
         [" ".join(filter(None, parts)) for parts in zip(*labels, strict=True)]

@@ -2,29 +2,33 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise, takewhile
 
 from kronbench.errors import UserError
 from kronbench.formats.options import Options
-from kronbench.formats.tables.cells import is_number, is_word
+from kronbench.formats.tables.cells import decimal_mark, is_number, is_word, ungrouped
 from kronbench.formats.tables.headers import is_like, is_numeric_header, is_title
 from kronbench.formats.tables.sheet import Row, Sheet
 from kronbench.formats.tables.stamps import TIME_NAME, is_stamp
 
 PREVIEW = 400  # rows that decide where the data starts, and what each column is
+THOUSANDS = re.compile(r"\d[., '\u2019\xa0\u202f]\d{3}(?!\d)")  # few rows need a closer look
+_MISSING = r"(?:no_?data|missing[ _]?(?:value|data|source data)s?|_?fill[ _]?value)"
 DECLARED_GAP = re.compile(
-    r"(?:no_?data|missing[ _]?(?:value|data)s?|_?fill[ _]?value)(?:[ _]?(?:value|code|flag))?[\s:=]+"
-    r"(-\d+(?:\.\d+)?(?:e[-+]?\d+)?|9{3,}(?:\.\d+)?)\s*$",  # any other number may count the gaps
+    rf"{_MISSING}(?:[ _]?(?:value|code|flag))?[\s:=]+"
+    r"(-\d+(?:\.\d+)?(?:e[-+]?\d+)?|9{3,}(?:\.\d+)?)\s*$"  # any other number may count the gaps
+    rf"|{_MISSING}\D*(-9{{2,}}(?:\.\d+)?)(?!\d)",  # in a sentence, only nines
     re.IGNORECASE,
 )
+ANNOTATIONS = ("#group", "#datatype", "#default")  # the rows that InfluxDB writes above its header
 
 
 @dataclass(frozen=True)
 class Body:
     sheet: Sheet
-    gap_words: tuple[str, ...]
+    options: Options
     header: list[str] | None = None
     units: list[str] | None = None
     start: int = 0  # the number of lines above the data
@@ -33,10 +37,16 @@ class Body:
         """The rows of data. Comments are passed over, and blank rows unless they are asked for."""
         for line, cells in self.sheet.rows():
             if line > self.start and (blank or any(cells)) and not self.sheet.is_comment(line, cells):
-                yield line, self.with_gaps(cells)
+                yield line, self.plain(cells)
 
-    def with_gaps(self, cells: list[str]) -> list[str]:
-        return ["NaN" if cell in self.gap_words else cell for cell in cells] if self.gap_words else cells
+    def plain(self, cells: list[str]) -> list[str]:
+        """With NaN for the user's words for gaps, and without separators of thousands."""
+        words, decimal = self.options.gap_words, self.options.decimal
+        cells = ["NaN" if cell in words else cell for cell in cells] if words else cells
+        return [ungrouped(cell, decimal) for cell in cells] if THOUSANDS.search("|".join(cells)) else cells
+
+    def decimal_mark(self, cells: Collection[str]) -> str:
+        return self.options.decimal or decimal_mark(cells, self.sheet.delimiter)
 
     def name(self, column: int) -> str:
         names = self.header or []
@@ -54,13 +64,17 @@ class Body:
     def declared_gaps(self) -> list[float]:
         """The numbers that a line above the data declares to be gaps, as in "NODATA_value -9999"."""
         above = takewhile(lambda row: row[0] <= self.start, self.sheet.rows())
-        return [float(found[1]) for _, cells in above if (found := DECLARED_GAP.search(" ".join(cells)))]
+        return [
+            float(found[1] or found[2])
+            for _, cells in above
+            if (found := DECLARED_GAP.search(" ".join(cells)))
+        ]
 
 
 def find_body(sheet: Sheet, options: Options) -> Body:
-    whole = Body(sheet, options.gap_words)
-    first = islice(Body(sheet, ()).rows(), PREVIEW)  # in a header, a word for gaps may be a name
-    rows = [(line, whole.with_gaps(cells) if any(map(is_number, cells)) else cells) for line, cells in first]
+    whole = Body(sheet, options)
+    first = islice(Body(sheet, Options()).rows(), PREVIEW)  # in a header, a word for gaps may be a name
+    rows = [(line, whole.plain(cells) if any(map(is_number, cells)) else cells) for line, cells in first]
     numbers: Counter[int] = Counter()
     for _, cells in reversed(rows):
         numbers[len(cells)] += sum(map(is_number, cells))
@@ -87,6 +101,7 @@ def _above_times(body: Body, rows: list[Row], width: int) -> Body | None:
         first -= 1
     above = [(line, cells) for line, cells in rows[:first] if len(cells) >= width - 1]
     above = [(line, cells) for line, cells in above if 2 * sum(map(bool, cells)) >= width and any(cells[1:])]
+    above = [(line, cells) for line, cells in above if cells[0] not in ANNOTATIONS]
     header = units = None
     if above:
         best = max(above, key=lambda row: _merit(row[1], column, width))
@@ -115,9 +130,16 @@ def _widened(cells: list[str], width: int) -> list[str]:
     return [""] * (width - len(cells)) + cells
 
 
+def _is_timed_header(cells: list[str], width: int) -> bool:
+    return len(cells) == width and all(map(is_word, cells)) and any(map(TIME_NAME.fullmatch, cells))
+
+
 def _below_words(body: Body, rows: list[Row], width: int, options: Options) -> Body:
     """Titles and headers are the leading rows with more words than numbers."""
     last = next(cells for _, cells in reversed(rows) if len(cells) == width)
+    if options.series is not False:  # what stands above a header that names the time describes the station
+        headers = (at for at, (_, cells) in enumerate(rows[:-1]) if _is_timed_header(cells, width))
+        rows = rows[next(headers, 0) :]
     for index, (line, cells) in enumerate(rows):
         words, numbers = sum(map(is_word, cells)), sum(map(is_number, cells))
         below = [row for _, row in rows[index + 1 :]]

@@ -14,6 +14,19 @@ GAP = re.compile(
     r"|na|-?nan|n/a|n\.a\.|<na>|null|none|missing|\?|\.|[-\u2013\u2014]+|#n/a|#nv|#[a-z/0]+[!?]",
     re.IGNORECASE,
 )
+# Among a channel's readings these are gaps too. Elsewhere M, or unknown, may be a class or a name.
+NO_READING = re.compile(
+    r"mm?|no[ _]?data|n/[de]|unavailable|unknown|offline|invalid|err(or)?|\*+|/+|\.\.+|:", re.IGNORECASE
+)
+# Separators of thousands that can be nothing else, and those that need the decimal mark to be known.
+GROUPED = re.compile(
+    r"[-+\u2212]?[1-9]\d{0,2}(?P<mark>[ '\u2019\xa0\u202f]|,(?=.*\.)|\.(?=.*,))"
+    r"\d{3}((?P=mark)\d{3})*([.,]\d+)?"
+)
+GROUPED_BESIDE = {
+    decimal: re.compile(rf"[-+\u2212]?[1-9]\d{{0,2}}(?P<mark>[{mark}])\d{{3}}((?P=mark)\d{{3}})*")
+    for decimal, mark in (".,", ",.")
+}
 DATE = r"\d+\.\d\d?\.\d+$"  # 31.12.2020, which is no number with separators of thousands
 NUMBER = re.compile(
     rf"(?!{DATE})[-+\u2212]?(\d[\d.,'\xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.IGNORECASE
@@ -29,6 +42,12 @@ def is_word(cell: str) -> bool:
     return not (GAP.fullmatch(cell) or NUMBER.fullmatch(cell))
 
 
+def ungrouped(cell: str, decimal: str | None) -> str:
+    """Without separators of thousands. Those of 1,234 and 1.234 go only if the user gave the decimal mark."""
+    found = GROUPED.fullmatch(cell) or (decimal and GROUPED_BESIDE[decimal].fullmatch(cell))
+    return cell.replace(found["mark"], "") if found else cell
+
+
 def decimal_mark(cells: Collection[str], delimiter: str) -> str:
     """A comma, if some number has one where it cannot be a separator of thousands."""
     numbers = [cell.lstrip("+-") for cell in cells if is_number(cell)]
@@ -39,13 +58,13 @@ def decimal_mark(cells: Collection[str], delimiter: str) -> str:
     doubtful = delimiter == ";" or (delimiter == "\t" and any(n.isdecimal() and int(n) for n in cells))
     if doubtful and pointed and all(re.fullmatch(r"0|[1-9]\d{0,2}(\.\d{3})*", n) for n in numbers):
         raise UserError(
-            f"the point in {pointed[0]} may mark decimals or thousands. Save the table without separators of "
-            "thousands or, if they are decimals, with commas between its cells."
+            f"the point in {pointed[0]} may mark decimals or thousands. Set `decimal` to point if it marks "
+            "decimals, or else to comma."
         )
     return "."
 
 
-def number_in(cell: str, decimal: str, line: int, column: int) -> float:
+def number_in(cell: str, decimal: str, line: int, column: int, advice: str = "") -> float:
     try:
         plain = cell if decimal == "." else cell.replace(".", "!").replace(",", ".")
         return float(plain.replace("\u2212", "-"))
@@ -55,9 +74,11 @@ def number_in(cell: str, decimal: str, line: int, column: int) -> float:
     remedy = (
         "Write NaN or nothing for a gap, or name the word as a --missing-value; delete titles and notes"
         if is_word(cell)
-        else "Save the table with one kind of decimal mark, and no separator of thousands"
+        else "If it has a separator of thousands, set `decimal` to point or comma; else use one kind of mark"
     )
-    raise UserError(f"line {line}, column {column + 1}: {cell!r} is not a plain number. {remedy}.")
+    raise UserError(
+        f"line {line}, column {column + 1}: {cell!r} is not a plain number. {remedy}.{advice * is_word(cell)}"
+    )
 
 
 @dataclass(frozen=True)

@@ -45,8 +45,7 @@ def assign_columns(
         labelled = f"; or {shapes_of(len(columns) - 1)} beside a label" * (label is None and len(columns) > 1)
         raise UserError(
             f"{said}. Set `shape` (such as {shapes_of(len(columns))}{labelled}) and set `order` to {ORDERS}. "
-            f"If the table is one matrix, set `shape` to {sides([count, len(columns)])}. "
-            "If it is a series, set `time` to its time column, or `time_axis` to 0."
+            f"If the table is one matrix, set `shape` to {sides([count, len(columns)])}."
         )
     require_order(options.shape, options)
     return columns, label, Layout(0, options.shape, options.order)

@@ -1,7 +1,7 @@
 """The numbers of a table, and a copy of it in which every untouched cell keeps its text."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -30,6 +30,7 @@ class TableFile(File):
     are_channels: bool  # whether each column has a precision of its own, as it has a unit
     new_rows: dict[int, NewRow] = field(default_factory=dict)  # by row
     row_names: dict[str, np.ndarray] = field(default_factory=dict)  # such as each row's time and station
+    copies: Mapping[int, int] = field(default_factory=dict)  # lines that repeat another, and change with it
     can_add_rows = True
     dims = ("row", "column")
 
@@ -82,6 +83,7 @@ class TableFile(File):
                 rows[int(self.lines[row])].append(NewRow(new.like, {**new.cells, **texts}))
             else:
                 cells[int(self.lines[row])] = texts
+        cells |= {line: cells[original] for line, original in self.copies.items() if original in cells}
         return Edits(cells, rows)
 
     def _precisions(self, change: Change) -> list[Precision]:

@@ -6,7 +6,7 @@ from kronbench.errors import UserError
 from kronbench.formats.guards import listed
 from kronbench.formats.options import LABEL_NAMES, Options
 from kronbench.formats.tables.cells import is_number, is_word
-from kronbench.formats.tables.stamps import TIME_NAME
+from kronbench.formats.tables.stamps import TIME_NAME, YEARS
 
 ENOUGH_ROWS = 5  # to know what a column's numbers look like
 
@@ -36,7 +36,9 @@ def is_numeric_header(line: int, cells: list[str], below: list[list[str]], optio
     names = {cell.lower() for cell in (cells[0], cells[-1])} & LABEL_NAMES - {"y"}
     if names and names.isdisjoint(cell.lower() for row in below for cell in (row[0], row[-1])):
         return True
-    if options.time_axis in [("1",), ("-1",)] and _rise(cells) and not _rise(below[0]):
+    years = [cell for cell in cells if cell.isdecimal() and int(cell) in YEARS]
+    has_years = options.series is not False and not options.time_axis and 2 * len(years) > len(cells) > 2
+    if (has_years or options.time_axis in [("1",), ("-1",)]) and _rise(cells) and not _rise(below[0]):
         return True
     names_time = TIME_NAME.match(cells[0]) or cells[0] in options.time
     if (names_time and is_word(cells[0]) and is_number(below[0][0])) or _are_codes(cells, below):

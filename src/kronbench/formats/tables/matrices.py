@@ -12,7 +12,7 @@ from kronbench.formats.layout import Layout
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source, dims_of, stack_of
 from kronbench.formats.tables.body import PREVIEW, Body
-from kronbench.formats.tables.cells import decimal_mark, is_word, number_in
+from kronbench.formats.tables.cells import is_word, number_in
 from kronbench.formats.tables.columns import assign_columns
 from kronbench.formats.tables.file import TableFile
 from kronbench.formats.tables.series import read_table_series
@@ -22,7 +22,7 @@ def read_table(body: Body, options: Options) -> Source:
     header = body.header
     count, preview = _measure(body)
     columns, label, layout = assign_columns(header, preview, count, options)
-    decimal = decimal_mark([cell for column in columns for cell in preview[column]], body.sheet.delimiter)
+    decimal = body.decimal_mark([cell for column in columns for cell in preview[column]])
     values, lines, labels = np.empty((count, len(columns))), np.empty(count, int), []
     for row, (line, cells) in enumerate(body.rows()):
         values[row], lines[row] = (

@@ -1,7 +1,6 @@
 """A table as a series: its times, its channels, and the text that is left alone."""
 
 from collections import Counter
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -12,30 +11,15 @@ from kronbench.formats.guards import check_size, listed
 from kronbench.formats.layout import SeriesLayout
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source, series_of
-from kronbench.formats.tables.across import read_across
+from kronbench.formats.tables.across import has_times_across, read_across
 from kronbench.formats.tables.body import PREVIEW, Body
 from kronbench.formats.tables.file import TableFile
+from kronbench.formats.tables.new_rows import Rows, new_rows
 from kronbench.formats.tables.readings import Readings
-from kronbench.formats.tables.sheet import NewRow
-from kronbench.formats.tables.stations import (
-    codes_of,
-    find_keys,
-    lay_out_rows,
-    with_absent_rows,
-)
+from kronbench.formats.tables.stations import between_steps, codes_of, find_keys, lay_out_rows
 from kronbench.formats.tables.time_columns import find_time_columns, named_columns
 from kronbench.formats.tables.times import Times
 from kronbench.formats.timeline import Timeline, steps_only
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Where each row of the copy lies in the series. In a wide table all are of station 0."""
-
-    slots: np.ndarray
-    stations: np.ndarray
-    like: np.ndarray  # the file's row that it is, or that it is modelled on
-    is_new: np.ndarray
 
 
 def read_table_series(body: Body, options: Options) -> Source | None:
@@ -54,6 +38,8 @@ def read_table_series(body: Body, options: Options) -> Source | None:
     preview = list(zip(*((cells + [""] * width)[:width] for cells in first), strict=True))
     roles = find_time_columns(body, preview, options)
     if not (roles or options.time_axis):
+        if has_times_across(body):
+            return read_across(body, width, options)
         if options.series:
             raise UserError(
                 "no time column is found. Set `time` to it, or `time_axis` to 0 if each row is a step."
@@ -64,8 +50,11 @@ def read_table_series(body: Body, options: Options) -> Source | None:
     table = Readings.of(body, width, roles, is_timed)
     keys, times = named_columns(body, options.channel, width, "channel"), None
     if is_timed:
-        cells = {role: table.columns[column] for role, column in roles.items()}
-        times = Times(roles, cells, table.lines.tolist(), table.decimal, options.day_first)
+        table = table.without_copies()
+        times = _times(table)
+        if (events := between_steps(table, times.values)).any():
+            table = table.without(events, "hold no reading and lie between the steps. They are left alone")
+            times = _times(table)
         keys = keys or find_keys(table, times.values)
     stations = codes_of(table.columns, keys)
     if times:
@@ -75,19 +64,13 @@ def read_table_series(body: Body, options: Options) -> Source | None:
         timeline = steps_only(slots.max() + 1)
     rows = Rows(slots, stations, np.arange(len(slots)), np.zeros(len(slots), bool))
     return _source(
-        table, keys, timeline, _completed(rows, timeline) if options.add_rows and times else rows, times
+        table, keys, timeline, rows.completed(timeline) if options.add_rows and times else rows, times
     )
 
 
-def _completed(rows: Rows, timeline: Timeline) -> Rows:
-    if not timeline.is_whole:
-        raise UserError(
-            "its times jump by too many steps to add a row for each. Restore each stretch on its own."
-        )
-    check_size((len(timeline.times), rows.stations.max() + 1), 8)
-    slots, stations, old = with_absent_rows(rows.slots, rows.stations)
-    nearest = pd.Series(np.where(old >= 0, old, np.nan)).groupby(stations)
-    return Rows(slots, stations, nearest.ffill().fillna(nearest.bfill()).to_numpy(int), old < 0)
+def _times(table: Readings) -> Times:
+    cells = {role: table.columns[column] for role, column in table.roles.items()}
+    return Times(table.roles, cells, table.lines.tolist(), table.decimal, table.body.options.day_first)
 
 
 def _source(table: Readings, keys: list[int], timeline: Timeline, rows: Rows, times: Times | None) -> Source:
@@ -101,18 +84,22 @@ def _source(table: Readings, keys: list[int], timeline: Timeline, rows: Rows, ti
     row_names = {"time": timeline.times[rows.slots]}
     row_names |= {body.name(key): np.array(table.columns[key], object)[rows.like] for key in keys}
     file = TableFile(
-        body, values, lines, list(channels), table.decimal, are_channels=True, row_names=row_names
+        body,
+        values,
+        lines,
+        list(channels),
+        table.decimal,
+        are_channels=True,
+        row_names=row_names,
+        copies=table.copies,
     )
 
     used = {*channels, *keys, *table.roles.values()}
     others = [column for column, cells in enumerate(table.columns) if column not in used and any(cells)]
     if times and rows.is_new.any():
-        # A new row repeats what describes its station, but no flag, remark or count.
-        fixed = [column for column in others if table.describes_station(column, stations)]
-        blank = dict.fromkeys({*channels, *others} - {*fixed}, "NaN" if body.sheet.delimiter == " " else "")
-        for row in np.flatnonzero(rows.is_new).tolist():
-            spelled = times.spell(timeline.times[rows.slots[row]], rows.like[row])
-            file.new_rows[row] = NewRow(int(table.lines[rows.like[row]]), blank | spelled)
+        file.new_rows = new_rows(table, times, timeline, rows, list(channels), others)
+    if (remarks := table.remarks(list(channels))) is not None:
+        file.remarks = remarks[rows.like] & ~rows.is_new[:, None]
 
     places = np.full(shape, -1)
     places[rows.slots, rows.stations] = np.arange(values.size).reshape(values.shape)

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError
-from kronbench.formats.tables.readings import STATION_NAME, Readings
+from kronbench.formats.tables.readings import PLACE, STATION_NAME, Readings
 from kronbench.formats.tables.time_columns import Columns
-from kronbench.formats.timeline import TICK, Timeline, as_numbers, lay_out, spelled, usual_step
+from kronbench.formats.timeline import SLACK, TICK, Timeline, as_numbers, lay_out, spelled, usual_step
 
 FEW = 0.02  # the share of the rows that may repeat a time by accident, as when the clocks go back
 MANY = 0.25  # with more repeats than this, the rows are not the steps of one series
+ON_TIME = 0.1  # of a step
 MOST_TRIED = 8  # columns, of which every set is tried
 MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
 
@@ -29,16 +30,20 @@ def codes_of(columns: Columns, keys: Sequence[int]) -> np.ndarray:
 
 
 def find_keys(table: Readings, times: np.ndarray) -> list[int]:
-    """The fewest columns that tell apart the rows of one time. Text goes before whole numbers."""
+    """The fewest columns that tell apart the rows of one time. Text goes before numbers."""
     body, columns = table.body, table.columns
 
     def repeats(keys: Sequence[int]) -> float:
         return float(_ranks(times, codes_of(columns, keys)).astype(bool).mean())
 
-    wholes = [
-        column for column in table.numeric if all(cell.lstrip("-").isdecimal() for cell in columns[column])
+    codes_or_places = [
+        column
+        for column in table.numeric
+        if PLACE.match(body.name(column)) or all(cell.lstrip("-").isdecimal() for cell in columns[column])
     ]
-    able = [column for column in table.texts + wholes if 1 < len(set(columns[column])) <= len(times) / 2]
+    able = [
+        column for column in table.texts + codes_or_places if 1 < len(set(columns[column])) <= len(times) / 2
+    ]
     named = [column for column in able if STATION_NAME.match(body.name(column))]
     if repeats([]) <= FEW:  # stations that log at their own moments take turns in the file
         codes = codes_of(columns, named[:1])[np.argsort(times, kind="stable")]
@@ -83,20 +88,15 @@ def _ranks(times: np.ndarray, stations: np.ndarray) -> np.ndarray:
     )
 
 
-def with_absent_rows(slots: np.ndarray, stations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The slot and station of each row once none is absent, and the old row that it is, or else -1.
-
-    A new row follows the old one that comes before it in the order which the file mostly keeps.
-    """
-    old = np.full((slots.max() + 1, stations.max() + 1), -1)
-    old[slots, stations] = np.arange(len(slots))
-    all_slots, all_stations = np.indices(old.shape).reshape(2, -1)
-    rising = 1 if np.sum(np.sign(np.diff(slots))) >= 0 else -1
-    by_station = np.count_nonzero(np.diff(stations)) < np.count_nonzero(np.diff(slots))
-    order = np.lexsort(
-        (rising * all_slots, all_stations) if by_station else (all_stations, rising * all_slots)
-    )
-    olds = old.ravel()[order]
-    follows = pd.Series(olds).where(olds >= 0).ffill().fillna(-1).to_numpy()
-    order = order[np.argsort(follows, kind="stable")]
-    return all_slots[order], all_stations[order], old.ravel()[order]
+def between_steps(table: Readings, times: np.ndarray) -> np.ndarray:
+    """The rows without any reading that lie off the others' steps: a logger's events, and no gaps."""
+    numbers = as_numbers(times)
+    read = np.unique(numbers[table.has_reading])
+    if len(read) < 2:
+        return np.zeros(len(times), bool)
+    step, every = usual_step(np.diff(read)), usual_step(np.diff(np.unique(numbers)))
+    if step > (1 + SLACK) * every:  # most rows are empty, so they are the steps
+        return np.zeros(len(times), bool)
+    steps = (numbers - read[np.maximum(np.searchsorted(read, numbers, "right") - 1, 0)]) / step
+    jitter = np.abs(np.diff(read) / step - np.round(np.diff(read) / step)).max()
+    return ~table.has_reading & (np.abs(steps - steps.round()) > max(2 * jitter, ON_TIME))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,28 @@ from kronbench.formats.guards import listed
 from kronbench.formats.options import Options
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import is_number
-from kronbench.formats.tables.stamps import CLOCK, STAMP, TIME_NAME, is_stamp
+from kronbench.formats.tables.stamps import MONTH_NAME, TIME_NAME, YEARS, is_clock, is_stamp, stamp_in
 
 Columns = Sequence[Sequence[str]]
 # The parts that some tables keep as numbers in columns of their own, and what their headers call them.
 PARTS = {
-    "year": "year|yr|yyyy|yy",
-    "month": "month|mon|mo|mm",
-    "day": "day|dy|dd|da",
+    "year": "year|yr|yyyy|yy|jahr|jaar|ann[e\xe9]e|a[n\xf1]o|anno",
+    "month": "month|mon|mo|mm|monat|maand|mois|m[e\xea]se?",
+    "day": "day|dy|dd|da|tag|dag|jour|d[i\xed]a|giorno",
     "day of year": "doy|jday|day[ _]?of[ _]?year|julian[ _]?day",
-    "hour": "hour|hr|hh|hhmm|hrmn|time",
-    "minute": "minute|min|mn|mm",
-    "second": "second|sec|ss",
+    "hour": "hour([ _]?(ending|beginning|of[ _]day))?|he|hr|hh|hhmm|hrmn|time|stunde|uur|heure|h?ora",
+    "minute": "minute|min|mn|mm|minuto",
+    "second": "second|sec|ss|sekunde",
+    "millisecond": "milliseconds?|msec|ms",
+}
+# The values by which those parts are known where they have no names, in the order that they then come in.
+RANGES = {
+    "year": YEARS,
+    "month": range(1, 13),
+    "day": range(1, 32),
+    "hour": range(25),
+    "minute": range(60),
+    "second": range(61),
 }
 SIX_DIGITS = re.compile(r"\d{6}")
 COUNTED_TIME = re.compile(
@@ -54,24 +65,31 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
     stamped = [column for column in columns if _mostly(is_stamp, preview[column])]
     dated = [column for column in stamped if _mostly(_has_date, preview[column])]
     # After a date, 10.00.00 is a clock. Unless it is named as a time, 200101 may be a station.
-    dated = dated[:1] + [column for column in dated[1:] if not _mostly(CLOCK.fullmatch, preview[column])]
+    dated = dated[:1] + [column for column in dated[1:] if not _mostly(is_clock, preview[column])]
     if body.header and not names:
         dated = [
             c for c in dated if not SIX_DIGITS.fullmatch(preview[c][0]) or TIME_NAME.search(body.name(c))
         ]
     dated.sort(key=lambda column: (is_number(preview[column][0]), len(set(preview[column])) == 1))
     numeric = [column for column in columns if _mostly(is_number, preview[column]) and column not in dated]
+    months = [column for column in columns if _mostly(MONTH_NAME.fullmatch, preview[column])]
 
-    roles = {"stamp": dated[0]} if dated else _parts(body, numeric, ["year", "month", "day"], -1)
+    roles = {"stamp": dated[0]} if dated else _parts(body, numeric + months, ["year", "month", "day"], -1)
     if "year" in roles and "month" not in roles:
         roles = _parts(body, numeric, ["year", "day of year"], -1)
         roles = roles if len(roles) == 2 else {}
     if not _has_clock(preview[roles["stamp"]] if "stamp" in roles else []):
         others = [column for column in stamped if column not in roles.values()]
-        if clocks := [column for column in others if _mostly(CLOCK.fullmatch, preview[column])]:
+        if clocks := [column for column in others if _mostly(is_clock, preview[column])]:
             roles["clock"] = clocks[0]
         elif roles:
             roles |= _parts(body, numeric, ["hour", "minute", "second"], max(roles.values()))
+    if roles.keys() & {"stamp", "clock", "second"}:
+        roles |= _parts(body, numeric, ["millisecond"], max(roles.values()))
+    if len(names and columns) > max(len(roles), 1):
+        roles = _in_given_order(body, roles, columns, preview)
+    elif not (roles or names or body.header):
+        roles = _unnamed_parts(preview)
     if roles:
         return roles
     named = columns if names else [column for column in columns if _names_time(body.name(column), column)]
@@ -82,6 +100,38 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
             f"{preview[named[0]][0]!r}, under {body.name(named[0])}, is not a time that is read. Write dates "
             "as 2024-12-31 23:00, or set `time_axis` to 0 if each row is a step."
         )
+    return {}
+
+
+def _in_given_order(
+    body: Body, known: dict[str, int], columns: list[int], preview: Columns
+) -> dict[str, int]:
+    """Of the columns that the user gave, each one that its name does not explain is the next finer part."""
+    roles, told = dict(known), set(known)
+    if told & {"stamp", "day of year"}:
+        told |= {"year", "month", "day"}
+    if "clock" in roles or ("stamp" in roles and _has_clock(preview[roles["stamp"]])):
+        told |= set(RANGES)
+    finer = [part for part in RANGES if part not in told]
+    for column in (column for column in columns if column not in known.values()):
+        if not (finer and _mostly(is_number, preview[column])):
+            raise UserError(
+                f"{body.name(column)} is no part of a time that is read. Set `time` to a date and a clock, "
+                "or to the year, month, day, hour and minute, in that order."
+            )
+        roles[finer.pop(0)] = column
+    return roles
+
+
+def _unnamed_parts(preview: Columns) -> dict[str, int]:
+    """A year, a month and so on in the first columns: as few as it takes to make the times rise."""
+    parts: list[list[int]] = []
+    for cells, values in zip(preview[:-1], RANGES.values(), strict=False):
+        if not all(cell.isdecimal() and int(cell) in values for cell in cells):
+            break
+        parts.append(list(map(int, cells)))
+        if len(parts) > 1 and all(before < after for before, after in pairwise(zip(*parts, strict=True))):
+            return dict(zip(RANGES, range(len(parts)), strict=False))
     return {}
 
 
@@ -101,14 +151,15 @@ def _mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
 
 
 def _has_date(cell: str) -> bool:
-    return bool((found := STAMP.fullmatch(cell)) and found["date"])
+    return bool((found := stamp_in(cell)) and found["date"])
 
 
 def _has_clock(cells: Sequence[str]) -> bool:
     """Whether dates come with a time of day. Excel gives midnight to those that have none."""
-    found = [part for cell in cells if (part := STAMP.fullmatch(cell))]
+    found = [part for cell in cells if (part := stamp_in(cell))]
     return any(
-        int(part["hour"] or 0) or int(part["minute"] or 0) or re.match(r"\d{9}", part[0]) for part in found
+        int(part["hour"] or 0) or int(part["minute"] or 0) or re.match(r"\d{9}", part["date"])
+        for part in found
     )
 
 
@@ -118,7 +169,7 @@ def _parts(body: Body, columns: list[int], wanted: list[str], after: int) -> dic
     for part in wanted:
         name = re.compile(rf"#?({PARTS[part]})( ?[\[(].*)?", re.IGNORECASE)
         found = [c for c in columns if name.fullmatch(body.name(c)) and c not in roles.values()]
-        if part in ("minute", "second"):
+        if part in ("minute", "second", "millisecond"):
             found = [column for column in found if column == after + 1]
         if not found:
             break

@@ -9,10 +9,10 @@ import pandas as pd
 
 from kronbench.errors import UserError
 from kronbench.formats.tables.cells import Precision, number_in
-from kronbench.formats.tables.stamps import CENTURY_TURN, FORMATS, Speller, Stamps
+from kronbench.formats.tables.stamps import CENTURY_TURN, FORMATS, MONTH_NAME, Speller, Stamps
 from kronbench.formats.timeline import SLACK, as_numbers, duration, usual_step
 
-SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+SECONDS = {"hour": 3600, "minute": 60, "second": 1, "millisecond": 0.001}
 DAY = 86400
 ANY_DAY = np.datetime64("1970-01-01", "us")  # for clocks without a date
 
@@ -45,7 +45,10 @@ class Times:
             return {self.roles["number"]: self._precision.spell(time.item()).replace(".", self.decimal)}
         zone = sum(Stamps([stamps.parts[like]]).zones()[0] for stamps in self._stamps.values())
         local = pd.Timestamp(time) + pd.Timedelta(seconds=zone)
-        numbers = {part: getattr(local, part) for part in ("year", "month", "day", *SECONDS)}
+        numbers = {
+            part: getattr(local, part) for part in ("year", "month", "day", "hour", "minute", "second")
+        }
+        numbers["millisecond"] = local.microsecond // 1000
         numbers |= {"day of year": local.day_of_year} | (
             {"hour": 100 * local.hour + local.minute} if self._is_hhmm else {}
         )
@@ -57,6 +60,9 @@ class Times:
             cells[role] = str(numbers[role]).zfill(self._widths[role])[
                 -len(self.cells[role][0]) if role == "year" else 0 :
             ]
+        if self._has_month_names:
+            is_short = max(map(len, self.cells["month"])) == len("Jan")
+            cells["month"] = local.strftime("%b" if is_short else "%B")
         return {self.roles[role]: text for role, text in cells.items()}
 
     @cached_property
@@ -90,9 +96,19 @@ class Times:
         """Some loggers write half past one as 130."""
         return "hour" in self.roles and self._numbers("hour").max() >= 100
 
+    @cached_property
+    def _has_month_names(self) -> bool:
+        return "month" in self.roles and bool(MONTH_NAME.fullmatch(self.cells["month"][0]))
+
     def _numbers(self, role: str) -> np.ndarray:
-        pairs = zip(self.cells[role], self.lines, strict=True)
-        numbers = np.array([number_in(cell, self.decimal, line, self.roles[role]) for cell, line in pairs])
+        if role == "month" and self._has_month_names:
+            names = [cell[: len("Jan")] for cell in self.cells[role]]
+            numbers = pd.to_datetime(names, format="%b", errors="coerce").month.to_numpy(float)
+        else:
+            pairs = zip(self.cells[role], self.lines, strict=True)
+            numbers = np.array(
+                [number_in(cell, self.decimal, line, self.roles[role]) for cell, line in pairs]
+            )
         self._refuse(role, ~np.isfinite(numbers))
         return numbers
 
