@@ -17,6 +17,7 @@ from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
+import psutil
 import yaml
 
 from kronbench.config import layers
@@ -212,6 +213,13 @@ def assert_same_scores(found, expected):
     )
     assert (expected["status"] == "ok").any()
     pd.testing.assert_frame_equal(found, expected, rtol=1e-9, atol=1e-12)
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def wait_for(condition, seconds=120):

@@ -4,7 +4,6 @@ import hashlib
 import os
 import signal
 
-import psutil
 import pytest
 from studies import (
     SCORES,
@@ -12,6 +11,7 @@ from studies import (
     assert_same_scores,
     calls,
     command,
+    has_ended,
     running,
     serving,
     snakemake,
@@ -25,13 +25,6 @@ from kronbench.store.results import read_scores
 @pytest.fixture
 def folder(tmp_path):
     return write_study(tmp_path / "study")
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_killed_mid_fit_it_resumes_without_refitting(folder, clean):

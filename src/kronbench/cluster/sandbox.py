@@ -25,6 +25,7 @@ ONE_THREAD = {
 } | {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}
 
 POLL_SECONDS = 0.2  # how soon a wait notices that the run is ending
+ENDINGS = (signal.SIGINT, signal.SIGTERM)
 TIDY_UP = signal.SIGUSR1  # asks a sandbox to remove its half-written files and end
 SECONDS_TO_TIDY_UP = 1
 ATTEMPTS = 2  # a process can be killed through no fault of its task
@@ -76,11 +77,12 @@ class Sandbox:
         return Lost("failed", f"its worker process died ({ending})")
 
     def stop(self) -> str:
-        """End the process, and say how it ended."""
+        """End the process and any that its task started, and say how it ended."""
         process, self._process, self._setup = self._process, None, None
         if process is None:
             return "it never started"
-        process.kill()
+        with suppress(ProcessLookupError, PermissionError):  # all have ended; macOS says it the second way
+            os.killpg(process.pid, signal.SIGKILL)
         code = process.wait()
         self._pipe.close()
         if code == -signal.SIGKILL:
@@ -92,7 +94,11 @@ class Sandbox:
         with theirs:
             command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), str(os.getpid())]
             self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], env=os.environ | ONE_THREAD
+                command,
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | ONE_THREAD,
+                process_group=0,
             )
 
     def _attempt(self, setup: Setup, task: bytes, time_limit: float) -> bytes | Lost:
@@ -130,7 +136,7 @@ def _end_with(parent: int) -> None:
         time.sleep(POLL_SECONDS)
     os.kill(os.getpid(), TIDY_UP)
     time.sleep(SECONDS_TO_TIDY_UP)
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def _enter(setup: Setup) -> None:
@@ -142,10 +148,26 @@ def _enter(setup: Setup) -> None:
             os.dup2(log.fileno(), sys.stderr.fileno())
 
 
+def _leave_endings_to_the_parent(pipe: Connection) -> None:
+    """A batch system signals every process of a run, which must not look like a crash of the task.
+
+    A process that the task starts gets the usual signals back, so that the task can end it. It also loses the
+    pipe, since the parent learns of our death from the pipe's closing.
+    """
+
+    def in_a_fork() -> None:
+        pipe.close()
+        for number in ENDINGS:
+            signal.signal(number, signal.SIG_DFL)
+
+    for number in ENDINGS:
+        signal.signal(number, lambda *_: None)  # unlike SIG_IGN, a handler does not pass to other programs
+    os.set_inheritable(pipe.fileno(), False)
+    os.register_at_fork(after_in_child=in_a_fork)
+
+
 def _serve(pipe: Connection, parent: int) -> None:
-    # A terminal or a batch system signals every process of a run. The parent decides what ends.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    _leave_endings_to_the_parent(pipe)
     signal.signal(TIDY_UP, signal.default_int_handler)
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     gc.set_threshold(ALLOCATIONS_A_COLLECTION)
@@ -167,3 +189,4 @@ def _serve(pipe: Connection, parent: int) -> None:
 if __name__ == "__main__":
     with suppress(EOFError, KeyboardInterrupt):  # the parent has gone, or has asked us to end
         _serve(Connection(int(sys.argv[1])), int(sys.argv[2]))
+    os.killpg(os.getpid(), signal.SIGKILL)

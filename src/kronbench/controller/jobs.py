@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from kronbench.cluster.sandbox import Lost, Stopped, stopping
+from kronbench.cluster.sandbox import ENDINGS, Lost, Stopped, stopping
 from kronbench.cluster.tasks import Tasks, run_here
 from kronbench.controller import ending
 from kronbench.errors import UserError
@@ -76,7 +76,7 @@ def stop_on_signals() -> None:
         stopping.set()
         previous(*details)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in ENDINGS:
         if callable(previous := signal.getsignal(number)):
             signal.signal(number, partial(stop, previous))
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from studies import wait_for
+from studies import has_ended, wait_for
 
 from kronbench.cluster.sandbox import Stopped, stopping
 from kronbench.cluster.tasks import Tasks, run_here
@@ -53,3 +53,41 @@ with atomic("out") as partial:
         finally:
             stopping.clear()
     assert not any(tmp_path.iterdir())
+
+
+def outcome_of(script, time_limit=120):
+    answers = {}
+    python = partial(partial, eval)
+    task = f"exec({script!r}, {{}})"
+    run_here(Tasks(python, ["task"], lambda _: task, answers.setdefault, time_limit), cores=1)
+    return answers["task"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "time_limit", "status"), [("time.sleep(600)", 1, "timeout"), ("os._exit(3)", 60, "failed")]
+)
+def test_the_programs_that_a_lost_task_started_end_with_it(tmp_path, monkeypatch, ending, time_limit, status):
+    monkeypatch.chdir(tmp_path)
+    script = f"""
+import os, time
+os.system("sleep 100 & echo $! >> started")
+if not (child := os.fork()):
+    time.sleep(100)
+    os._exit(0)
+os.system(f"echo {{child}} >> started")
+{ending}
+"""
+    assert outcome_of(script, time_limit).status == status
+    wait_for(lambda: all(has_ended(int(pid)) for pid in Path("started").read_text().split()), seconds=20)
+
+
+def test_a_task_can_end_the_programs_that_it_starts():
+    script = """
+import multiprocessing, subprocess, time
+with subprocess.Popen(["sleep", "100"]) as program:
+    program.terminate()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.apply_async(time.sleep, [100])
+    time.sleep(0.5)
+"""
+    assert outcome_of(script, time_limit=20) is None
