@@ -1,6 +1,5 @@
 """More than one process: a fit larger than the workers' memory, and the workflow on two cores."""
 
-import json
 import os
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
@@ -85,23 +85,48 @@ def dask(options: Namespace) -> Iterator[Target]:
     yield Target("Workers restarted", restarts, at_most=0)
 
 
-def study_seconds(n_cores: int, options: Namespace) -> float:
-    """Run the chosen experiments from nothing, in a folder of their own."""
+class Run(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    lines_printed: int
+
+
+def run_study(checkout: Path, *arguments: str) -> Run:
+    """Run a study from nothing, in a folder of its own, with the code of this checkout."""
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(checkout / "Snakefile"), *arguments]
+    environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
+    environment["KRONBENCH_MIRROR"] = str(problems.mirror())
     with TemporaryDirectory() as folder:
-        Path(folder, "part.json").write_text(json.dumps({"run": options.part.split(",")}))
-        study = [] if options.small else [str(problems.ROOT / "config/papers.yaml")]
-        command = [sys.executable, "-m", "snakemake", "--snakefile", str(problems.ROOT / "Snakefile")]
-        command += ["--cores", str(n_cores), "--configfile", *study, "part.json"]
-        environment = os.environ | {"KRONBENCH_MIRROR": str(problems.mirror())}
-        start = time.perf_counter()
+        start = os.times()
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        if done.returncode:
-            raise Unavailable(f"the workflow failed:\n{done.stderr[-2000:]}")
-        return time.perf_counter() - start
+        end = os.times()
+    if done.returncode:
+        raise Unavailable(f"the workflow failed:\n{done.stderr[-2000:]}")
+    processor = end.children_user + end.children_system - start.children_user - start.children_system
+    return Run(end.elapsed - start.elapsed, processor, (done.stdout + done.stderr).count("\n"))
+
+
+def quickstart(options: Namespace) -> Iterator[Target]:
+    table = Table({"work": "", "seconds": ".0f", "processor s": ".0f", "lines printed": "d"})
+    papers = "[recognition]" if options.small else "[structure, imputation, single_image, recognition]"
+    part = run_study(problems.ROOT, "--cores", "2", "--config", f"run={papers}")
+    table.row("the papers' experiments", *part)
+    if options.small:
+        return
+    whole = run_study(problems.ROOT, "--cores", "2")
+    table.row("the whole quickstart", *whole)
+    if options.against:
+        other = run_study(options.against.resolve(), "--cores", "2")
+        table.row("the other checkout", *other)
+        yield Target("Time of the papers' experiments", part.seconds / other.seconds, at_most=2 / 3)
+        yield Target("Time of the whole quickstart", whole.seconds / other.seconds, at_most=1)
 
 
 def cores(options: Namespace) -> Iterator[Target]:
+    study = [] if options.small else ["--configfile", str(problems.ROOT / "config/papers.yaml")]
+    study += ["--config", f"run=[{options.part}]"]
     table = Table({"experiments": "", "1 core s": ".0f", "2 cores s": ".0f", "speed-up": ".2f"})
-    two, one = study_seconds(2, options), study_seconds(1, options)  # any cold cache counts against us
+    # Two first, so that any cold cache counts against us.
+    two, one = (run_study(problems.ROOT, "--cores", count, *study).seconds for count in ("2", "1"))
     table.row(options.part, one, two, one / two)
     yield Target("Speed-up", one / two, at_least=1.7)
