@@ -1,26 +1,28 @@
 """Robust, the estimator."""
 
+import hashlib
 import warnings
 from dataclasses import asdict
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kroncov.gaussian.tensors import sample_axes
 from kroncov.models.probabilistic import ProbabilisticModel
-from kroncov.models.robust.searches import MatrixSearch, Search, SeriesSearch
+from kroncov.models.robust.searches import MatrixSearch, Search, SeriesSearch, judge_for
 from kroncov.models.robust.suspects import Peeled, peel
 from kroncov.models.robust.yardstick import Yardstick
 from kroncov.parameters import Rule, Rules, check_parameters, instance
 from kroncov.series import KroneckerSeries
 from kroncov.state import Stateful
+from kroncov.trust import warn
 from kroncov.typing import Array, State
 
 MOST_REFITS = 4
-DOMINANT = 0.5  # if newly flagged entries hold this share of the squared error, they had distorted the fit
+DOMINANT = 0.8  # if newly flagged entries hold this share of the squared error, they had distorted the fit
 MOST_FALSE_ALARMS = 0.05  # the share of the errors that the yardstick takes for its tail
 
 
@@ -69,22 +71,19 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Learn from X, with NaN at its gaps. Its bad entries need no mark."""
         check_parameters(self)
         self.__dict__.pop("model_", None)  # a fit that fails must not pass for the one before it
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            search = self._kind.start(self.model, X, self.threshold_)
-            values = search.values(X)
-            lasting = search.lasting_scores(values) > self.threshold_
-            flagged = lasting
-            for _ in range(MOST_REFITS):
-                yardstick, peeled, sizes = Yardstick.fit(search.view, values, lasting)
-                earlier, flagged = flagged, lasting | (sizes > yardstick.size_at(self.false_alarm))
-                caught.clear()  # only the last fit's warnings concern the user
-                search.refit(X, values, flagged, peeled.errors)
-                if peeled.energy[flagged & ~earlier].sum() <= DOMINANT * peeled.energy[~earlier].sum():
-                    break
-        part = search.enough(values)
-        self.yardstick_ = Yardstick.fit(search.view, values[part], lasting[part])[0]
-        self.search_, self.model_ = search, search.finish(self.model, X, values, flagged, caught)
+        judge, part = judge_for(self.model), self._kind.enough(X)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            self._learn_to_judge(judge, part, caught)
+        values = self.search_.values(X)
+        scores, expected = self._judged(values)
+        self._fitted_scores = {_digest(values): scores}  # nearly every use asks for these next
+        if judge is self.model and part is X:
+            for warning in caught:
+                warn(str(warning.message), warning.category)
+            self.model_ = self.search_.judge
+        else:  # only a Gaussian's own fit can take stand-ins; AdaptiveKronecker would hold them out as truth
+            stand_ins = expected if judge is self.model else np.nan
+            self.model_ = clone(self.model).fit(self._without(X, values, scores > self.threshold_, stand_ins))
         return self
 
     def outlier_scores(self, X: Any) -> Any:
@@ -155,16 +154,42 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _peeled(self, values: Array, lasting: Array) -> Peeled:
         return peel(self.search_.view, values, lasting, self.yardstick_.unit)
 
-    def _scores(self, values: Array) -> Array:
-        scores = np.array(self.search_.lasting_scores(values))
+    def _learn_to_judge(self, judge: Any, X: Any, caught: list[warnings.WarningMessage]) -> None:
+        """Set `search_` and `yardstick_`, by turns of finding outliers and fitting without them."""
+        self.search_ = search = self._kind.start(judge, X, self.threshold_)
+        values = search.values(X)
+        flagged = lasting = search.lasting_scores(values) > self.threshold_
+        for _ in range(MOST_REFITS):
+            yardstick, peeled, sizes = Yardstick.fit(search.view, values, lasting)
+            earlier, flagged = flagged, lasting | (sizes > yardstick.size_at(self.false_alarm))
+            caught.clear()  # only the last fit's warnings concern the user
+            search.refit(self._without(X, values, flagged, search.stand_ins(peeled.errors)))
+            if peeled.energy[flagged & ~earlier].sum() <= DOMINANT * peeled.energy[~earlier].sum():
+                break
+        self.yardstick_ = Yardstick.fit(search.view, values, lasting)[0]
+
+    def _judged(self, values: Array) -> tuple[Array, Array]:
+        """Each entry's score, and what may stand in for it in a fit."""
+        scores, stand_ins = np.array(self.search_.lasting_scores(values)), np.empty(values.shape)
         for span in self.search_.spans(values):
             peeled = self._peeled(values[span], scores[span] > self.threshold_)
             sizes = self.yardstick_.sizes(self.search_.view, peeled)
-            scores[span] = np.maximum(scores[span], self.yardstick_.scores(sizes))
-        return scores
+            np.maximum(scores[span], self.yardstick_.scores(sizes), out=scores[span])
+            stand_ins[span] = self.search_.stand_ins(peeled.errors)
+        return scores, stand_ins
+
+    def _scores(self, values: Array) -> Array:
+        known = getattr(self, "_fitted_scores", {}).get(_digest(values))
+        return self._judged(values)[0] if known is None else known.copy()
+
+    def _without(self, X: Any, values: Array, flagged: Array, stand_ins: Any = np.nan) -> Any:
+        """Gaps make a fit several times slower, so complete data takes the stand-ins and stays complete."""
+        return self.search_.like(
+            X, np.where(flagged, np.nan if np.isnan(values).any() else stand_ins, values)
+        )
 
     def _without_outliers(self, X: Any, values: Array) -> Any:
-        return self.search_.like(X, np.where(self._scores(values) > self.threshold_, np.nan, values))
+        return self._without(X, values, self._scores(values) > self.threshold_)
 
     def _at_gaps(self, X: Any, values: Array, answer: Any, elsewhere: Any) -> Any:
         return self.search_.like(X, np.where(np.isnan(values), self.search_.values(answer), elsewhere))
@@ -173,3 +198,7 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags = self.model.__sklearn_tags__().input_tags
         return tags
+
+
+def _digest(values: Array) -> bytes:
+    return hashlib.sha256(np.ascontiguousarray(values).data).digest()

@@ -3,15 +3,23 @@
 import numpy as np
 
 from kroncov.models.robust.matrices import Matrices
-from kroncov.models.robust.suspects import peel
+from kroncov.models.robust.suspects import peel, roughness
 from kroncov.typing import Array
 
 FEWEST_SAMPLES = 5  # with fewer, a mean absorbs little, and the search for spikes finds such places
 MOST_SAMPLES = 100  # enough for a median
-SAMPLE_SHARE = 0.25  # of one sample's error variance; a shift must matter against that, not only be certain
-RATIO_PER_SCORE = 6.0  # a squared shift of 18 usual ones scores 3; clean data rarely has one above 12
+# A usual squared shift is that of nearby places in the median, plus these shares of:
+ROUGHNESS = 0.15  # the median's local variance, since a sharp edge or a rush hour is in every sample too
+OWN_ERROR = 0.25  # one sample's error variance there, since a shift must matter, and not only be certain
+MEAN_ERROR = 0.1  # that variance over all places, for a margin where nothing varies
+# The score is (squared shift / usual / UNIT_RATIO) ** 2, which passes 3 at a ratio of 13. Clean medians of
+# images and sensors rarely reach it. It rises steeply, since the shift recurs in every sample.
+UNIT_RATIO = 7.5
 DEAD_SCORE = 50.0  # no chance can be put on a constant among varying values, so this is simply high
 LIVELY = 0.25  # of the mean variance; beside quieter entries, such as a blank margin, a constant is no fault
+
+
+STILL = 1e-6  # of the mean variance; what a constant counts as
 
 
 def hot_scores(view: Matrices, X: Array) -> Array:
@@ -33,25 +41,29 @@ def _shifted(view: Matrices, median: Array) -> Array:
     """How far each place of the median sample is from what its other places predict."""
     view = view.about(_line_levels(median, view))
     peeled = peel(view, median, np.zeros(median.shape, dtype=bool))
-    nearby = view.among(peeled.trusted, peeled.energy, reach=2)
-    usual = np.maximum(nearby, 1) + SAMPLE_SHARE / peeled.unit
-    return peeled.energy / usual / RATIO_PER_SCORE
+    variance = peeled.errors.deviation**2
+    nearby = np.maximum(view.among(peeled.trusted, peeled.energy, reach=2), 1) * peeled.unit * variance
+    usual = nearby + ROUGHNESS * roughness(view, peeled) + OWN_ERROR * variance + MEAN_ERROR * variance.mean()
+    return (peeled.errors.error.astype(float) ** 2 / usual / UNIT_RATIO) ** 2
 
 
 def _line_levels(median: Array, view: Matrices) -> Array:
     """A level for each position of each axis, added up, so that a station's own level is no fault."""
-    rest = np.ma.masked_invalid((median[0] - view.offset) / view.scale)
-    levels = np.full(rest.shape, np.ma.median(rest))
+    rest = (median[0] - view.offset) / view.scale
+    rest = np.where(np.isnan(rest), view.gaussian.mean, rest)
+    levels = np.full(rest.shape, np.median(rest))
     for axis in range(rest.ndim):
         others = tuple(other for other in range(rest.ndim) if other != axis)
         if rest.size // rest.shape[axis] >= FEWEST_SAMPLES:  # a shorter line would take up its own fault
-            levels += np.ma.filled(np.ma.median(rest - levels, axis=others, keepdims=True), 0)
+            levels += np.median(rest - levels, axis=others, keepdims=True)
     return view.offset + view.scale * levels
 
 
 def _dead(view: Matrices, constant: Array, spread: Array) -> Array:
     """Constant places among lively ones, unless a line through them is mostly constant, as a frame is."""
-    dead = constant & (view.around(spread) > LIVELY * spread.mean()) & (view.around(constant * 1.0) < 0.5)
+    # A geometric mean, so that one quiet neighbour is enough to excuse a place.
+    lively = view.around(np.log(np.maximum(spread / (spread.mean() or 1), STILL))) > np.log(LIVELY)
+    dead = constant & lively
     for axis in range(1, constant.ndim):
         dead &= (constant.shape[axis] == 1) | (constant.mean(axis=axis, keepdims=True) < 0.5)
     return dead

@@ -8,17 +8,23 @@ from typing import Any
 import numpy as np
 
 from kroncov.gaussian import KroneckerGaussian, Solver
+from kroncov.gaussian.holes import Holes
 from kroncov.gaussian.tensors import along_axes, outer
 from kroncov.models.adaptive.neighbours import Neighbours, squared_partial_correlations
 from kroncov.models.rescaled import Rescaled
 from kroncov.models.robust.view import FURTHEST, Errors, View
 from kroncov.typing import Array, State
 
-SOLVE_TOLERANCE = 3e-2  # in conditional deviations; no verdict hangs on less
+SOLVE_TOLERANCE = 0.1  # in conditional deviations; no verdict hangs on less
+# Of the median error variance, added to each, since a margin that is nearly always blank may yet have ink.
+FLOOR = 0.2
 
 
 class Matrices(View):
-    """`gaussian` is of (X - offset) / scale. With r = P (y - mean), an error is r_i / P_ii, of variance 1 / P_ii."""
+    """`gaussian` is of y = (X - offset) / scale.
+
+    With r = P (y - mean), the error of entry i is r_i / P_ii, and its variance 1 / P_ii.
+    """
 
     has_one_scale = True
 
@@ -27,6 +33,7 @@ class Matrices(View):
         self.solver = Solver(gaussian)
         self.dtype = dtype = self.solver.dtype(SOLVE_TOLERANCE)
         self._diagonal = gaussian.basis.diagonal(1 / gaussian.spectrum).astype(dtype)
+        self._floor = FLOOR * np.median(1 / self._diagonal)
         self._ties = [ties.astype(dtype) for ties in squared_partial_correlations(gaussian)]
         near = [axis.astype(dtype) for axis in Neighbours(gaussian).axes]
         self._near = {1: near, 2: [axis @ axis for axis in near]}
@@ -58,15 +65,24 @@ class Matrices(View):
             replace(self.gaussian, mean=(mean - self.offset) / self.scale), self.offset, self.scale
         )
 
-    def errors(self, X: Array, ignore: Array) -> Errors:
-        values = np.clip((X - self.offset) / self.scale, -FURTHEST, FURTHEST).astype(self.dtype)
-        mean, gaps = self.gaussian.mean.astype(self.dtype), np.isnan(values)
-        filled = self.solver.fill(np.where(ignore, np.nan, values - mean), SOLVE_TOLERANCE)
+    def errors(self, X: Array, ignore: Array, earlier: Errors | None = None) -> Errors:
+        mean = self.gaussian.mean.astype(self.dtype)
+        if earlier is None:
+            values = np.clip((X - self.offset) / self.scale, -FURTHEST, FURTHEST).astype(self.dtype)
+        else:
+            values = earlier.values
+        gaps = np.isnan(values)
+        hidden = gaps | ignore
+        filled = np.where(hidden, mean if earlier is None else earlier.expected, values) - mean
+        if hidden.any():
+            self.solver.complete(Holes(hidden), filled[None], SOLVE_TOLERANCE)
         precision = self._diagonal
         if gaps.any():  # each gap takes with it what it knew of an entry; this is exact to first order
             precision = precision / (1 + along_axes(self._ties, gaps.astype(self.dtype)))
-        expected = mean + filled - self.solver.apply(-1, filled) * ~(ignore | gaps) / precision
-        return Errors(np.where(gaps, 0, values - expected), 1 / np.sqrt(precision), values, expected)
+        expected = mean + filled - self.solver.apply(-1, filled) * ~hidden / precision
+        return Errors(
+            np.where(gaps, 0, values - expected), np.sqrt(1 / precision + self._floor), values, expected
+        )
 
     def around(self, values: Array, reach: int = 1) -> Array:
         own = outer([axis.diagonal() for axis in self._near[reach]])

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
+from math import prod
 from typing import Any, Self
 
 import numpy as np
@@ -22,11 +22,10 @@ from kroncov.models.robust.stuck import Runs
 from kroncov.models.robust.table import Table
 from kroncov.models.robust.view import Errors, View
 from kroncov.series.grid import on_grid
-from kroncov.trust import warn
 from kroncov.typing import Array, State
 
-# The last yardstick is learned from so many samples, or so many entries if that is more.
-ENOUGH_SAMPLES, ENOUGH_ENTRIES = 30, 100_000
+# The judge learns from about so many samples, or so many entries if that is more.
+ENOUGH_SAMPLES, ENOUGH_ENTRIES = 50, 60_000
 
 
 class Search(ABC):
@@ -41,8 +40,8 @@ class Search(ABC):
         """Fit a first judge, and learn the lasting faults."""
 
     @abstractmethod
-    def refit(self, X: Any, values: Array, flagged: Array, errors: Errors) -> None:
-        """Fit the judge again, without the flagged entries."""
+    def refit(self, X: Any) -> None:
+        """Fit the judge again."""
 
     @abstractmethod
     def lasting_scores(self, values: Array) -> Array:
@@ -70,19 +69,14 @@ class Search(ABC):
         """Parts that can be judged apart."""
         return [slice(None)]
 
-    def enough(self, values: Array) -> slice:
-        """A part that is enough to learn a yardstick from."""
-        return slice(None)
+    @classmethod
+    def enough(cls, X: Any) -> Any:
+        """X itself, or a part of it that is enough to learn from."""
+        return X
 
-    def finish(
-        self, model: Any, X: Any, values: Array, flagged: Array, caught: list[warnings.WarningMessage]
-    ) -> Any:
-        """`model`, fitted without the flagged entries. `caught` has the warnings of the judge's last fit."""
-        if _judge_for(model) is not model:
-            return clone(model).fit(self.like(X, np.where(flagged, np.nan, values)))
-        for warning in caught:
-            warn(str(warning.message), warning.category)
-        return self.judge
+    def stand_ins(self, errors: Errors) -> Any:
+        """What a fit may take in place of an outlier, in the data's units."""
+        return np.nan
 
 
 @dataclass
@@ -93,15 +87,15 @@ class MatrixSearch(Search):
 
     @classmethod
     def start(cls, model: Any, X: Any, threshold: float) -> Self:
-        judge = clone(_judge_for(model)).fit(X)
+        judge = clone(model).fit(X)
         view = Matrices.of(judge)
         return cls(judge, view, hot_scores(view, fitted_samples(judge, X)))
 
-    def refit(self, X: Any, values: Array, flagged: Array, errors: Errors) -> None:
-        # Gaps make a fit several times slower, so complete data stays complete.
-        stand_ins = np.nan if np.isnan(values).any() else self.view.offset + self.view.scale * errors.expected
-        self.judge.fit(self.like(X, np.where(flagged, stand_ins, values)))
-        self.view = Matrices.of(self.judge)
+    def refit(self, X: Any) -> None:
+        self.view = Matrices.of(self.judge.fit(X))
+
+    def stand_ins(self, errors: Errors) -> Array:
+        return self.view.offset + self.view.scale * errors.expected.astype(float)
 
     def lasting_scores(self, values: Array) -> Array:
         return self.hot * ~np.isnan(values)
@@ -115,8 +109,11 @@ class MatrixSearch(Search):
     def spans(self, values: Array) -> list[slice]:
         return spans(values.shape)
 
-    def enough(self, values: Array) -> slice:
-        return slice(None, None, max(min(len(values) // ENOUGH_SAMPLES, values.size // ENOUGH_ENTRIES), 1))
+    @classmethod
+    def enough(cls, X: Any) -> Any:
+        shape = getattr(X, "shape", None) or (0,)
+        step = min(shape[0] // ENOUGH_SAMPLES, prod(shape) // ENOUGH_ENTRIES)
+        return X[::step] if step > 1 else X
 
     @classmethod
     def from_state(cls, model: Any, state: State) -> Self:
@@ -141,9 +138,8 @@ class SeriesSearch(Search):
         judge = clone(model).fit(container.like(table[rows]))
         return cls(judge, Table.of(judge, table), runs)
 
-    def refit(self, X: Any, values: Array, flagged: Array, errors: Errors) -> None:
-        table = np.where(flagged, np.nan, values)
-        self.view = Table.of(self.judge.fit(self.like(X, table)), table)
+    def refit(self, X: Any) -> None:
+        self.view = Table.of(self.judge.fit(X), self.values(X))
 
     def lasting_scores(self, values: Array) -> Array:
         return self.runs.scores(values)
@@ -165,10 +161,10 @@ class SeriesSearch(Search):
         return {"view": self.view.get_state(), "runs": asdict(self.runs)}
 
 
-def _judge_for(model: Any) -> Any:
-    """The model itself, or for AdaptiveKronecker the BFCM that it starts from, which is far quicker to refit."""
+def judge_for(model: Any) -> Any:
+    """The model itself, or for AdaptiveKronecker the BFCM that it starts from, which refits far faster."""
     if isinstance(model, Rescaled):
-        inner = _judge_for(model.model)
+        inner = judge_for(model.model)
         return model if inner is model.model else clone(model).set_params(model=inner)
     if isinstance(model, AdaptiveKronecker):
         return BFCM(

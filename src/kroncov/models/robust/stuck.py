@@ -10,6 +10,7 @@ from kroncov.typing import Array
 
 FEWEST_RUNS = 20  # fewer do not show how long a channel's runs are
 LONG_QUANTILE = 0.95  # of the lengths; the chance of longer runs is extrapolated from those beyond it
+COMMON = 0.2  # a value that so many of the runs have is a resting value
 TRIMMED = 0.75  # the quantile of the long runs at which they are cut, since some of them are faults
 SLACK = 2.0  # real runs thin out more slowly than a geometric series; this many times, to be safe
 SURPRISING = 3.0  # the score of a run that only a fault or a resting value explains
@@ -71,9 +72,6 @@ def _fit_channel(readings: Array) -> tuple[float, float, Array]:
     candidates, counts = np.unique(values[_score(lengths, long, rate) > SURPRISING], return_counts=True)
     enough = np.where(np.isin(candidates, distinct[[0, -1]]), RESTS_AT_AN_END, RESTS)
     return long, rate, np.union1d(common, candidates[counts >= enough])
-
-
-COMMON = 0.2
 
 
 def _tail(lengths: Array) -> tuple[float, float]:

@@ -13,9 +13,9 @@ LEAST_UNIT = 1e-6  # of the model's own variance; errors below this are those of
 SUSPECT = 3.0**2  # a squared error of so many units makes an entry suspect, if it is a peak
 PEAK = 3.0  # a peak is so many times the mean around it; along a real edge the errors are alike
 ROUNDS = 2  # the second finds what the first's peaks hid; a third begins to eat real detail
-GROSS = 30.0**2  # peaks of so many units go first, since they disturb entries far from themselves
+GROSS = 100.0**2  # peaks of so many units go first, since they disturb entries far from themselves
 MOST_GROSS_ROUNDS = 10
-SAMPLED = 20_000  # entries are enough for any quantile or regression here
+SAMPLED = 12_000  # entries are enough for any quantile or regression here
 
 
 class Peeled(NamedTuple):
@@ -35,16 +35,23 @@ def peel(view: View, X: Array, known: Array, unit: float | None = None) -> Peele
     if unit is None:
         typical = np.quantile(energy.take(some(observed)), TYPICAL_QUANTILE) / chi2.ppf(TYPICAL_QUANTILE, 1)
         unit = max(float(typical), LEAST_UNIT)
-    for level in [GROSS] * MOST_GROSS_ROUNDS + [SUSPECT] * ROUNDS:
-        large = energy > level * unit
-        if not (large & ~suspects).any():
-            continue
-        peaks = energy > PEAK * view.around(energy * ~suspects)
-        kept = suspects & (energy > SUSPECT * unit)
-        if not np.array_equal(revised := known | kept | (large & peaks), suspects):
-            suspects, errors = revised, view.errors(X, revised)
+    for level, rounds in (GROSS, MOST_GROSS_ROUNDS), (SUSPECT, ROUNDS):
+        for _ in range(rounds):
+            if not (large := energy > level * unit).any():
+                break
+            peaks = large & (energy > PEAK * view.around(energy * ~suspects))
+            revised = known | peaks | (suspects & (energy > SUSPECT * unit))
+            if np.array_equal(revised, suspects):
+                break
+            suspects, errors = revised, view.errors(X, revised, errors)
             energy = errors.energy
     return Peeled(errors, energy / unit, observed & ~suspects, unit)
+
+
+def roughness(view: View, peeled: Peeled) -> Array:
+    """The variance of the values around each entry, with the suspects mended."""
+    mended = np.where(peeled.trusted, peeled.errors.values, peeled.errors.expected)
+    return np.maximum(view.around(mended**2) - view.around(mended) ** 2, 0)
 
 
 def some(chosen: Array) -> Array:

@@ -33,7 +33,7 @@ class Table(View):
     def get_state(self) -> State:
         return {"offset": self.offset, "scale": self.scale}
 
-    def errors(self, X: Array, ignore: Array) -> Errors:
+    def errors(self, X: Array, ignore: Array, earlier: Errors | None = None) -> Errors:
         error, deviation = self.series.leave_one_out(X, ignore)
         values = np.clip((X - self.offset) / self.scale, -FURTHEST, FURTHEST)
         expected = self.among(~(np.isnan(X) | ignore), values)

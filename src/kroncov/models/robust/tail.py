@@ -14,7 +14,7 @@ LEAST_SCALE = 0.1  # local deviations; for data of which nearly all is constant
 
 # The distribution function is slow, so it is read from a table whose steps are even in log(1 + size).
 LARGEST_SIZE, TABLE_STEPS = 1e20, 5000
-STEP = np.log1p(LARGEST_SIZE) / TABLE_STEPS
+STEP = float(np.log1p(LARGEST_SIZE)) / TABLE_STEPS
 
 
 def fit(sizes: Array) -> tuple[float, float]:
@@ -39,5 +39,5 @@ def surprise(sizes: Array, degrees: float) -> Array:
     steps = np.log1p(np.minimum(sizes, LARGEST_SIZE)) / STEP
     knots = np.expm1(STEP * np.arange(int(steps.max()) + 2))
     table = np.log10(0.5 / special.stdtr(degrees, -knots))
-    below = steps.astype(int)
-    return table[below] + (steps - below) * np.diff(table)[below]
+    below = steps.astype(np.int32)
+    return table.take(below) + (steps - below) * np.diff(table).take(below)

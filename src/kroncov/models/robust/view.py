@@ -34,8 +34,11 @@ class View(ABC):
     has_one_scale: bool  # whether a standard value means the same at every place
 
     @abstractmethod
-    def errors(self, X: Array, ignore: Array) -> Errors:
-        """No prediction uses the entries in `ignore`, but they too get an error."""
+    def errors(self, X: Array, ignore: Array, earlier: Errors | None = None) -> Errors:
+        """No prediction uses the entries in `ignore`, but they too get an error.
+
+        `earlier` errors of the same X only make it quicker.
+        """
 
     @abstractmethod
     def around(self, values: Array, reach: int = 1) -> Array:

@@ -11,15 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from kroncov.gaussian.tensors import sample_axes
+from kroncov.models.adaptive.bounds import UNBOUNDED
 from kroncov.models.robust import tail
-from kroncov.models.robust.suspects import SUSPECT, Peeled, peel, some
+from kroncov.models.robust.suspects import SUSPECT, Peeled, peel, roughness, some
 from kroncov.models.robust.view import View
 from kroncov.typing import Array
 
 QUIET = 0.003  # added to a clue, in units, so that its logarithm is finite in a flat region
 FURTHEST_LEVEL = 3.0  # deviations; an expected value counts as no further out, so that its square stays tame
 FREEDOM = 4.0  # the regression takes errors as Student's t with so many degrees, so bad entries barely count
-SCORING_STEPS = 15
+SCORING_STEPS = 12
 RIDGE = 3.0  # as if so many entries said that no clue matters; it steadies small data
 FLOOR = 0.5  # of the mean variance, added to each, so that a tiny slip in a flat region is no alarm
 PILE = np.array([0.01, 0.03])  # where these two quantiles coincide, the data saturates there
@@ -61,7 +62,7 @@ class Yardstick:
         sampled = np.stack([np.ones(len(chosen)), *(clue.take(chosen) for clue in clues)], axis=1)
         weights = _regress(sampled, peeled.energy.take(chosen))
         floor = FLOOR * float(np.exp(sampled @ weights).mean())
-        bounds = _saturation(peeled.errors.values.take(chosen)) if view.has_one_scale else UNBOUNDED
+        bounds = _saturation(peeled.errors.values.take(chosen)) if view.has_one_scale else np.array(UNBOUNDED)
         sizes = _sizes(peeled, clues, weights, floor, bounds)
         fitted = cls(
             peeled.unit, totals / counts, level, bounds, weights, floor, *tail.fit(sizes.take(chosen))
@@ -83,22 +84,17 @@ class Yardstick:
         return self.scale * tail.exceeded(chance, self.degrees)
 
 
-UNBOUNDED = np.array([-np.inf, np.inf])
-
-
 def _clues(view: View, peeled: Peeled, level: tuple[float, float], places: Array) -> list[Array]:
     """Each in the data's shape. None uses the entry itself, or a bad entry would excuse itself."""
     errors, capped = peeled.errors, np.minimum(peeled.energy, SUSPECT)
     observed, axes = ~np.isnan(errors.values), sample_axes(capped)
     totals, counts = (each.sum(axis=axes, keepdims=True, dtype=capped.dtype) for each in (capped, observed))
-    mended = np.where(peeled.trusted, errors.values, errors.expected) - level[0]
-    roughness = view.around(mended**2) - view.around(mended) ** 2
     squared_errors = [
         view.among(observed, capped, reach=1),
         view.among(observed, capped, reach=2),
         np.broadcast_to(places, capped.shape),
         (totals - capped + 1) / np.maximum(counts, 1),  # in the rest of the sample
-        roughness / (errors.deviation**2 * peeled.unit),
+        roughness(view, peeled) / (errors.deviation**2 * peeled.unit),
     ]
     height = np.clip((errors.expected - level[0]) / level[1], -FURTHEST_LEVEL, FURTHEST_LEVEL)
     return [*(np.log(np.maximum(each, 0) + QUIET) for each in squared_errors), height, height**2]
