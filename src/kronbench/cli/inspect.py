@@ -1,5 +1,6 @@
 """`kronbench inspect`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -27,23 +28,26 @@ def inspect(
     keep_empty: reading.KeepEmpty = False,
     max_gap: reading.MaxGap = None,
     add_rows: reading.AddRows = False,
+    separability: Annotated[
+        bool, typer.Option("--separability", help="Test whether a Kronecker covariance suits the matrices.")
+    ] = False,
     sheet: Annotated[Path | None, typer.Option(help="The contact sheet. [default: NAME.sheet.png]")] = None,
     overwrite: reading.Overwrite = False,
 ) -> None:
     """Say what a file holds and what `restore` would do with it, and draw a contact sheet."""
     given = dict(locals())
-    from kronbench.data.facts import describe
+    from kronbench.data.facts import describe, separability_facts
     from kronbench.data.overview import is_contact_sheet, save_contact_sheet
     from kronbench.restore.gaps import find_gaps
     from kronbench.restore.job import forecast
+    from kronbench.restore.progress import progress
     from kronbench.restore.request import Request
 
     with reading.options_as_flags():
         source, markers = reading.read(file, given)
         request = Request(mask, markers, keep_empty, max_gap)
         gaps = find_gaps(source, request)
-    for name, fact in [*describe(source, gaps.damaged).items(), *forecast(source, gaps, request)]:
-        typer.echo(f"{name:<11} {fact}")
+    _show([*describe(source, gaps.damaged).items(), *forecast(source, gaps, request)])
 
     file = file.resolve()
     if sheet is None:  # never among the images, where the next reading would take it for one
@@ -58,4 +62,14 @@ def inspect(
             f"The contact sheet is a PNG picture. Give --sheet a name that ends in .png, not {sheet}."
         )
     save_contact_sheet(source.data, gaps.damaged, sheet)
-    typer.echo(f"{'sheet':<11} {sheet}")
+    _show([("sheet", str(sheet))])
+    if separability:
+        with progress(1) as done:
+            facts = separability_facts(source, gaps.damaged)
+            done()
+        _show(facts.items())
+
+
+def _show(facts: Iterable[tuple[str, str]]) -> None:
+    for name, fact in facts:
+        typer.echo(f"{name:<11} {fact}")

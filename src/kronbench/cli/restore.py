@@ -25,6 +25,18 @@ def restore(
     keep_empty: reading.KeepEmpty = False,
     max_gap: reading.MaxGap = None,
     add_rows: reading.AddRows = False,
+    detect: Annotated[
+        bool,
+        typer.Option(
+            "--detect", help="Also replace the observed entries that the rest contradict, and list them."
+        ),
+    ] = False,
+    false_alarm: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="The share of sound entries that --detect may replace. [default: 0.001]"
+        ),
+    ] = None,
     period: Annotated[
         str | None,
         typer.Option(metavar="STEPS|DURATION", help="A series' season, if it is not found: 24, or 1D."),
@@ -71,7 +83,7 @@ def restore(
     sample_axis: reading.SampleAxis = None,
     labels: reading.Labels = None,
 ) -> None:
-    """Fill the gaps in a file, leaving every observed entry as it is.
+    """Fill the gaps in a file, leaving every observed entry as it is, unless --detect is given.
 
     A table with a time column is a series, and needs no option. Beside OUT go the uncertainty of each fill
     and a picture. Held-out entries estimate the error.
@@ -95,6 +107,8 @@ def restore(
         bounds=bounds,
         bounded=bounded or (),
         circular=circular or (),
+        detect=detect,
+        false_alarm=false_alarm,
         seed=seed,
     )
     saved = saved_model(request)

@@ -8,8 +8,11 @@ import numpy as np
 import xarray as xr
 
 from kronbench.data.overview import tick_labels
+from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import listed, sides
+
+TEST_LEVEL = 0.05
 
 
 def describe(source: Source, damaged: np.ndarray) -> dict[str, str]:
@@ -29,6 +32,28 @@ def describe(source: Source, damaged: np.ndarray) -> dict[str, str]:
         named = (str(dim) for dim in source.array.dims[1:] if dim in data.coords)
         facts |= {f"{dim} labels": listed(tick_labels(data, dim), 6) for dim in named}
     return facts | ({"infinite": f"{infinite:,} entries, which no model takes"} if infinite else {})
+
+
+def separability_facts(source: Source, damaged: np.ndarray) -> dict[str, str]:
+    """Whether the samples' covariance is a Kronecker product, by `kroncov.separability_test`."""
+    from kroncov import separability_test
+
+    if source.is_series:
+        raise UserError(
+            f"The test of separability needs independent matrices, but {source.path} is read as a series. "
+            "Cut it into matrices, such as one for each day."
+        )
+    try:
+        test = separability_test(damaged, random_state=0)
+    except ValueError as error:
+        raise UserError(f"{source.path} cannot be tested for separability. {error}") from None
+    verdict = "rejected" if test.pvalue <= TEST_LEVEL else "not rejected"
+    return {
+        "separable": f"{verdict} at the {TEST_LEVEL:.0%} level: "
+        f"p-value {test.pvalue:.3g}, statistic {test.statistic:.4g}",
+        "departure": f"{test.departure:.3g} (0 is none; "
+        "near 1, a second Kronecker term is as large as the first)",
+    }
 
 
 def _classes(data: xr.Dataset) -> str:

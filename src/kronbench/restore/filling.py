@@ -14,11 +14,12 @@ from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import listed
 from kronbench.restore.request import Request
+from kronbench.restore.suspects import named, wild_entries
 from kronbench.store.models import load_model
 
 LEVEL = 0.9
 MODELS = {"adaptive": "AdaptiveKronecker", "bfcm": "BFCM", "series": "KroneckerSeries"}
-FIT_OPTIONS = ("scale", "period", "circular")
+FIT_OPTIONS = ("scale", "period", "circular", "false_alarm")
 
 
 @dataclass
@@ -59,13 +60,16 @@ def saved_model(request: Request) -> Any:
     for option in FIT_OPTIONS:
         if getattr(request, option):
             raise UserError(
-                f"A saved model keeps the settings that it was fitted with. Leave --{option} out."
+                f"A saved model keeps the settings that it was fitted with. "
+                f"Leave --{option.replace('_', '-')} out."
             )
     model = load_model(name)
     if not hasattr(innermost(model), "sample_imputations"):
         raise UserError(
             f"{name} holds a {type(innermost(model)).__name__}, which gives no uncertainty. Use its impute."
         )
+    if request.detect and not isinstance(model, kroncov.Robust):
+        raise UserError(f"{name} cannot find bad entries. Save a model with --detect, or leave --model out.")
     return model
 
 
@@ -109,6 +113,16 @@ class Filler(ABC):
         """The gaps whose shape a trial should copy."""
         return wanted
 
+    def _ignore_wild(self, damaged: np.ndarray, axis: int | None) -> None:
+        """One entry far beyond all others, of its channel along `axis`, would outweigh them in the fit."""
+        if not self.request.detect:
+            self.ignored = wild_entries(damaged, axis)
+        if np.any(self.ignored):
+            self.notes.append(
+                f"Wild entries, far beyond all the others: {named(self.source, self.ignored)}. "
+                "No fill relies on them. They stay as they are; --detect replaces them."
+            )
+
     @abstractmethod
     def fill(self, damaged: np.ndarray, wanted: np.ndarray, trial: bool, done: Callable[[], Any]) -> Filling:
         """`done` is called after each fit. A trial keeps no model, repairs nothing and gives no `std`."""
@@ -116,14 +130,16 @@ class Filler(ABC):
     def _apply(self, model: Any, X: Any, trial: bool, interval: bool = True) -> tuple[Filling, Any]:
         """The filling of an array or a data frame, and the fitted model."""
         filling = Filling.untouched(np.array(X, float))
+        detects = self.request.detect and not trial
         if self.is_new:
-            model = clone(model)
-            model = (kroncov.Robust(model) if self.request.detect and not trial else model).fit(X)
-        plain = model.model_ if type(model).__name__ == "Robust" else model
-        if self.request.detect and not trial:
-            flagged = np.asarray(model.outliers(X))
-            filling.scores[flagged] = np.asarray(model.outlier_scores(X))[flagged]
-            X = X + np.where(flagged, np.nan, 0)
+            rate = {"false_alarm": self.request.false_alarm} if self.request.false_alarm else {}
+            model = (kroncov.Robust(clone(model), **rate) if detects else clone(model)).fit(X)
+        plain = model
+        if detects:  # the outliers become gaps, so that they get a deviation and an interval too
+            scores = np.asarray(model.outlier_scores(X))
+            flagged = scores > model.threshold_
+            filling.scores[flagged] = scores[flagged]
+            plain, X = model.model_, X + np.where(flagged, np.nan, 0)
         if trial:
             filling.values = np.array(plain.impute(X))
         else:

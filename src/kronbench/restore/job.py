@@ -56,12 +56,13 @@ def restore(filler: Filler, gaps: Gaps, outputs: Outputs, say: Say) -> None:
         gaps.wanted.any() or outputs.model or request.detect or request.max_gap or request.keep_empty
     ):
         raise UserError(
-            f"{source.path} has no gaps to fill. Mark them with NaN, a --mask or a --missing-value it holds."
+            f"{source.path} has no gaps to fill. Mark them with NaN, a --mask or a --missing-value it holds. "
+            "To find bad entries, pass --detect."
         )
     source.check_writable(outputs.restored)
     if outputs.model:
         filler.check_savable()
-    say(f"Filling {intention(filler, gaps)}.")
+    say(f"Filling {intention(filler, gaps)}" + ", and looking for bad ones" * request.detect + ".")
     try:
         filling, trial, cautions = _fill_and_try(filler, gaps)
     except ValueError as error:

@@ -59,8 +59,9 @@ class MatrixFiller(Filler):
             self.channel_axis = 1 + SCALED_AXES.get(self.scaled_by, self.scaled_by) % len(shape)
         elif "channel" in source.array.dims or (source.array.shape[0] == 1 and "col" in source.data.coords):
             self.channel_axis = len(shape)
+        self._ignore_wild(damaged, self.channel_axis if self.is_scaled else None)
         if self.is_new and not self.is_scaled:
-            self._suggest_scaling(damaged)
+            self._suggest_scaling(np.where(self.ignored, np.nan, damaged))
 
     @property
     def title(self) -> str:
@@ -81,6 +82,7 @@ class MatrixFiller(Filler):
                 )
 
     def fill(self, damaged: np.ndarray, wanted: np.ndarray, trial: bool, done: Callable[[], Any]) -> Filling:
+        damaged = np.where(self.ignored, np.nan, damaged)
         given = np.concatenate(np.moveaxis(damaged, -1, 0), axis=2) if self.side_by_side else damaged
         filling, model = self._apply(self.model, given, trial, interval=bool(self.source.file.layers_suffix))
         if not trial:

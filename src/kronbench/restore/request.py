@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kronbench.errors import UserError
+from kroncov.models.robust.estimator import MOST_FALSE_ALARMS
 
 SERIES_ONLY = ("max_gap", "period", "circular", "bounded")
 
@@ -22,6 +23,7 @@ class Request:
     bounded: Sequence[str] = ()
     circular: Sequence[str] = ()
     detect: bool = False
+    false_alarm: float | None = None
     seed: int = 0
 
     def check(self, is_series: bool) -> None:
@@ -33,5 +35,9 @@ class Request:
                 )
         if self.bounds and not self.bounds[0] < self.bounds[1]:
             raise UserError("--bounds takes the lowest value and then the highest, such as --bounds 0 inf.")
+        if self.false_alarm is not None and not (self.detect and 0 < self.false_alarm <= MOST_FALSE_ALARMS):
+            raise UserError(
+                f"--false-alarm goes with --detect, and is above 0 and at most {MOST_FALSE_ALARMS}."
+            )
         if self.bounded and not self.bounds:
             raise UserError("--bounded names the channels that --bounds is for. Pass --bounds too.")

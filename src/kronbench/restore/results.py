@@ -1,7 +1,10 @@
 """The files that a run leaves: the restored copy, and what lets the user judge it."""
 
+from pathlib import Path
+
 import numpy as np
 
+from kronbench.formats import Source
 from kronbench.restore.filling import LEVEL, Filler, Filling
 from kronbench.restore.gaps import Gaps
 from kronbench.restore.outputs import Outputs
@@ -11,6 +14,7 @@ from kronbench.store.models import save_model
 
 MOST_CHANGES_SHOWN = 20
 STD_DIGITS = 3
+SCORE_DECIMALS = 2
 
 
 def write_results(filler: Filler, gaps: Gaps, filling: Filling, outputs: Outputs) -> list[str]:
@@ -18,6 +22,9 @@ def write_results(filler: Filler, gaps: Gaps, filling: Filling, outputs: Outputs
     source, changed = filler.source, gaps.wanted | filling.repaired
     losses, written = source.write(outputs.restored, changed, filling.values, filler.request.markers)
     said = [f"Note: {loss}" for loss in losses]
+
+    # In whole numbers a repair may round to the value that it was to replace.
+    replaced = source.as_stored(filling.repaired) & (written != source.file.values)
 
     std = np.where(changed, filling.std, np.where(np.isnan(gaps.damaged), np.nan, 0))
     if source.is_series:
@@ -33,26 +40,31 @@ def write_results(filler: Filler, gaps: Gaps, filling: Filling, outputs: Outputs
         ends = {f"low_{100 * LEVEL:.0f}": filling.low, f"high_{100 * LEVEL:.0f}": filling.high}
         layers = {"std": std} | {name: np.where(changed, end, np.nan) for name, end in ends.items()}
         stored = {name: source.as_stored(_rounded(layer, std)) for name, layer in layers.items()}
-        flags = {"filled": gaps.wanted} | ({"repaired": filling.repaired} if outputs.changes else {})
-        stored |= {name: source.as_stored(flag) for name, flag in flags.items()}
+        stored |= {"filled": source.as_stored(gaps.wanted)} | (
+            {"repaired": replaced} if outputs.changes else {}
+        )
         source.file.write_layers(outputs.flags, source.as_stored(changed), {"value": written} | stored)
     if outputs.changes:
-        facts = {
-            "old": source.file.values,
-            "new": written,
-            "score": source.as_stored(filling.scores.round(2)),
-        }
-        listing = source.file.listing(source.as_stored(filling.repaired), facts)
-        source.file.write_list(outputs.changes, listing)
-        said.append(f"Replaced {len(listing):,} observed entries that the others contradict.")
-        if len(listing):
-            strangest = listing.nlargest(MOST_CHANGES_SHOWN, "score")
-            said += ["The strangest of them:"] * (len(strangest) < len(listing)) + [
-                strangest.to_string(index=False)
-            ]
+        said += _list_changes(source, replaced, written, filling.scores, outputs.changes)
     if outputs.model:
         save_model(filler.fitted, outputs.model)
     return said
+
+
+def _list_changes(
+    source: Source, replaced: np.ndarray, new: np.ndarray, scores: np.ndarray, path: Path
+) -> list[str]:
+    facts = {"old": source.file.values, "new": new, "score": source.as_stored(scores.round(SCORE_DECIMALS))}
+    listing = source.file.listing(replaced, facts)
+    source.file.write_list(path, listing)
+    if listing.empty:
+        return ["No observed entry was replaced: the others contradict none."]
+    strangest = listing.nlargest(MOST_CHANGES_SHOWN, "score")
+    part = f" The {len(strangest)} strangest:" * (len(strangest) < len(listing))
+    return [
+        f"Replaced {len(listing):,} observed entries that the others contradict.{part}",
+        strangest.to_string(index=False),
+    ]
 
 
 def _rounded(values: np.ndarray, std: np.ndarray) -> np.ndarray:

@@ -11,11 +11,9 @@ import kroncov
 from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import listed
-from kronbench.formats.timeline import spelled
 from kronbench.restore.filling import MODELS, Filler, Filling, innermost
 from kronbench.restore.gaps import in_steps
 from kronbench.restore.request import Request
-from kronbench.restore.suspects import wild_readings
 from kronbench.restore.tiles import Tile, tiles_of
 from kroncov.series.clock import JITTER
 
@@ -50,8 +48,7 @@ class SeriesFiller(Filler):
                 np.where(self.bounded, min(high, most), high),
             )
 
-        if not request.detect:
-            self._ignore_wild(damaged)
+        self._ignore_wild(damaged, self.channel_axis)
 
         if saved:
             self.tiles = [(np.flatnonzero(self.live), self._known_to(saved))]
@@ -60,22 +57,6 @@ class SeriesFiller(Filler):
         if len(self.tiles) > 1:
             self.notes.append(
                 f"The {self.live.sum():,} channels are filled in {len(self.tiles)} overlapping tiles."
-            )
-
-    def _ignore_wild(self, damaged: np.ndarray) -> None:
-        """One reading far beyond all others of its channel would outweigh them in the fit."""
-        self.ignored = wild_readings(damaged)
-        if self.ignored.any():
-            steps, channels = np.nonzero(self.ignored)
-            found = zip(
-                channels, spelled(self.source.timeline.times[steps]), damaged[self.ignored], strict=True
-            )
-            named = listed(
-                (f"{self.names[channel]} = {value:g} at {time}" for channel, time, value in found), 5
-            )
-            self.notes.append(
-                f"Wild readings, far beyond all others of their channel: {named}. No fill relies on them. "
-                "They stay as they are; --detect replaces them."
             )
 
     def check_savable(self) -> None:

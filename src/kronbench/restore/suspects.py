@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from kronbench.formats import Source
 from kroncov.models.wild import tame_range
 
 NINES = re.compile(r"-9{2,}(\.9+)?|9{4,}(\.9+)?|999\.9+")  # what loggers write for no reading
@@ -11,6 +12,7 @@ NINES = re.compile(r"-9{2,}(\.9+)?|9{4,}(\.9+)?|999\.9+")  # what loggers write 
 ROUND = re.compile(r"-[1-9]\d*|[67]?99+(\.9+)?|255|32767|65535")
 FEWEST_VALUES = 10  # different ones, that show how far a channel's readings reach
 FEWEST_REPEATS = 2
+MOST_NAMED = 5
 
 
 def likely_markers(damaged: np.ndarray, dtype: np.dtype, is_series: bool) -> list[str]:
@@ -23,14 +25,30 @@ def likely_markers(damaged: np.ndarray, dtype: np.dtype, is_series: bool) -> lis
     return list(dict.fromkeys(found))
 
 
-def wild_readings(table: np.ndarray) -> np.ndarray:
-    """(time, channel): a few readings far beyond all others of their channel, and its likely markers."""
-    wild = np.zeros(table.shape, bool)
-    for at, channel in enumerate(table.T):
-        wild[:, at] = np.isin(channel, _markers_in(channel))
-        _, entries = tame_range(np.where(wild[:, at], np.nan, channel)[None, :, None])
-        wild[[place[1] for place, _ in entries], at] = True
+def wild_entries(damaged: np.ndarray, axis: int | None) -> np.ndarray:
+    """A few entries far beyond all the others, and likely markers. Channels along `axis` are judged apart."""
+    wild = np.zeros(damaged.shape, bool)
+    if axis is None:
+        parts = [(damaged, wild)]
+    else:
+        parts = list(zip(np.moveaxis(damaged, axis, 0), np.moveaxis(wild, axis, 0), strict=True))
+    for values, found in parts:
+        if values.ndim == 1:  # a series' channel is one sample
+            found |= np.isin(values, _markers_in(values))
+            values, found = np.where(found, np.nan, values)[None, :, None], found[None, :, None]
+        for place, _ in tame_range(values)[1]:
+            found[tuple(place)] = True
     return wild
+
+
+def named(source: Source, chosen: np.ndarray) -> str:
+    """The first of these entries, with their values and their places in the file."""
+    listing = source.file.listing(source.as_stored(chosen), {"value": source.file.values})
+    entries = [
+        f"{entry.pop('value'):g} at ({', '.join(f'{name} {place}' for name, place in entry.items())})"
+        for entry in listing[:MOST_NAMED].to_dict("records")
+    ]
+    return ", ".join(entries) + f" and {len(listing) - MOST_NAMED:,} more" * (len(listing) > MOST_NAMED)
 
 
 def _markers_in(channel: np.ndarray) -> list[float]:

@@ -64,7 +64,11 @@ def write_layers(path: Path, out: Path, key: str, layers: Layers) -> None:
                 attrs |= {"flag_values": np.array([0, 1], np.int8), "flag_meanings": f"not_{name} {name}"}
             else:
                 attrs |= {"_FillValue": np.nan} | ({"units": item.units} if "units" in _attrs(item) else {})
-            stored = layer.astype(np.int8) if layer.dtype == bool else layer
+            stored = (
+                layer.astype(np.int8)
+                if layer.dtype == bool
+                else layer.astype(np.result_type(layer, np.float32))
+            )
             _add(new, f"{item.name}_{name}", item.dimensions, stored, attrs)
 
 

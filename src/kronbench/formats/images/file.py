@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 
@@ -65,6 +66,11 @@ class ImageFile(File):
         self._check_packed(out, new)
         said = [f"{listed(names, 3)}: {loss}." for loss, names in losses.items()]
         return Written(said, values.reshape(self.values.shape))
+
+    def locate(self, where: np.ndarray) -> dict[str, Any]:
+        places = super().locate(where)
+        names = np.array([str(picture.name) for picture in self.pictures for _ in picture.frames], object)
+        return places if self.kind == "image" else {"file": names[places["sample"]]} | places
 
     def _format_for(self, picture: Picture, out: Path) -> str:
         """JPEG cannot keep the observed pixels, so it becomes PNG."""
