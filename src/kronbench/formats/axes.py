@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -13,60 +14,86 @@ from kronbench.formats.guards import listed, sides
 from kronbench.formats.layout import SeriesLayout
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source, distinct, series_of
-from kronbench.formats.timeline import lay_out, spelled, steps_only
-
-Ticks = Mapping[str, np.ndarray]  # the labels along the axes that have any
+from kronbench.formats.timeline import MANY_REPEATS, Timeline, lay_out, spelled, steps_only
 
 
-def time_axes(file: File, ticks: Ticks, options: Options) -> list[int]:
-    """The axes that the user named, or the one of dates. None, if the array is to be read as matrices."""
-    dims = file.dims
-    known = listed(f"{dim} ({side})" for dim, side in zip(dims, file.values.shape, strict=True))
-    if options.time_axis:
-        axes = []
-        for name in (name.strip() for given in options.time_axis for name in given.split(",")):
-            if name in dims:
-                axes.append(dims.index(name))
-            elif re.fullmatch(r"-?\d+", name) and -len(dims) <= int(name) < len(dims):
-                axes.append(int(name) % len(dims))
-            else:
-                raise UserError(f"it has no axis {name!r}. Set `time_axis` to a name or index among {known}.")
-        return list(dict.fromkeys(axes))
-    dated = [axis for axis, dim in enumerate(dims) if dim in ticks and ticks[dim].dtype.kind == "M"]
-    dated = dated or [axis for axis, dim in enumerate(dims) if dim.lower() == "time"]
-    if len(dated) == 1 and (options.series or (options.series is None and len(dims) <= 2)):
-        return dated
-    if options.series:
-        raise UserError(f"its time axis is not known. Set `time_axis` to a name or index among {known}.")
-    return []
+@dataclass(frozen=True)
+class Axes:
+    sizes: Mapping[str, int]  # by name, in the stored order
+    ticks: Mapping[str, np.ndarray] = field(default_factory=dict)  # the labels along those that have any
 
+    @property
+    def dims(self) -> list[str]:
+        return list(self.sizes)
 
-def series_along(axes: list[int], file: File, ticks: Ticks, said: str) -> Source:
-    shape = file.values.shape
-    times = ticks.get(file.dims[axes[0]]) if len(axes) == 1 else None
-    if times is not None and times.dtype.kind in "Miuf":
-        timeline = lay_out(times)
-    else:
-        timeline = steps_only(math.prod(shape[axis] for axis in axes))
-    layout = SeriesLayout.along(axes, shape, timeline)
-    others = {
-        dim: side for axis, (dim, side) in enumerate(zip(file.dims, shape, strict=True)) if axis not in axes
-    }
-    labels = [
-        [
-            f"{dim}={label}" if len(others) > 1 else label
-            for label in _as_text(ticks.get(dim, np.arange(side)))
-        ]
-        for dim, side in others.items()
-    ]
-    channels = distinct([" ".join(parts) or "0" for parts in product(*labels)])
-    along = " and ".join(file.dims[axis] for axis in axes)
-    read_as = f"{said}, a series of {sides(layout.grid)} channel(s) along {along}"
-    data = series_of(layout.arrange(file.values), timeline.times, channels, read_as)
-    return Source(file, layout, data, timeline.notes)
+    @property
+    def dated(self) -> list[int]:
+        """The axes that have dates, or else the one that is called time."""
+        kinds = [self.ticks[dim].dtype.kind if dim in self.ticks else "" for dim in self.dims]
+        named = [axis for axis, dim in enumerate(self.dims) if dim.lower() == "time"]
+        return [axis for axis, kind in enumerate(kinds) if kind == "M"] or named
 
+    def of_time(self, options: Options) -> list[int]:
+        """The axes that the user named, or the one of dates. None, if it is to be read as matrices."""
+        if options.time_axis:
+            names = (name.strip() for given in options.time_axis for name in given.split(","))
+            return list(dict.fromkeys(map(self._named, names)))
+        if len(self.dated) == 1 and (options.series or (options.series is None and len(self.dims) <= 2)):
+            return self.dated
+        if options.series:
+            raise UserError(f"its time axis is not known. {self._advice()}")
+        return []
 
-def _as_text(labels: np.ndarray) -> list[str]:
-    if labels.dtype.kind == "f":
-        return [f"{label:.7g}" for label in labels]
-    return spelled(labels) if labels.dtype.kind == "M" else labels.astype(str).tolist()
+    def remarks(self, sample_axis: int | None) -> list[str]:
+        """What a user who reads it as matrices should know."""
+        if sample_axis not in self.dated or sample_axis is None:
+            return []
+        dim = self.dims[sample_axis]
+        return [
+            f"The samples run along {dim}, but count as independent, however their times are spaced. "
+            f"With --time-axis {dim} a fill uses its neighbours in time."
+        ] * (self.sizes[dim] > 1)
+
+    def series_along(self, axes: list[int], file: File, said: str, name: str = "0", unit: str = "") -> Source:
+        """`name` is for a channel that is the only one."""
+        along = [self.dims[axis] for axis in axes]
+        timeline = self._timeline(along)
+        layout = SeriesLayout.along(axes, tuple(self.sizes.values()), timeline)
+        others = [dim for dim in self.dims if dim not in along]
+        labels = [[f"{dim}=" * (len(others) > 1) + label for label in self._labels(dim)] for dim in others]
+        channels = distinct([" ".join(parts) or name for parts in product(*labels)])
+        read_as = f"{said}, a series of {sides(layout.grid)} channel(s) along {' and '.join(along)}"
+        data = series_of(layout.arrange(file.values), timeline.times, channels, read_as)
+        if unit:
+            data.coords["unit"] = "channel", [unit] * len(channels)
+        return Source(file, layout, data, timeline.notes)
+
+    def _timeline(self, along: list[str]) -> Timeline:
+        times = self.ticks.get(along[0]) if len(along) == 1 else None
+        if times is None or times.dtype.kind not in "Miuf":
+            return steps_only(math.prod(self.sizes[dim] for dim in along))
+        if len(np.unique(times)) < (1 - MANY_REPEATS) * len(times):
+            raise UserError(
+                f"many times along {along[0]} come more than once, as when its stations follow each other. "
+                "Give the stations an axis of their own, or save it as a table of time, station and value."
+            )
+        return lay_out(times)
+
+    def _named(self, name: str) -> int:
+        if name in self.sizes:
+            return self.dims.index(name)
+        if name == "time" and len(self.dated) == 1:
+            return self.dated[0]
+        if re.fullmatch(r"-?\d+", name) and -len(self.dims) <= int(name) < len(self.dims):
+            return int(name) % len(self.dims)
+        raise UserError(f"it has no axis {name!r}. {self._advice()}")
+
+    def _advice(self) -> str:
+        known = listed(f"{dim} ({side})" for dim, side in self.sizes.items())
+        return f"Set `time_axis` to a name or index among {known}."
+
+    def _labels(self, dim: str) -> list[str]:
+        labels = self.ticks.get(dim, np.arange(self.sizes[dim]))
+        if labels.dtype.kind == "f":
+            return [f"{label:.7g}" for label in labels]
+        return spelled(labels) if labels.dtype.kind == "M" else labels.astype(str).tolist()

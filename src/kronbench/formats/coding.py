@@ -1,12 +1,21 @@
 """How a file turns values into stored numbers, and which stored numbers it declares to be gaps."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 EXACT_WHOLE = 2**53  # doubles hold every whole number up to here
+GAP_ATTRIBUTES = ("_FillValue", "missing_value", "FillValue", "MissingValue", "nodata", "NoDataValue")
+
+
+def _as_numbers(attribute: np.ndarray) -> np.ndarray:
+    """Some programs write an attribute's number as text."""
+    with suppress(ValueError, TypeError):
+        return attribute if attribute.dtype.kind in "iuf" else attribute.astype(float)
+    return np.array([])
 
 
 def equal_to(values: np.ndarray, markers: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -32,7 +41,7 @@ class Coding:
 
         def numbers(*names: str) -> list[Any]:
             found = (np.ravel(attrs[name]) for name in names if name in attrs)
-            return [number for array in found if array.dtype.kind in "iuf" for number in array]
+            return [number for array in found for number in _as_numbers(array)]
 
         def as_stored(number: Any) -> Any:  # a classic file has no unsigned attributes either
             wraps = dtype.kind == "u" and number.dtype.kind == "i" and number.itemsize == dtype.itemsize
@@ -47,7 +56,7 @@ class Coding:
         if packed and all(limit.dtype.kind == "f" for limit in limits):  # they are in the unpacked unit
             limits = sorted(np.round((limit - (offset or 0)) / (scale or 1)) for limit in limits)
         with np.errstate(over="ignore"):
-            missing = tuple(map(as_stored, numbers("_FillValue", "missing_value")))
+            missing = tuple(map(as_stored, numbers(*GAP_ATTRIBUTES)))
             low, high = map(as_stored, limits)
         return cls(scale if unpack else None, offset if unpack else None, missing, (), low, high)
 

@@ -28,11 +28,16 @@ REFUSED = {
     rb"\x0e\x03\x13\x01": "an HDF4 file. Convert it with h4toh5",
     rb"GRIB": "a GRIB file. Convert it to netCDF",
     rb"PAR1": "a Parquet file. Save it as CSV",
+    rb"ARROW1": "a Feather file. Save it as CSV",
+    rb"SQLite format 3": "a database. Export its table as CSV",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "packed. Unpack it first",
+    rb"RIFF....WEBP|....ftyp(avif|hei|mif1)|\0{3}\x0cjP  ": "WebP, HEIF or JPEG 2000. Save it as PNG or TIFF",
+    rb".{128}DICM": "a DICOM image. Save it as TIFF",
     rb"SIMPLE  =": "a FITS file. Save its array as .npy",
     rb"# Created by Octave|Octave-1-": "in Octave's own format. Save it with -v7",
     rb"([\0\n\x14\x1e(2]\0\0\0|\0\0[\x03\x04].).{8}\0{4}": "a MATLAB file of version 4. Save it with -v7",
 }
-HEAD_BYTES = 128
+HEAD_BYTES = 132
 BINARY_SUFFIXES = {
     *(suffix for format in ARRAY_FORMATS.values() for suffix in format.SUFFIXES),
     *IMAGE_SUFFIXES,

@@ -24,7 +24,7 @@ class Layout:
         stack = stored[None] if self.sample_axis is None else np.moveaxis(stored, self.sample_axis, 0)
         if self.order == "F":
             return stack.reshape(len(stack), *self.shape[::-1]).transpose(0, *range(len(self.shape), 0, -1))
-        return stack.reshape(len(stack), *self.shape)
+        return stack.reshape(-1, *self.shape)
 
     def places(self, stored: tuple[int, ...]) -> np.ndarray:
         return self.arrange(np.arange(math.prod(stored)).reshape(stored))

@@ -13,6 +13,7 @@ MONTH = 365.25 / 12 * DAY
 SLACK = 0.25  # of a step: loggers jitter, and months differ in length
 COMMON = 0.25  # the share of the intervals that makes their most usual length the step
 MOSTLY = 0.8  # and the share above which the others are taken as exceptions, not as jitter
+MANY_REPEATS = 0.25  # of the times; with more, they are not the steps of one series
 LONG_JUMP = 10_000  # steps; nothing is carried over a longer absence, and rows of gaps cost memory
 UNITS = {"day": DAY, "hour": DAY / 24, "minute": DAY / 1440, "second": DAY / 86400}
 
@@ -130,7 +131,11 @@ def _all_times(rising: np.ndarray, places: np.ndarray, step: float) -> np.ndarra
     """The given times, and evenly spaced ones between them."""
     grid = np.arange(places[-1] + 1)
     between = np.interp(grid, places, as_numbers(rising))
-    times = rising[0] + between.round().astype(np.int64) * TICK if rising.dtype.kind == "M" else between
+    times = between
+    if rising.dtype.kind == "M":  # a logger's jitter, or a spreadsheet's drift, is no part of a new time
+        unit = "s" if step >= UNITS["minute"] else "ms" if step >= UNITS["second"] else "us"
+        dates = pd.DatetimeIndex(rising[0] + between.round().astype(np.int64) * TICK)
+        times = dates.round(unit).to_numpy(copy=True)
     if rising.dtype.kind == "M" and (months := _in_months(step)):
         given = pd.DatetimeIndex(rising)
         month = pd.offsets.MonthEnd() if given.is_month_end.all() else pd.DateOffset(months=1)

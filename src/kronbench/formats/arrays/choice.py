@@ -10,7 +10,7 @@ import xarray as xr
 from kronbench.errors import UserError
 from kronbench.formats.arrays.file import ARRAY_FORMATS, ArrayFile
 from kronbench.formats.arrays.variable import Variables
-from kronbench.formats.axes import series_along, time_axes
+from kronbench.formats.axes import Axes
 from kronbench.formats.guards import listed, sides
 from kronbench.formats.layout import Layout, find_layout
 from kronbench.formats.options import LABEL_NAMES, Options
@@ -22,8 +22,9 @@ def read_array(path: Path, kind: str, options: Options) -> Source:
     with ARRAY_FORMATS[kind].variables(path) as variables:
         file = _load(path, kind, variables, _choose_key(variables, options.key, options.series is not False))
         stored, said = file.values, f"{file.key} ({sides(file.values.shape)})"
-        if axes := time_axes(file, file.ticks, options):
-            return series_along(axes, file, file.ticks, said)
+        labelled = Axes(dict(zip(file.dims, stored.shape, strict=True)), file.ticks)
+        if axes := labelled.of_time(options):
+            return labelled.series_along(axes, file, said, file.key, variables[file.key].unit)
         if stored.ndim < 2:
             raise UserError(f"{said} is no stack of matrices. If it is a series, set `time_axis` to 0.")
 
@@ -40,7 +41,8 @@ def read_array(path: Path, kind: str, options: Options) -> Source:
         label_key = _choose_labels(lengths, len(matrices))
         labels = variables[label_key].load().ravel() if label_key else None
     read_as = f"{said}, {layout}" + f", labels from {label_key}" * bool(label_key)
-    return Source(file, layout, stack_of(matrices, labels, read_as, _coordinates(file, layout)))
+    data = stack_of(matrices, labels, read_as, _coordinates(file, layout))
+    return Source(file, layout, data, labelled.remarks(layout.sample_axis))
 
 
 def read_only_array(path: Path, kind: str) -> np.ndarray:

@@ -107,7 +107,9 @@ def _within(group: Any) -> Iterator[tuple[str, Variable]]:
             ticks = {dim: _ticks(axis) for dim in item.dimensions if (axis := _axis(group, dim)) is not None}
             yield (
                 f"{group.path}/{item.name}".strip("/"),
-                replace(_variable(item), ticks=ticks, is_minor=is_minor),
+                replace(
+                    _variable(item), ticks=ticks, is_minor=is_minor, unit=str(_attrs(item).get("units", ""))
+                ),
             )
     for inner in group.groups.values():
         yield from _within(inner)
@@ -119,9 +121,14 @@ def _nearest(group: Any, name: str) -> Any:
 
 
 def _axis(group: Any, dim: str) -> Any:
-    """The variable that labels an axis: the one that names its stations, or the one of its own name."""
-    stations = [item for item in group.variables.values() if _attrs(item).get("cf_role") == "timeseries_id"]
-    found = (item for item in [_nearest(group, dim), *stations] if item is not None)
+    """The variable that labels an axis: the one of its own name, or else one of its times or stations."""
+    items = group.variables.values()
+    stations = [item for item in items if _attrs(item).get("cf_role") == "timeseries_id"]
+    pointed_at = {name for item in items for name in str(_attrs(item).get("coordinates", "")).split()}
+    others = [item for item in items if item.name in pointed_at or item.name == "time"]
+    times = [item for item in others if " since " in str(_attrs(item).get("units"))]
+    names = [item for item in others if _dtype(item).kind in "SO"]
+    found = (item for item in [_nearest(group, dim), *stations, *times, *names] if item is not None)
     return next((item for item in found if _variable(item).dims == (dim,)), None)
 
 

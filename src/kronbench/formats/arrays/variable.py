@@ -22,6 +22,7 @@ class Variable:
     dims: tuple[str, ...] = ()
     ticks: dict[str, "Variable"] = field(default_factory=dict)  # the labels along each named axis
     is_minor: bool = False  # cell edges, a struct's field: chosen unasked only if there is nothing else
+    unit: str = ""
     refusal: str | None = None  # why it cannot be read
 
     @classmethod

@@ -29,6 +29,7 @@ class Frame:
     orientation: int = 1  # as EXIF numbers it, from 1 to 8
     coding: Coding = field(default_factory=Coding)
     info: dict[str, Any] = field(default_factory=dict)  # the metadata, under Pillow's names where it has any
+    stack: dict[str, int] = field(default_factory=dict)  # the axes along which its file's pages run, if known
 
     @classmethod
     def of(cls, pixels: np.ndarray, **more: Any) -> "Frame":

@@ -9,7 +9,7 @@ from natsort import natsorted
 
 from kronbench.errors import UserError
 from kronbench.formats import guards
-from kronbench.formats.axes import series_along, time_axes
+from kronbench.formats.axes import Axes
 from kronbench.formats.guards import blame, listed, sides
 from kronbench.formats.images.archives import Member, members
 from kronbench.formats.images.file import ImageFile
@@ -30,18 +30,29 @@ def read_images(path: Path, kind: str, options: Options) -> Source:
     in_colour = options.colour == "keep"
     file = ImageFile(path, kind, pictures, _stack(pictures, in_colour), in_colour)
     shape = file.values.shape[1:]
-    if options.shape not in (None, shape, shape[:2]):
+    pages = (len(pictures) == 1 and pictures[0].frames[0].stack) or {"sample": len(file.values)}
+    inner = tuple(pages.values())[1:]  # the channels or slices of a microscope's stack
+    if options.shape not in (None, shape, shape[:2], (*inner, *shape)):
         raise UserError(f"its images are {sides(shape)}. Leave `shape` out: nothing is resized.")
     read_as = f"{len(pictures)} {listed(sorted({picture.format for picture in pictures}))} file(s)"
     read_as += f", passing over {listed(natsorted(map(str, others)), 5)}" if others else ""
     read_as += ", leaving opacity alone" * any(picture.frames[0].has_opacity for picture in pictures)
-    if axes := time_axes(file, {}, options):
-        return series_along(axes, file, {}, read_as)
+    labelled = Axes(pages | dict(zip(file.dims[1:], shape, strict=True)))
+    if options.series and (axes := labelled.of_time(options)):
+        return labelled.series_along(axes, file, read_as)
+    if inner and options.shape == (*inner, *shape):
+        layout = Layout(0, options.shape)
+        return Source(file, layout, stack_of(layout.arrange(file.values), None, read_as))
+    notes = [
+        f"Its pages run over {listed(f'{dim} ({side})' for dim, side in pages.items())}, and each "
+        f"counts as a sample. With --shape {sides((*inner, *shape))} those of one "
+        f"{next(iter(pages))} are one sample."
+    ] * bool(inner)
     names = [picture.name for picture in pictures for _ in picture.frames]
     data = stack_of(file.values, _labels(names, options.labels), read_as, dims=file.dims)
     frames = (frame for picture in pictures for frame in picture.frames)
     is_colour = shape[2:] == (3,) and any(frame.is_colour or frame.palette is not None for frame in frames)
-    return Source(file, Layout(0, shape), data, is_colour=is_colour)
+    return Source(file, Layout(0, shape), data, notes, is_colour)
 
 
 def read_painted(path: Path, kind: str) -> np.ndarray:

@@ -1,9 +1,12 @@
 """Every TIFF, through tifffile. A changed file gets new pixels, and keeps all its tags where they are."""
 
 import io
+import math
 import struct
+from dataclasses import replace
 from typing import Any
 
+import imagecodecs
 import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
@@ -38,12 +41,18 @@ def decode(content: bytes, files: int = 1) -> list[Frame]:
                 )
             if page.compression not in tifffile.TIFF.DECOMPRESSORS:
                 raise NotImplementedError(f"compression {page.compression}")
+            if page.compression == COMPRESSION.LERC and _has_lerc_mask(content, page):
+                raise UserError(
+                    "its LERC compression keeps the gaps in a mask, which is not read. Save it with Deflate."
+                )
         if _is_in_inks(pages[0]):
             return Pillow("TIFF").decode(content, files)
         if count > len(pages):
             planes = file.series[0].asarray().reshape(count, *pages[0].shape)
-            return [_frame(file, pages[0], plane) for plane in planes]
-        return [_frame(file, page, page.asarray()) for page in pages]
+            frames = [_frame(file, pages[0], plane) for plane in planes]
+        else:
+            frames = [_frame(file, page, page.asarray()) for page in pages]
+        return [replace(frames[0], stack=_stack_axes(file, count)), *frames[1:]]
 
 
 def patch(content: bytes, frames: list[Frame]) -> tuple[bytes, list[str]]:
@@ -86,6 +95,26 @@ def encode(frames: list[Frame]) -> bytes:
 def _pages(file: tifffile.TiffFile) -> list[Any]:
     pages = [page.aspage() for page in file.pages]
     return [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
+
+
+def _stack_axes(file: tifffile.TiffFile, count: int) -> dict[str, int]:
+    """ImageJ and OME say which pages are times, slices and channels."""
+    if not (file.is_imagej or file.is_ome) or {"C", "S"} <= set(file.series[0].axes):
+        return {}
+    axes = {
+        dim: side for dim, side in file.series[0].sizes.items() if dim not in ("height", "width", "sample")
+    }
+    return axes if math.prod(axes.values()) == count else {}
+
+
+def _has_lerc_mask(content: bytes, page: Any) -> bool:
+    """tifffile would read its gaps as zeros."""
+    spans = zip(page.dataoffsets, page.databytecounts, strict=True)
+    return any(
+        imagecodecs.lerc_decode(content[at : at + size], masks=True)[1] is not None
+        for at, size in spans
+        if size
+    )
 
 
 def _undescribed(file: tifffile.TiffFile, pages: list[Any]) -> int:

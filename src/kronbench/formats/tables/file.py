@@ -113,8 +113,8 @@ def _edited_rows(sheet: Sheet, edits: Edits) -> Iterator[list[str]]:
 
 
 def _same(expected: str, found: str) -> bool:
-    """A workbook gives back the number, not its spelling."""
-    if expected == found:
+    """A workbook gives back the number or the time, not its spelling."""
+    if found in (expected, expected.removesuffix(".000000")):
         return True
     plain = is_number(expected) and is_number(found) and "," not in expected + found
     return plain and float(expected) == float(found)

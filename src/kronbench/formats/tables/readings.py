@@ -131,7 +131,7 @@ class Readings:
             name, numbers = self.body.name(column), found[column][~np.isnan(found[column])]
             if len(numbers) < 2:
                 return False
-            is_whole = (numbers % 1 == 0).all()
+            is_whole = (numbers == numbers.round()).all()
             return bool(
                 self.counts_rows(column)
                 or (FLAG.search(name) and is_whole and len(set(numbers)) <= MOST_CODES)

@@ -10,10 +10,19 @@ import pandas as pd
 from kronbench.errors import UserError
 from kronbench.formats.tables.readings import PLACE, STATION_NAME, Readings
 from kronbench.formats.tables.time_columns import Columns
-from kronbench.formats.timeline import SLACK, TICK, Timeline, as_numbers, lay_out, spelled, usual_step
+from kronbench.formats.timeline import (
+    MANY_REPEATS,
+    SLACK,
+    TICK,
+    Timeline,
+    as_numbers,
+    lay_out,
+    spelled,
+    usual_step,
+)
 
 FEW = 0.02  # the share of the rows that may repeat a time by accident, as when the clocks go back
-MANY = 0.25  # with more repeats than this, the rows are not the steps of one series
+TURNS = 0.25  # if the station changes this often from one time to the next, they log side by side
 ON_TIME = 0.1  # of a step
 MOST_TRIED = 8  # columns, of which every set is tried
 MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
@@ -47,7 +56,7 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
     named = [column for column in able if STATION_NAME.match(body.name(column))]
     if repeats([]) <= FEW:  # stations that log at their own moments take turns in the file
         codes = codes_of(columns, named[:1])[np.argsort(times, kind="stable")]
-        return named[:1] if np.mean(np.diff(codes) != 0) > MANY else []
+        return named[:1] if np.mean(np.diff(codes) != 0) > TURNS else []
     able = list(dict.fromkeys(named + able))[:MOST_TRIED]
     choices = (keys for size in range(1, MOST_KEYS + 1) for keys in combinations(able, size))
     return list(next((keys for keys in choices if repeats(keys) <= min(FEW, repeats([]) / 2)), named[:1]))
@@ -68,7 +77,7 @@ def lay_out_rows(times: np.ndarray, stations: np.ndarray, lines: np.ndarray) -> 
                 snapped.round().astype(np.int64) * TICK if times.dtype.kind == "M" else snapped
             )
     ranks = _ranks(times, stations)
-    if ranks.astype(bool).mean() > MANY:
+    if ranks.astype(bool).mean() > MANY_REPEATS:
         row = np.flatnonzero(ranks)[0]
         raise UserError(
             f"most of its times come more than once, such as {spelled(times[[row]])[0]} again in line "

@@ -50,8 +50,8 @@ class Text(Sheet):
     def _of(cls, path: Path, content: bytes) -> Self:
         if b"\0" in content:
             raise UserError(
-                "it is neither a known format nor plain text. If it is a table in UTF-16 (Unicode text), "
-                "save it with the encoding UTF-8."
+                "it is neither a known format nor plain text, since it holds NUL bytes. If it is a table in "
+                "UTF-16 (Unicode text), save it with the encoding UTF-8. If a logger left them, delete them."
             )
         lines = _lines(content)
         written = (line for line in lines if line.strip() and not line.startswith("# "))
