@@ -23,6 +23,9 @@ class PyPOTS:
     def __init__(self, model: str = "SAITS", window: int = 36, random_state: int = 0, **options: Any) -> None:
         if model not in pypots.imputation.__all__:
             raise UserError(f"PyPOTS has no imputer '{model}'. {suggest(model, pypots.imputation.__all__)}")
+        known = inspect.signature(getattr(pypots.imputation, model)).parameters
+        for key in sorted(options.keys() - known.keys()):
+            raise UserError(f"PyPOTS's {model} has no parameter '{key}'. {suggest(key, known)}")
         self.model = model
         self.window = window
         self.random_state = random_state

@@ -93,7 +93,7 @@ def margin(contests: Sequence[Comparison], metric: Metric) -> str:
     if not gains.any():
         return f"no {way(1).split()[-1]} {metric.label}"
     if least < 0 < most:
-        return f"from {amount(least)}{way(least)} to {amount(most)}{way(most)} {metric.label}{unit}"
+        return f"between {amount(least)}{way(least)} and {amount(most)}{way(most)} {metric.label}{unit}"
     amounts = dict.fromkeys(amount(gain) for gain in sorted((least, most), key=abs))
     return f"{' to '.join(amounts)}{way(least or most)} {metric.label}{unit}"
 

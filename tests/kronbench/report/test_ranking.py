@@ -56,7 +56,7 @@ def test_the_lead_counts_its_losses_and_names_each_strongest_rival(draft):
     study = draft.study()
     best = lead(study, *WHERE[:2])
     assert (best.method, best.ahead, best.rivals(study)) == ("a", 2, "b and c")
-    assert margin(best.contests, study.metric("mse")) == "from 50% higher to 50% lower mean squared error"
+    assert margin(best.contests, study.metric("mse")) == "between 50% higher and 50% lower mean squared error"
     assert margin(best.contests[:2], study.metric("mse")) == "20% to 50% lower mean squared error"
     assert significance(best.contests) == "significantly ahead in 2 of 3 cases, behind in 1"
 
