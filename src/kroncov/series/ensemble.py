@@ -78,16 +78,19 @@ class Ensemble:
         return departures / np.sqrt(gaussian.variances()[gaps])
 
     def leave_one_out(self, table: Array, ignore: Array) -> tuple[Array, Array]:
-        """(P m)_i / P_ii + x_i - m_i and 1 / sqrt(P_ii), where m is x with its gaps and `ignore` filled.
+        """The error of m_i - (P m)_i / P_ii, and 1 / sqrt(P_ii). m is x with its gaps and `ignore` filled.
 
-        The volatility is constant, so that no spike excuses itself.
+        The error is in the channel's deviations, without the power, and the volatility is constant, so that
+        no spike excuses itself.
         """
         standard = self.scale.standard(table)
         shown = np.where(ignore, np.nan, standard)
         gaussian = _dynamics(self.parts).gaussian(shown, np.ones(table.shape))
         start, lags, diagonal = interpolate(shown), gaussian.lags, gaussian.diagonal()
         mean = gaussian.mean(lead_in(start, lags, start[0]))
-        return gaussian.precision(mean)[lags:] / diagonal + standard - mean[lags:], diagonal**-0.5
+        expected = mean[lags:] - gaussian.precision(mean)[lags:] / diagonal
+        error = table - self.scale.natural(expected, np.arange(table.shape[1]))
+        return error / np.where(self.scale.unit > 0, self.scale.unit, 1), diagonal**-0.5
 
     def get_state(self) -> State:
         return asdict(self)

@@ -1,5 +1,7 @@
 """Places that are bad in every sample: hot, cold or dead pixels. A learned mean would absorb them."""
 
+from math import ceil
+
 import numpy as np
 
 from kroncov.models.robust.matrices import Matrices
@@ -7,12 +9,13 @@ from kroncov.models.robust.suspects import peel, roughness
 from kroncov.typing import Array
 
 FEWEST_SAMPLES = 5  # with fewer, a mean absorbs little, and the search for spikes finds such places
-MOST_SAMPLES = 100  # enough for a median
-# A usual squared shift is that of nearby places in the median, plus these shares of:
-ROUGHNESS = 0.15  # the median's local variance, since a sharp edge or a rush hour is in every sample too
+MOST_SAMPLES = 200  # enough for a typical sample
+TRIMMED = 0.1  # of each end of a place's values; a median would be ragged where the data is black or white
+# A usual squared shift is that of nearby places in the typical sample, plus these shares of:
+ROUGHNESS = 0.15  # that sample's local variance, since a sharp edge or a rush hour is in every sample too
 OWN_ERROR = 0.25  # one sample's error variance there, since a shift must matter, and not only be certain
 MEAN_ERROR = 0.1  # that variance over all places, for a margin where nothing varies
-# The score is (squared shift / usual / UNIT_RATIO) ** 2, which passes 3 at a ratio of 13. Clean medians of
+# The score is (squared shift / usual / UNIT_RATIO) ** 2, which passes 3 at a ratio of 13. Clean
 # images and sensors rarely reach it. It rises steeply, since the shift recurs in every sample.
 UNIT_RATIO = 7.5
 DEAD_SCORE = 50.0  # no chance can be put on a constant among varying values, so this is simply high
@@ -26,30 +29,37 @@ def hot_scores(view: Matrices, X: Array) -> Array:
     """A score for each place of a sample, on the scale of `Yardstick.scores`."""
     if len(X) < FEWEST_SAMPLES:
         return np.zeros(X.shape[1:])
-    ordered = np.sort(X[:: -(-len(X) // MOST_SAMPLES)], axis=0)  # NaN goes last
-    counts = np.count_nonzero(~np.isnan(ordered), axis=0)[None]
-    lower, median, upper = (np.take_along_axis(ordered, (counts - 1).clip(0) * n // 4, 0) for n in (1, 2, 3))
-    median = np.where(counts >= FEWEST_SAMPLES, median, np.nan)
-    if np.isnan(median).all():
+    ordered = np.sort(X[:: ceil(len(X) / MOST_SAMPLES)], axis=0)  # NaN goes last
+    counts = np.count_nonzero(~np.isnan(ordered), axis=0, keepdims=True)
+    ranks = np.arange(len(ordered)).reshape(-1, *[1] * (X.ndim - 1))
+    trimmed = np.ceil(TRIMMED * counts)
+    kept = (ranks >= trimmed) & (ranks < counts - trimmed)
+    size = np.where(counts >= FEWEST_SAMPLES, kept.sum(axis=0), np.nan)
+    typical = ordered.sum(axis=0, where=kept) / size
+    if np.isnan(typical).all():
         return np.zeros(X.shape[1:])
     constant = (counts >= FEWEST_SAMPLES) & (np.fmax.reduce(X, axis=0) == np.fmin.reduce(X, axis=0))
-    dead = _dead(view, constant, np.nan_to_num((upper - lower) / view.scale) ** 2)
-    return np.maximum(_shifted(view, median), DEAD_SCORE * dead)[0]
+    dead = _dead(
+        view,
+        constant,
+        np.nan_to_num(np.sum(((ordered - typical) / view.scale) ** 2, axis=0, where=kept) / size),
+    )
+    return np.maximum(_shifted(view, typical), DEAD_SCORE * dead)[0]
 
 
-def _shifted(view: Matrices, median: Array) -> Array:
-    """How far each place of the median sample is from what its other places predict."""
-    view = view.about(_line_levels(median, view))
-    peeled = peel(view, median, np.zeros(median.shape, dtype=bool))
+def _shifted(view: Matrices, typical: Array) -> Array:
+    """How far each place of the typical sample is from what its other places predict."""
+    view = view.about(_line_levels(typical, view))
+    peeled = peel(view, typical, np.zeros(typical.shape, dtype=bool))
     variance = peeled.errors.deviation**2
     nearby = np.maximum(view.among(peeled.trusted, peeled.energy, reach=2), 1) * peeled.unit * variance
     usual = nearby + ROUGHNESS * roughness(view, peeled) + OWN_ERROR * variance + MEAN_ERROR * variance.mean()
     return (peeled.errors.error.astype(float) ** 2 / usual / UNIT_RATIO) ** 2
 
 
-def _line_levels(median: Array, view: Matrices) -> Array:
+def _line_levels(typical: Array, view: Matrices) -> Array:
     """A level for each position of each axis, added up, so that a station's own level is no fault."""
-    rest = (median[0] - view.offset) / view.scale
+    rest = (typical[0] - view.offset) / view.scale
     rest = np.where(np.isnan(rest), view.gaussian.mean, rest)
     levels = np.full(rest.shape, np.median(rest))
     for axis in range(rest.ndim):

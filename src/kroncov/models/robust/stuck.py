@@ -12,17 +12,14 @@ FEWEST_RUNS = 20  # fewer do not show how long a channel's runs are
 LONG_QUANTILE = 0.95  # of the lengths; the chance of longer runs is extrapolated from those beyond it
 COMMON = 0.2  # a value that so many of the runs have is a resting value
 TRIMMED = 0.75  # the quantile of the long runs at which they are cut, since some of them are faults
-SLACK = 2.0  # real runs thin out more slowly than a geometric series; this many times, to be safe
 SURPRISING = 3.0  # the score of a run that only a fault or a resting value explains
-RESTS, RESTS_AT_AN_END = (
-    5,
-    2,
-)  # so many surprising runs at one value, or at the least or greatest, make it one
+# So many surprising runs at one value, or at the least or the greatest, make it a resting value.
+RESTS, RESTS_AT_AN_END = 5, 2
 
 
 @dataclass(frozen=True)
 class Runs:
-    """For each channel, the `long` length of a run, the `rate` in score for each step more, and its `rests`.
+    """For each channel: the `long` length of a run, the `rate` in score of one step more, and its `rests`.
 
     A resting value is one at which long runs recur, as dry weather does in rain, or night in sunshine.
     """
@@ -55,9 +52,9 @@ def _runs(readings: Array) -> tuple[Array, Array, Array]:
 
 
 def _score(lengths: Array, long: float, rate: float) -> Array:
-    return np.where(
-        (lengths > long) & (rate > 0), -np.log10(1 - LONG_QUANTILE) + rate * (lengths - long - 1), 0
-    )
+    """A power law that starts at `rate`, since real runs thin out far more slowly than a geometric series."""
+    beyond = np.log1p(rate * np.maximum(lengths - long - 1, 0))
+    return np.where((lengths > long) & (rate > 0), beyond - np.log10(1 - LONG_QUANTILE), 0)
 
 
 def _fit_channel(readings: Array) -> tuple[float, float, Array]:
@@ -79,4 +76,4 @@ def _tail(lengths: Array) -> tuple[float, float]:
     excess = lengths[lengths >= long] - long
     excess = np.minimum(excess, np.quantile(excess, TRIMMED) + 1)
     going_on = (excess.sum() + 1) / (excess.sum() + len(excess) + 1)  # the chance of one step more
-    return float(long), float(-np.log10(going_on) / SLACK)
+    return float(long), float(-np.log10(going_on))

@@ -11,7 +11,7 @@ from scipy.ndimage import convolve1d
 from kroncov.models.robust.view import FURTHEST, Errors, View
 from kroncov.typing import Array, State
 
-STEPS_AROUND = {1: 2, 2: 12}  # for each reach, the steps on either side that a mean takes in
+STEPS_AROUND = {1: 3, 2: 24}  # for each reach, the steps on either side that a mean takes in
 
 
 @dataclass(frozen=True)
