@@ -41,10 +41,10 @@ HEAD_BYTES = 132
 BINARY_SUFFIXES = {
     *(suffix for format in ARRAY_FORMATS.values() for suffix in format.SUFFIXES),
     *IMAGE_SUFFIXES,
-    *excel.SUFFIXES,
     *(".zip", ".tar", ".tgz"),
 }
-KNOWN_SUFFIXES = {*BINARY_SUFFIXES, *text.SUFFIXES, *ARCHIVE_SUFFIXES["tar"]}
+# Those that name a format. Any kind of file may be called .dat.
+KNOWN_SUFFIXES = {*BINARY_SUFFIXES, *excel.SUFFIXES, *text.SUFFIXES, *ARCHIVE_SUFFIXES["tar"]} - {".dat"}
 
 
 def identify(path: Path) -> str:

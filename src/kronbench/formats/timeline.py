@@ -1,5 +1,7 @@
 """A file's times, laid on a regular grid: the series model counts in steps."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +32,18 @@ class Timeline:
     def interval(self) -> pd.Timedelta:
         """The step, where the times are dates."""
         return pd.Timedelta(round(self.step) * TICK)
+
+    def in_steps(self, length: str, option: str) -> float:
+        """A number of steps, or a duration such as 6h or 2D. `option` is what the user knows it by."""
+        if length.isdecimal():
+            return int(length)
+        if self.times.dtype.kind == "M" and re.fullmatch(r"[\d.]+ ?[a-zA-Z]+", length):
+            for_pandas = re.sub(r"(?<=[\d ])[dwH]$", lambda unit: unit[0].swapcase(), length)
+            with suppress(ValueError):
+                return pd.Timedelta(for_pandas) / self.interval
+        raise UserError(
+            f"{option} must be a number of steps or, with dates, a duration such as 6h; not {length}."
+        )
 
     def __str__(self) -> str:
         first, last = spelled(self.times[[0, -1]])

@@ -1,12 +1,9 @@
 """Which entries are gaps, which of those are to be filled, and what the user should know of them."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from kronbench.errors import UserError
 from kronbench.formats import Source, read_mask
 from kronbench.formats.coding import equal_to
 from kronbench.formats.guards import listed
@@ -45,21 +42,6 @@ def find_gaps(source: Source, request: Request) -> Gaps:
     return Gaps(damaged, gaps & ~left, notes)
 
 
-def in_steps(length: str, source: Source, option: str) -> float:
-    """A number of steps, or a duration such as 6h or 2D."""
-    if length.isdecimal():
-        return int(length)
-    if source.data["time"].dtype.kind == "M" and re.fullmatch(r"[\d.]+ ?[a-zA-Z]+", length):
-        spelled = re.sub(r"(?<=[\d ])[dwH]$", lambda unit: unit[0].swapcase(), length)  # as pandas wants them
-        try:
-            return pd.Timedelta(spelled) / source.timeline.interval
-        except ValueError:
-            pass
-    raise UserError(
-        f"{option} must be a number of steps or, with dates, a duration such as 6h; not {length}."
-    )
-
-
 def _left(gaps: np.ndarray, request: Request, notes: list[str]) -> np.ndarray:
     """Of some gaps a stack of matrices tells little: a cell that is never observed, or a whole sample."""
     within = tuple(range(1, gaps.ndim))
@@ -96,7 +78,7 @@ def _left_in_series(source: Source, gaps: np.ndarray, request: Request, notes: l
     if request.max_gap:
         runs = label_gaps(gaps.T)[0].T  # each channel as a sample, so that only neighbours in time touch
         long = gaps & (
-            np.bincount(runs.ravel())[runs] > in_steps(request.max_gap, source, "--max-gap") + 1e-6
+            np.bincount(runs.ravel())[runs] > source.timeline.in_steps(request.max_gap, "--max-gap") + 1e-6
         )
         notes.append(
             f"{np.sum(long & ~left):,} entries lie in gaps longer than --max-gap, and stay as they are."

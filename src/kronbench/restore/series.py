@@ -12,7 +12,6 @@ from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import listed
 from kronbench.restore.filling import MODELS, Filler, Filling, innermost
-from kronbench.restore.gaps import in_steps
 from kronbench.restore.request import Request
 from kronbench.restore.tiles import Tile, tiles_of
 from kroncov.series.clock import JITTER
@@ -28,7 +27,7 @@ class SeriesFiller(Filler):
         super().__init__(source, request, saved)
         self.names = source.data["channel"].to_numpy().tolist()
         self.live = ~np.isnan(damaged).all(axis=0)
-        period = round(in_steps(request.period, source, "--period")) if request.period else None
+        period = round(source.timeline.in_steps(request.period, "--period")) if request.period else None
         self.model = saved or kroncov.KroneckerSeries(period=period, random_state=request.seed)
         if self.name != MODELS["series"] or (not saved and (request.model or "series").lower() != "series"):
             raise UserError(

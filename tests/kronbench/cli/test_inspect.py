@@ -11,6 +11,7 @@ from kronbench import read_matrices
 from kronbench.cli import app
 from kronbench.data.overview import draw_matrix
 from kronbench.errors import UserError
+from kroncov import separability_test
 
 
 def inspect(arguments):
@@ -80,3 +81,24 @@ def test_a_series_is_shown_as_restore_will_take_it():
     assert facts["restore"] == "would fill 1 of 3 entries (33.3%) with KroneckerSeries"
     assert "--shape" not in str(facts)
     assert inspect("log.csv --add-rows")["restore"].startswith("would fill 1 of 4 entries")
+
+
+@pytest.mark.parametrize(("terms", "verdict"), [(1, "not rejected"), (2, "rejected")])
+def test_it_prints_the_test_of_separability(terms, verdict):
+    rng = np.random.default_rng(0)
+    x = sum(
+        rng.normal(size=(4, 4)) @ rng.normal(size=(200, 4, 3)) @ rng.normal(size=(3, 3)) for _ in range(terms)
+    )
+    np.save("x.npy", x)
+    facts, expected = inspect("x.npy --separability"), separability_test(x, random_state=0)
+    assert facts["separable"].startswith(f"{verdict} at the 5% level: p-value {expected.pvalue:.3g},")
+    assert facts["departure"].startswith(f"{expected.departure:.3g} ")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [("", "It needs .* samples"), ("--time-axis 0", "read as a series")]
+)
+def test_data_that_cannot_be_tested_for_separability_gets_the_cause(options, cause):
+    np.save("x.npy", np.random.default_rng(0).normal(size=(2, 9, 2)))
+    with pytest.raises(UserError, match=cause):
+        inspect(f"x.npy --separability {options}")

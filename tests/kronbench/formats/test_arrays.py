@@ -205,3 +205,27 @@ def test_a_sound_file_that_is_not_read_is_not_called_damaged(tmp_path, start, ca
     path.write_bytes(start + bytes(99) if start else path.read_bytes())
     with pytest.raises(UserError, match=cause):
         read_matrices(path)
+
+
+def test_times_and_stations_may_be_auxiliary_coordinates(tmp_path):
+    times = pd.date_range("2020-01-01", periods=8).delete(3)
+    coords = {"date": ("record", times), "site": ("place", list("abc"))}
+    xr.DataArray(X[:, 0], coords, ("record", "place"), "air", {"units": "K"}).to_netcdf(tmp_path / "a.nc")
+    series = read_series(tmp_path / "a.nc", time_axis="time")["series"]
+    np.testing.assert_array_equal(series, np.insert(X[:, 0], 3, np.nan, axis=0))
+    assert series["channel"].values.tolist() == list("abc")
+    assert series["unit"].values.tolist() == ["K"] * 3
+
+
+def test_stations_that_follow_each_other_along_one_axis_are_not_taken_for_one(tmp_path):
+    times = np.tile(pd.date_range("2020-01-01", periods=6), 2)
+    xr.DataArray(X[0].ravel(), {"time": ("obs", times)}, "obs", "air").to_netcdf(tmp_path / "a.nc")
+    with pytest.raises(UserError, match="come more than once"):
+        read_series(tmp_path / "a.nc")
+
+
+@pytest.mark.parametrize("attribute", ["missing_value", "NoDataValue"])
+def test_a_gap_may_be_declared_as_text(tmp_path, attribute):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("x", data=np.where(X > 1, -888, X)).attrs[attribute] = "-888"
+    np.testing.assert_array_equal(read_matrices(tmp_path / "a.h5")["matrices"], np.where(X > 1, np.nan, X))

@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from kronbench import read_matrices
+from kronbench import read_matrices, read_series
 from kronbench.errors import UserError
 from kronbench.formats import guards
 
@@ -213,3 +213,22 @@ def test_a_tiff_stack_that_describes_only_its_first_page_is_read_whole(tmp_path,
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(UserError, match="truncated"):
         read_matrices(path)
+
+
+@pytest.mark.parametrize("flavour", ["imagej", "ome"])
+def test_a_microscopes_pages_can_be_read_by_their_own_axes(tmp_path, flavour):
+    stack, path = GREY.reshape(2, 2, 6, 5), tmp_path / "a.tif"
+    tifffile.imwrite(path, stack, metadata={"axes": "TCYX"}, **{flavour: True})
+    np.testing.assert_array_equal(read_matrices(path)["matrices"], GREY)
+    np.testing.assert_array_equal(read_matrices(path, shape=(2, 6, 5))["matrices"], stack)
+    np.testing.assert_array_equal(read_series(path, time_axis=0)["series"], stack.reshape(2, -1))
+
+
+def test_the_gaps_of_lerc_are_not_read_as_zeros(tmp_path):
+    tifffile.imwrite(tmp_path / "whole.tif", GREY[0].astype("f4"), compression="lerc")
+    np.testing.assert_array_equal(read_matrices(tmp_path / "whole.tif")["matrices"], GREY[:1])
+    tifffile.imwrite(
+        tmp_path / "a.tif", np.where(GREY[0] > 99, np.nan, GREY[0]).astype("f4"), compression="lerc"
+    )
+    with pytest.raises(UserError, match="gaps in a mask"):
+        read_matrices(tmp_path / "a.tif")

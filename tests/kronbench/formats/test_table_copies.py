@@ -158,3 +158,10 @@ def test_two_sheets_of_data_are_asked_about(tmp_path, frame):
     with pytest.raises(UserError, match="Set `key` to one of Log, Log Copy"):
         read_series(tmp_path / "in.xlsx")
     assert read_series(tmp_path / "in.xlsx", key="Log Copy")["series"].shape == (20, 3)
+
+
+def test_a_new_row_among_times_that_drift_has_a_whole_second(tmp_path, rewrite):
+    times = pd.date_range("2021-03-01", periods=9, freq="3599999ms", name="time").delete(3)
+    pd.DataFrame({"air": np.arange(8.0)}, times).to_excel(tmp_path / "in.xlsx")
+    rewrite(tmp_path / "in.xlsx", tmp_path / "out.xlsx", add_rows=True)
+    assert pd.read_excel(tmp_path / "out.xlsx")["time"][3] == pd.Timestamp("2021-03-01 03:00")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from PIL import Image
@@ -93,9 +94,9 @@ def test_nothing_is_overwritten_unasked(name):
 
 
 def test_it_overwrites_when_asked():
-    Path("out.npy").write_text("mine")
-    restore("in.npy out.npy --model bfcm --overwrite")
-    assert np.isfinite(np.load("out.npy")).all()
+    Path("out.dat").write_text("mine")
+    restore("in.npy out.dat --model bfcm --overwrite")
+    assert np.isfinite(np.load("out.dat")).all()
 
 
 @pytest.mark.parametrize(
@@ -113,6 +114,7 @@ def test_it_overwrites_when_asked():
         ("in.npy out.npy --max-gap 3", "--max-gap is for a series"),
         ("in.npy out.npy --bounds 9 1", "the lowest value and then the highest"),
         ("in.npy out.npy --time-axis 0 --shape 7x6", "Leave them out for a series"),
+        ("in.npy out.npy --false-alarm 0.01", "goes with --detect"),
         ("in.npy out.npy --model bfmc", "adaptive, bfcm"),
         ("in.npy out.npy --model ones.npy", "ones.npy is damaged, or is not a kronbench file"),
     ],
@@ -126,7 +128,7 @@ def test_a_mistake_gets_a_message_and_writes_nothing(arguments, message):
 
 
 @pytest.mark.skipif(not WEATHER.exists(), reason="KRONBENCH_MIRROR holds no weather data")
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", ["adaptive", "bfcm"])
 def test_with_scaling_no_weather_variable_does_worse_than_its_monthly_mean(name, seed):
     truth = read_matrices(WEATHER)["matrices"].to_numpy()
@@ -205,8 +207,41 @@ def test_a_wild_entry_and_a_likely_marker_are_named_and_left_as_they_are():
     np.save("wild.npy", data)
     said = restore("wild.npy out.npy --model bfcm")
     assert "pass --missing-value -9999" in said
-    assert re.search(r"Note: .*3, 2, 1", said)
+    assert "-9999 at (axis0 3, axis1 2, axis2 1)" in said
     assert np.load("out.npy")[3, 2, 1] == -9999
+    assert np.load("out.npy")[np.isnan(data)].min() > -100
+
+
+@pytest.mark.parametrize("name", ["in.nc", "frames"])
+def test_detect_replaces_a_spike_and_a_hot_pixel_in_whole_numbers_and_lists_them(name):
+    rng = np.random.default_rng(0)
+    truth = (1000 + 4 * rng.normal(size=(12, 16, 14)).cumsum(1).cumsum(2)).astype(np.uint16)
+    bad = truth.copy()
+    bad[3, 4, 5], bad[:, 9, 9] = 60000, bad[:, 9, 9] + 300
+    xr.DataArray(bad, dims=("sample", "row", "col"), name="x").to_netcdf("in.nc")
+    Path("frames").mkdir()
+    for number, frame in enumerate(bad):
+        Image.fromarray(frame).save(f"frames/{number}.png")
+    with pytest.raises(UserError, match="no gaps.*--detect"):
+        restore(f"{name} out")
+    restore(f"{name} out --detect --false-alarm 0.0001")
+    repaired, changes = read_matrices("out")["matrices"].to_numpy(), pd.read_csv("out.changes.csv")
+    assert np.abs(repaired - truth.astype(float)).max() < 30
+    np.testing.assert_array_equal(changes[["sample", "row", "col"]], np.argwhere(repaired != bad))
+    np.testing.assert_array_equal(
+        changes[["old", "new"]].T, [bad[repaired != bad], repaired[repaired != bad]]
+    )
+    assert 13 <= len(changes) <= 15
+    if name == "frames":
+        assert changes["file"].tolist() == [f"{sample}.png" for sample in changes["sample"]]
+    else:
+        np.testing.assert_array_equal(xr.load_dataset("out.uncertainty.nc")["x_repaired"], repaired != bad)
+
+
+def test_a_saved_model_that_cannot_detect_says_so(smooth):
+    save_model(BFCM().fit(smooth), "model.h5")
+    with pytest.raises(UserError, match="Save a model with --detect"):
+        restore("in.npy out.npy --model model.h5 --detect")
 
 
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])

@@ -60,6 +60,7 @@ def test_a_table_with_times_needs_no_option():
     assert facts["value"].between(facts["low_90"], facts["high_90"]).all()
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_long_tables_spreadsheets_and_arrays_get_the_same_fills():
     restore("log.csv out.csv")
     expected = table("out.csv").to_numpy()
@@ -80,6 +81,7 @@ def test_long_tables_spreadsheets_and_arrays_get_the_same_fills():
     np.testing.assert_array_equal(xr.load_dataset("out.nc.uncertainty.nc")["x_filled"].T, HOLES)
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_a_jump_in_time_is_respected_and_its_rows_can_be_added():
     jumping = LOG.drop(TIMES[150:210]).copy()
     jumping.iloc[149] = np.nan
@@ -93,10 +95,11 @@ def test_a_jump_in_time_is_respected_and_its_rows_can_be_added():
     assert "The times jump" in restore("log.csv matrix.csv --shape 180x3 --model bfcm --scale cols")
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_bounds_directions_and_words_for_gaps():
     wind = (350 + 30 * DAY + NOISE[0]).round() % 360
-    LOG.assign(wind=np.where(HOLES[:, 0], np.nan, wind)).to_csv("log.csv", na_rep="ERR")
-    restore("log.csv out.csv --missing-value ERR --period 1d --circular wind --bounds 0 105 --bounded damp")
+    LOG.assign(wind=np.where(HOLES[:, 0], np.nan, wind)).to_csv("log.csv", na_rep="Ice")
+    restore("log.csv out.csv --missing-value Ice --period 1d --circular wind --bounds 0 105 --bounded damp")
     filled = table("out.csv")
     assert np.abs((filled["wind"] - wind + 180) % 360 - 180).max() < 10
     assert filled["wind"].between(0, 360).all()
@@ -104,6 +107,7 @@ def test_bounds_directions_and_words_for_gaps():
     assert pd.read_csv("out.csv.uncertainty.csv").query("column == 'damp'")["high_90"].max() <= 105
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_last_years_model_fills_this_year_whatever_its_hour_and_order_of_columns():
     TRUTH.to_csv("last.csv")
     restore("last.csv copy.csv --save-model model.h5")
@@ -118,6 +122,7 @@ def test_last_years_model_fills_this_year_whatever_its_hour_and_order_of_columns
         restore("other.csv other-out.csv --model model.h5")
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_a_wide_grid_is_filled_in_tiles_from_its_neighbours_in_time(monkeypatch):
     monkeypatch.setattr(tiles, "MOST_CHANNELS", 18)
     rng = np.random.default_rng(0)
@@ -160,11 +165,46 @@ def test_ambiguous_dates_name_both_flags():
         restore("log.csv out.csv")
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_a_wild_reading_is_named_and_kept_and_spoils_no_fill():
-    wild = LOG.copy()
-    wild.loc[TIMES[99], "air"] = 65535
+    wild = LOG.astype(object)
+    wild.loc[TIMES[99], "air"], wild.loc[TIMES[30:40], "damp"], wild.loc[TIMES[7], "pressure"] = (
+        65535,
+        -200,
+        "<900",
+    )
     wild.to_csv("log.csv")
-    assert "air = 65535 at 2021-03-05 03:00:00" in restore("log.csv out.csv")
-    errors = (table("out.csv") - TRUTH)["air"].abs()
-    assert errors.pop(TIMES[99]) > 65000
-    assert errors.max() < 1
+    said = restore("log.csv out.csv --keep-text")
+    assert "-200 at (line 32, time 2021-03-02 06:00:00, column damp)" in said
+    assert "and 6 more. No fill relies on them" in said
+    assert "pass --missing-value -200" in said
+    filled = table("out.csv")
+    pd.testing.assert_frame_equal(filled.mask(wild.isna()), table("log.csv"))
+    assert (filled[["air", "damp"]] - TRUTH).where(wild.isna()).abs().max().max() < 4
+
+
+@pytest.mark.usefixtures("no_trial")
+def test_detect_lists_each_reading_that_it_replaces_and_a_saved_model_does_the_same():
+    bad = LOG.fillna({"damp": TRUTH["damp"], "pressure": TRUTH["pressure"]})
+    bad.loc[TIMES[60], "pressure"] += 4
+    bad.loc[TIMES[150:165], "damp"] = bad.loc[TIMES[149], "damp"]
+    bad.to_csv("log.csv", sep=";", decimal=",")
+    said = restore("log.csv out.csv --detect --save-model model.h5")
+    filled = table("out.csv", sep=";", decimal=",")
+    changes = pd.read_csv("out.csv.changes.csv", sep=";", decimal=",", parse_dates=["time"])
+    assert f"Replaced {len(changes)} observed entries" in said
+    assert 16 <= len(changes) == (filled.ne(bad) & bad.notna()).sum(axis=None) <= 19
+    for change in changes.itertuples():
+        assert (change.old, change.new) == (
+            bad.at[change.time, change.column],
+            filled.at[change.time, change.column],
+        )
+    assert (changes["score"] >= 3).all()
+    assert ((filled - TRUTH).abs().max() < [1, 1, 4]).all()
+
+    restore("log.csv again.csv --detect --model model.h5")
+    assert Path("again.csv.changes.csv").read_text() == Path("out.csv.changes.csv").read_text()
+    restore("log.csv gaps.csv --model model.h5")
+    pd.testing.assert_frame_equal(
+        table("gaps.csv", sep=";", decimal=",").mask(bad.isna()), bad, check_freq=False
+    )
