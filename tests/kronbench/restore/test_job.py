@@ -222,7 +222,7 @@ def test_detect_replaces_a_spike_and_a_hot_pixel_in_whole_numbers_and_lists_them
     Path("frames").mkdir()
     for number, frame in enumerate(bad):
         Image.fromarray(frame).save(f"frames/{number}.png")
-    with pytest.raises(UserError, match="no gaps.*--detect"):
+    with pytest.raises(UserError, match=r"no gaps.*--detect"):
         restore(f"{name} out")
     restore(f"{name} out --detect --false-alarm 0.0001")
     repaired, changes = read_matrices("out")["matrices"].to_numpy(), pd.read_csv("out.changes.csv")
