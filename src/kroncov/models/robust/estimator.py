@@ -162,9 +162,11 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         for _ in range(MOST_REFITS):
             yardstick, peeled, sizes = Yardstick.fit(search.view, values, lasting)
             earlier, flagged = flagged, lasting | (sizes > yardstick.size_at(self.false_alarm))
+            distorted = peeled.energy[flagged & ~earlier].sum() > DOMINANT * peeled.energy[~earlier].sum()
+            stand_ins = np.nan if distorted else search.stand_ins(peeled.errors)
             caught.clear()  # only the last fit's warnings concern the user
-            search.refit(self._without(X, values, flagged, search.stand_ins(peeled.errors)))
-            if peeled.energy[flagged & ~earlier].sum() <= DOMINANT * peeled.energy[~earlier].sum():
+            search.refit(self._without(X, values, flagged, stand_ins))
+            if not distorted:
                 break
         self.yardstick_ = Yardstick.fit(search.view, values, lasting)[0]
 

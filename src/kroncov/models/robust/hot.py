@@ -15,13 +15,11 @@ TRIMMED = 0.1  # of each end of a place's values; a median would be ragged where
 ROUGHNESS = 0.15  # that sample's local variance, since a sharp edge or a rush hour is in every sample too
 OWN_ERROR = 0.25  # one sample's error variance there, since a shift must matter, and not only be certain
 MEAN_ERROR = 0.1  # that variance over all places, for a margin where nothing varies
-# The score is (squared shift / usual / UNIT_RATIO) ** 2, which passes 3 at a ratio of 13. Clean
-# images and sensors rarely reach it. It rises steeply, since the shift recurs in every sample.
+# The score is (squared shift / usual / UNIT_RATIO) ** 2, which passes 3 at a ratio of 13. Clean images
+# and sensors rarely reach it. It rises steeply, since the shift recurs in every sample.
 UNIT_RATIO = 7.5
 DEAD_SCORE = 50.0  # no chance can be put on a constant among varying values, so this is simply high
 LIVELY = 0.25  # of the mean variance; beside quieter entries, such as a blank margin, a constant is no fault
-
-
 STILL = 1e-6  # of the mean variance; what a constant counts as
 
 
@@ -36,15 +34,22 @@ def hot_scores(view: Matrices, X: Array) -> Array:
     kept = (ranks >= trimmed) & (ranks < counts - trimmed)
     size = np.where(counts >= FEWEST_SAMPLES, kept.sum(axis=0), np.nan)
     typical = ordered.sum(axis=0, where=kept) / size
-    if np.isnan(typical).all():
-        return np.zeros(X.shape[1:])
     constant = (counts >= FEWEST_SAMPLES) & (np.fmax.reduce(X, axis=0) == np.fmin.reduce(X, axis=0))
-    dead = _dead(
-        view,
-        constant,
-        np.nan_to_num(np.sum(((ordered - typical) / view.scale) ** 2, axis=0, where=kept) / size),
-    )
-    return np.maximum(_shifted(view, typical), DEAD_SCORE * dead)[0]
+    frame = _frame(constant)
+    if (np.isnan(typical) | frame).all():
+        return np.zeros(X.shape[1:])
+    spread = np.nan_to_num(np.sum(((ordered - typical) / view.scale) ** 2, axis=0, where=kept) / size)
+    dead = constant & ~frame & _lively(view, spread)
+    return np.maximum(_shifted(view, np.where(frame, np.nan, typical)), DEAD_SCORE * dead)[0]
+
+
+def mended(view: Matrices, bad: Array) -> Matrices:
+    """The view whose mean at the `bad` places is what the rest of its mean predicts."""
+    if not bad.any():
+        return view
+    mean = (view.offset + view.scale * view.gaussian.mean)[None]
+    expected = view.about(_line_levels(mean, view)).errors(mean, bad[None]).expected
+    return view.about(np.where(bad, view.offset + view.scale * expected, mean)[0])
 
 
 def _shifted(view: Matrices, typical: Array) -> Array:
@@ -69,11 +74,15 @@ def _line_levels(typical: Array, view: Matrices) -> Array:
     return view.offset + view.scale * levels
 
 
-def _dead(view: Matrices, constant: Array, spread: Array) -> Array:
-    """Constant places among lively ones, unless a line through them is mostly constant, as a frame is."""
-    # A geometric mean, so that one quiet neighbour is enough to excuse a place.
-    lively = view.around(np.log(np.maximum(spread / (spread.mean() or 1), STILL))) > np.log(LIVELY)
-    dead = constant & lively
+def _frame(constant: Array) -> Array:
+    """The constant places on a line that is mostly constant. Such a line is taken to be meant."""
+    frame = np.zeros_like(constant)
     for axis in range(1, constant.ndim):
-        dead &= (constant.shape[axis] == 1) | (constant.mean(axis=axis, keepdims=True) < 0.5)
-    return dead
+        if constant.shape[axis] > 1:
+            frame |= constant & (constant.mean(axis=axis, keepdims=True) >= 0.5)
+    return frame
+
+
+def _lively(view: Matrices, spread: Array) -> Array:
+    """Whether a place's neighbours vary. By a geometric mean, so that one quiet neighbour says no."""
+    return view.around(np.log(np.maximum(spread / (spread.mean() or 1), STILL))) > np.log(LIVELY)

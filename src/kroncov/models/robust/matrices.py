@@ -18,6 +18,7 @@ from kroncov.typing import Array, State
 SOLVE_TOLERANCE = 0.1  # in conditional deviations; no verdict hangs on less
 # Of the median error variance, added to each, since a margin that is nearly always blank may yet have ink.
 FLOOR = 0.2
+ABSURD = 1e3  # deviations; a prediction from a value so far out would drown in its rounding errors
 
 
 class Matrices(View):
@@ -72,7 +73,7 @@ class Matrices(View):
         else:
             values = earlier.values
         gaps = np.isnan(values)
-        hidden = gaps | ignore
+        hidden = gaps | ignore | (np.abs(values - mean) > ABSURD)
         filled = np.where(hidden, mean if earlier is None else earlier.expected, values) - mean
         if hidden.any():
             self.solver.complete(Holes(hidden), filled[None], SOLVE_TOLERANCE)

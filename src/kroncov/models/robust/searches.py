@@ -16,7 +16,7 @@ from kroncov.models.adaptive import AdaptiveKronecker
 from kroncov.models.base import fitted_samples, like
 from kroncov.models.bfcm import BFCM
 from kroncov.models.rescaled import Rescaled
-from kroncov.models.robust.hot import hot_scores
+from kroncov.models.robust.hot import hot_scores, mended
 from kroncov.models.robust.matrices import Matrices
 from kroncov.models.robust.stuck import Runs
 from kroncov.models.robust.table import Table
@@ -89,7 +89,8 @@ class MatrixSearch(Search):
     def start(cls, model: Any, X: Any, threshold: float) -> Self:
         judge = clone(model).fit(X)
         view = Matrices.of(judge)
-        return cls(judge, view, hot_scores(view, fitted_samples(judge, X)))
+        hot = hot_scores(view, fitted_samples(judge, X))
+        return cls(judge, mended(view, hot > threshold), hot)
 
     def refit(self, X: Any) -> None:
         self.view = Matrices.of(self.judge.fit(X))

@@ -12,6 +12,7 @@ from kroncov.models.robust.view import FURTHEST, Errors, View
 from kroncov.typing import Array, State
 
 STEPS_AROUND = {1: 3, 2: 24}  # for each reach, the steps on either side that a mean takes in
+SHARING, FEWEST_SHARING = 0.25, 3  # a surprise in this share of the channels, and in so many, is a real event
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,18 @@ class Table(View):
         values = np.clip((X - self.offset) / self.scale, -FURTHEST, FURTHEST)
         expected = self.among(~(np.isnan(X) | ignore), values)
         error = np.nan_to_num(error).clip(-FURTHEST, FURTHEST)
-        return Errors(error, np.nan_to_num(deviation, nan=1.0), values, expected)
+        return Errors(error, _widened(np.nan_to_num(deviation, nan=1.0), error), values, expected)
 
     def around(self, values: Array, reach: int = 1) -> Array:
         rising = np.arange(1.0, STEPS_AROUND[reach] + 1)
         weights = np.r_[rising, 0, rising[::-1]]
         return convolve1d(values, weights / weights.sum(), axis=0, mode="constant")
+
+
+def _widened(deviation: Array, error: Array) -> Array:
+    """Wider at a step that surprises many channels, but at most to a channel's own deviation, which is 1."""
+    sharing = max(round(SHARING * error.shape[1]), FEWEST_SHARING)
+    if error.shape[1] < sharing:
+        return deviation
+    shared = np.partition(np.abs(error) / deviation, -sharing, axis=1)[:, [-sharing]]
+    return np.maximum(deviation, np.minimum(deviation * shared, 1))
