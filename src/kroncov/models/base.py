@@ -5,7 +5,7 @@ from math import prod
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,7 +19,7 @@ from kroncov.trust import warn
 from kroncov.typing import Array, Shape
 
 
-class MatrixModel(Stateful, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
     """A model of samples with missing entries. The underscored methods see (samples, d_1, ..., d_K) floats.
 
     `impute` answers in the layout that it was given; `inverse_transform` and `sample` in that of `fit`.
@@ -59,12 +59,23 @@ class MatrixModel(Stateful, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         """The features of each matrix, as (samples, features)."""
         return self._features(X)
 
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The class's name in lower case and a number, for each feature. `input_features` is only checked."""
+        check_is_fitted(self)
+        if input_features is not None:
+            if not np.array_equal(input_features, getattr(self, "feature_names_in_", input_features)):
+                raise ValueError("input_features is not equal to feature_names_in_")
+            if len(input_features) != (fitted := self.n_features_in_):
+                raise ValueError(f"input_features should have length equal to number of features ({fitted})")
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{index}" for index in range(self._feature_count)], object)
+
     def inverse_transform(self, Z: Any) -> Array:
         """The matrices that these features stand for."""
         check_is_fitted(self)
         Z = check_array(Z, dtype=float, input_name="Z")
-        if Z.shape[1] != self._n_features_out:
-            raise ValueError(f"Z has {Z.shape[1]} features, but this model makes {self._n_features_out}.")
+        if Z.shape[1] != self._feature_count:
+            raise ValueError(f"Z has {Z.shape[1]} features, but this model makes {self._feature_count}.")
         return self._as_fitted(self._inverse_transform(Z))
 
     @abstractmethod
@@ -87,7 +98,7 @@ class MatrixModel(Stateful, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
     def _inverse_transform(self, Z: Array) -> Array: ...
 
     @property
-    def _n_features_out(self) -> int:
+    def _feature_count(self) -> int:
         return int(np.prod(self.n_components_))
 
     def _start_fit(self, X: Any, keep_lazy: bool = False) -> Any:

@@ -40,7 +40,7 @@ class TwoDPCA(SubspaceModel):
             yield features[:, :, :count].reshape(len(features), -1)
 
     @property
-    def _n_features_out(self) -> int:
+    def _feature_count(self) -> int:
         return self.shape_[0] * self.n_components_
 
     def _resolve_components(self, n_samples: int) -> int:
