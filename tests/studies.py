@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib import import_module
 from json import loads
@@ -146,7 +147,11 @@ def snakemake(folder, *arguments, fails=False, env=None):
 def running(folder, *command):
     """A process in the background. It and all that it started end with the block."""
     with (folder / "background.log").open("a") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, start_new_session=True)
+        # If the tests themselves run in the background, their shell has had them ignore Ctrl-C.
+        interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        process = subprocess.Popen(
+            command, cwd=folder, stdout=log, stderr=log, start_new_session=True, preexec_fn=interruptible
+        )
     try:
         yield process
     finally:
