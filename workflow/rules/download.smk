@@ -16,7 +16,7 @@ rule download_source:
     localrule: True
     threads: 1
     resources:
-        mem_mb=memory(0),
-        runtime=minutes(30, 0),
+        mem_mb=memory(per_megabyte=0),
+        runtime=minutes(base=30, per_megabyte=0),
     run:
         run_stage("download", params, input, output, log, threads)

@@ -11,7 +11,7 @@ rule evaluate:
         spec=lambda wildcards: study.experiment_spec("evaluate", wildcards),
     threads: 1
     resources:
-        mem_mb=memory(3),
-        runtime=minutes(10, 0.1),
+        mem_mb=memory(per_megabyte=3),
+        runtime=minutes(base=10, per_megabyte=0.1),
     run:
         run_stage("evaluate", params, input, output, log, threads)

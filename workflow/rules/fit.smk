@@ -23,7 +23,7 @@ rule fit:
     priority: 1
     threads: threads_of_fit
     resources:
-        mem_mb=memory(10),
+        mem_mb=memory(per_megabyte=10),
         runtime=fit_minutes(study.options["time_limit"]),
         attempt=lambda wildcards, attempt: attempt,
     run:

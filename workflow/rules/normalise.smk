@@ -11,7 +11,7 @@ rule normalise:
     priority: 2
     threads: 1
     resources:
-        mem_mb=memory(60, study.raw_megabytes),
-        runtime=minutes(10, 0.1, study.raw_megabytes),
+        mem_mb=memory(per_megabyte=60, size=study.raw_megabytes),
+        runtime=minutes(base=10, per_megabyte=0.1, size=study.raw_megabytes),
     run:
         run_stage("normalise", params, input, output, log, threads)

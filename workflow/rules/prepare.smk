@@ -12,7 +12,7 @@ rule prepare:
     priority: 2
     threads: 1
     resources:
-        mem_mb=memory(8),
-        runtime=minutes(10, 0.1),
+        mem_mb=memory(per_megabyte=8),
+        runtime=minutes(base=10, per_megabyte=0.1),
     run:
         run_stage("prepare", params, input, output, log, threads)

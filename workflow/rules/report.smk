@@ -22,7 +22,7 @@ rule report:
         spec=lambda wildcards: study.report_spec(),
     threads: 1
     resources:
-        mem_mb=memory(30),
-        runtime=minutes(15, 1),
+        mem_mb=memory(per_megabyte=30),
+        runtime=minutes(base=15, per_megabyte=1),
     run:
         run_stage("report", params, input, output, log, threads)

@@ -14,7 +14,7 @@ rule summarise:
     localrule: True
     threads: 1
     resources:
-        mem_mb=memory(4),
-        runtime=minutes(10, 0.1),
+        mem_mb=memory(per_megabyte=4),
+        runtime=minutes(base=10, per_megabyte=0.1),
     run:
         run_stage("summarise", params, input, output, log, threads)

@@ -88,10 +88,9 @@ def job_options(scheduler: str, cluster: Mapping[str, Any], logs: str) -> dict[s
     """dask-jobqueue's arguments for one batch job, from the `cluster` section of the config."""
     cluster = DEFAULTS | dict(cluster)
     names = {"queue": "queue", "account": SYSTEMS[scheduler].account, "interface": "interface"}
+    job_name = "kronbench" if scheduler == "pbs" else "kronbench-worker"  # an older PBS allows 15 letters
     options = {
-        "job_name": "kronbench"
-        if scheduler == "pbs"
-        else "kronbench-worker",  # an older PBS allows 15 letters
+        "job_name": job_name,
         "cores": cluster["cores"],
         "processes": 1,  # its threads only wait on their sandboxes
         "memory": cluster["memory"],
@@ -127,7 +126,6 @@ def scheduler_options(scheduler: str, options: Mapping[str, Any]) -> dict[str, A
     chosen = _setting(scheduler, options, "scheduler_options") or {}
     listen = {"dashboard": False, "dashboard_address": NO_DASHBOARD, **chosen}
     if "interface" not in chosen and not _setting(scheduler, options, "interface"):
-        listen.setdefault(
-            "host", socket.gethostname()
-        )  # or dask would probe a public address to find its own
+        # Without a host, dask would probe a public address to find its own.
+        listen.setdefault("host", socket.gethostname())
     return listen

@@ -75,7 +75,9 @@ class _Watch(SchedulerPlugin):
 
     async def _replace_ended(self) -> None:
         queue = self._queue
-        for name, job in [(name, job.job_id) for name, job in queue.workers.items()]:
+        # dask keeps the workers that it wants in `worker_spec`, and those that are connected in `observed`.
+        job_ids = {name: job.job_id for name, job in queue.workers.items()}
+        for name, job in job_ids.items():
             if name in queue.observed or not await asyncio.to_thread(_has_ended, self._system, job):
                 continue
             if name in queue.worker_spec:

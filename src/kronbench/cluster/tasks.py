@@ -22,6 +22,7 @@ from typing import Any
 from kronbench.cluster.sandbox import Lost, Sandbox, Setup
 
 THIS_RUN = uuid.uuid4().hex  # a dask worker may outlive an edit to the code, so each run is a new tenant
+QUEUE_ADDRESS = "KRONBENCH_QUEUE_ADDRESS"  # the variable that tells the fits of the run's own dask cluster
 OUT_OF_TIME = Lost("timeout", "its job ran out of wall time on its last attempt")
 
 # The jobs of a run are threads. They take turns to use files and to import, since libraries that
@@ -44,6 +45,7 @@ class Tasks:
     isolated: bool = False  # whether they run code that must share a process with no other job
 
     def tenant(self) -> str:
+        """A name for the tasks that may share a process."""
         return uuid.uuid4().hex if self.isolated else THIS_RUN
 
     def hand_over(self, key: str, answer: bytes | Lost) -> None:

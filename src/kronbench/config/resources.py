@@ -22,7 +22,7 @@ MINUTES_TO_START_AND_SAVE = 2
 
 
 def _megabytes(files: Iterable[str]) -> float:
-    """Snakemake asks again later if one of them is not there yet."""
+    """Their total size. If one is not there yet this raises, and Snakemake asks again later."""
     return sum(Path(file).stat().st_size for file in files) / 1e6
 
 
@@ -37,6 +37,8 @@ def memory(per_megabyte: float, size: Size | None = None) -> Estimate:
 
 
 def minutes(base: float, per_megabyte: float, size: Size | None = None) -> Estimate:
+    """A fixed time, and one that grows with the input and is shared among the threads."""
+
     def estimate(wildcards: Any, input: Any, threads: int, attempt: int) -> int:
         megabytes = size(wildcards) if size else _megabytes(input)
         return round(attempt * (base + per_megabyte * megabytes / threads))

@@ -15,10 +15,11 @@ from kronbench.controller import stale
 from kronbench.errors import UserError
 
 LINE_WIDTH = 100
+MOST_REASONS = 10  # for lost cells; scores.csv has them all
 
 _ERROR = re.compile(r"^Error: ", re.MULTILINE)
 
-errors: list[str] = []
+errors: list[str] = []  # gathered during the run, and printed last
 
 
 def note_errors(logs: Iterable[str]) -> None:
@@ -79,7 +80,7 @@ def warn_of_lost_cells(study: Study) -> None:
     if lost:
         print(
             f"WARNING: {lost.total()} of the cells failed or timed out. {scores} lists each:",
-            *(f"  {count} x {what}" for what, count in lost.most_common(10)),
+            *(f"  {count} x {what}" for what, count in lost.most_common(MOST_REASONS)),
             "To retry only those, add retry=true to --config in the same command.",
             sep="\n",
             file=sys.stderr,

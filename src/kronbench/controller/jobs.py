@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kronbench.cluster.sandbox import ENDINGS, Lost, Stopped, stopping
-from kronbench.cluster.tasks import Tasks, run_here
+from kronbench.cluster.tasks import QUEUE_ADDRESS, Tasks, run_here
 from kronbench.controller import ending
 from kronbench.errors import UserError
 from kronbench.stages import Job
@@ -34,14 +34,8 @@ def run_job(
     files = {"input": list(map(Path, inputs)), "output": list(map(Path, outputs)), "log": Path(log)}
     fields = {"spec": json.loads(spec), "options": options, "cores": cores, **files}
     Path(log).write_bytes(b"")
-    if stage == "fit":  # which only hands out tasks, and would idle a core if it were one itself
-        failure = _attempt(stage, fields)
-    else:
-        answers: dict[str, Any] = {}
-        run_here(
-            Tasks(partial(_runner, stage), [stage], lambda _: fields, answers.setdefault), cores, Path(log)
-        )
-        failure = answers[stage]
+    # A fit only hands out tasks, and would idle a core if it were one itself.
+    failure = _attempt(stage, fields) if stage == "fit" else _attempt_as_a_task(stage, fields)
     if isinstance(failure, Lost):
         failure = f"Could not make {fields['output'][0]}: {failure.reason}. The details are in {log}."
     if failure:
@@ -51,11 +45,21 @@ def run_job(
         raise UserError(failure)
 
 
+def _attempt_as_a_task(stage: str, fields: dict[str, Any]) -> str | Lost | None:
+    answers: dict[str, Any] = {}
+    task = Tasks(
+        setup=partial(_runner, stage), keys=[stage], load=lambda _: fields, arrived=answers.setdefault
+    )
+    run_here(task, fields["cores"], fields["log"])
+    return answers[stage]
+
+
 def _runner(stage: str) -> Callable[[dict[str, Any]], str | None]:
     return partial(_attempt, stage)
 
 
 def _attempt(stage: str, fields: dict[str, Any]) -> str | None:
+    """Run the stage on the `Job` with these fields. If it fails, return the reason."""
     with fields["log"].open("a", encoding="utf-8") as log:
         try:
             import_module(f"kronbench.stages.{stage}").run(Job(**fields, console=log))
@@ -93,4 +97,4 @@ def open_cluster(options: Mapping[str, Any]) -> None:
 
     queue = queues.start(options["scheduler"], options["cluster"], ".snakemake/dask_logs", give_up)
     atexit.register(queue.close)
-    os.environ["KRONBENCH_QUEUE_ADDRESS"] = queue.scheduler_address
+    os.environ[QUEUE_ADDRESS] = queue.scheduler_address

@@ -8,9 +8,10 @@ from kronbench.config.paths import FAILED, checkpoints_of
 
 
 def retried_failure(fit: str, retry: bool) -> str:
-    """The name of the last failure of this fit job that is, or was, retried.
+    """The value of this fit job's parameter `retried`. Snakemake reruns the job when it changes.
 
-    The job carries it as a parameter, so that Snakemake reruns it once for each retry and not otherwise.
+    A fit that loses cells leaves a random name for that failure. With `retry`, the parameter takes that
+    name. Later runs find it in the job's note, so that leaving `retry` out again is no change.
     """
     notes = [checkpoints_of(fit) / FAILED] if retry else []
     return next((note.read_text() for note in [*notes, _retry_note(fit)] if note.exists()), "")

@@ -14,7 +14,7 @@ import xarray as xr
 from threadpoolctl import threadpool_info
 
 from kronbench.cluster.sandbox import Lost
-from kronbench.cluster.tasks import Tasks, bookkeeping, run_here
+from kronbench.cluster.tasks import QUEUE_ADDRESS, Tasks, bookkeeping, run_here
 from kronbench.experiments.base import Cell, Experiment, Unsuited
 from kronbench.methods import Method
 from kronbench.seeds import seed_for
@@ -23,7 +23,7 @@ from kronbench.stages.progress import Progress
 from kronbench.store.bundles import Bundle
 from kronbench.store.outcomes import Checkpoints, Outcome, task_key
 
-WELL_BEHAVED = ("kroncov.", "kronbench.", "sklearn.")
+WELL_BEHAVED = ("kroncov.", "kronbench.", "sklearn.")  # their methods may share a process
 
 Task = tuple[xr.Dataset, Cell, str]
 
@@ -37,6 +37,7 @@ class Fitter:
     common: xr.Dataset
 
     def __call__(self) -> Callable[[Task], Outcome]:
+        """Set a worker up, and return the function that it applies to each task."""
         _ = self.method.estimator_class  # importing it is not part of any task's time
         return partial(self.fit, max((pool["num_threads"] for pool in threadpool_info()), default=1))
 
@@ -104,6 +105,6 @@ def _run(job: Job, tasks: Tasks, progress: Progress) -> None:
     with bookkeeping:
         from kronbench.cluster import remote
 
-    address = os.environ.get("KRONBENCH_QUEUE_ADDRESS", job.options["scheduler"])
+    address = os.environ.get(QUEUE_ADDRESS, job.options["scheduler"])
     with remote.connect(address, job.options["cluster"].get("tls")) as client:
         remote.run_on(client, tasks, progress.say)
