@@ -22,6 +22,10 @@ BENCHMARKS = {
     "quickstart": ("parallel", "the quickstart on two cores, beside the checkout that --against names"),
     "accuracy": ("accuracy", "error and coverage of BFCM and AdaptiveKronecker, on the 12 cases"),
     "ablation": ("accuracy", "AdaptiveKronecker with each of its parts left out"),
+    "series": ("series", "error and coverage of KroneckerSeries, on eleven sensor tables"),
+    "series_speed": ("series", "KroneckerSeries against IterativeImputer, on AQI-36"),
+    "series_long": ("series", "KroneckerSeries on ten years of AQI-36, against one"),
+    "series_wide": ("series", "KroneckerSeries on 500 channels by 20,000 steps"),
 }
 
 
@@ -29,7 +33,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,
-        epilog="names:\n" + "\n".join(f"  {name:12}{about}" for name, (_, about) in BENCHMARKS.items()),
+        epilog="names:\n" + "\n".join(f"  {name:17}{about}" for name, (_, about) in BENCHMARKS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="name", help="the benchmarks to run (default: all)")

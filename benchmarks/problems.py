@@ -25,11 +25,11 @@ def mirror() -> Path:
     return Path(named).resolve() if named and Path(named).is_dir() else ROOT / "data"
 
 
-def find(file: str) -> Path:
+def find(file: str, study: str = "papers") -> Path:
     if not (mirror() / file).exists():
         raise Unavailable(
             f"{mirror() / file} is absent. Set KRONBENCH_MIRROR, or run "
-            "`snakemake download --cores 1 --configfile config/papers.yaml`."
+            f"`snakemake download --cores 1 --configfile config/{study}.yaml`."
         )
     return mirror() / file
 

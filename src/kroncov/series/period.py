@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 from scipy.signal import find_peaks
 
 from kroncov.typing import Array
@@ -14,13 +14,17 @@ FEWEST_CYCLES = 3
 SHALLOWEST_DIP = 0.05  # in the logarithm of the variogram
 NOISE_DIPS = 10  # a dip must also be this many times 1 / sqrt(observations), which is the variogram's noise
 NEARLY_AS_DEEP = 0.6  # of the deepest dip; so the day is taken, and not the week
+ROUGHNESS = 0.08  # noise can move the bottom of one dip by this share of the period
+MOST_MULTIPLES = 8  # beyond them, a cycle that is no whole number of steps is out of phase
+RECURRENCE = 4  # standard errors by which the multiples must dip, since a slow drift makes single dips too
 SLOT_WIDTH = 1.5  # a slot that few days show borrows from the slots within about this distance
 
 
 def find_period(table: Any) -> int | None:
     """The number of steps after which a (time, channel) array comes back to its values, or None.
 
-    It is the first marked dip in the mean squared difference between rows, as a function of their distance.
+    It is the first marked dip in the mean squared difference between rows, as a function of their distance,
+    if that dip recurs.
     """
     table = np.asarray(table, dtype=float).reshape(len(table), -1)
     varying = [values for values in table.T if np.unique(values[~np.isnan(values)]).size > 1]
@@ -30,12 +34,26 @@ def find_period(table: Any) -> int | None:
     # Twice as far as the longest period, to see the far side of its dip.
     squares, pairs = reduce(np.add, (_squared_differences(values)[:, : 2 * longest] for values in varying))
     lags = np.flatnonzero(pairs > pairs[0] / 100)[1:]
-    dips, found = find_peaks(-np.log(np.maximum(squares[lags] / pairs[lags], 1e-6)), prominence=0)
+    heights = np.log(np.maximum(squares[lags] / pairs[lags], 1e-6))
+    dips, found = find_peaks(-heights, prominence=0)
     depths = np.where(lags[dips] <= longest, found["prominences"], 0)
     marked = depths > np.maximum(SHALLOWEST_DIP, NOISE_DIPS / np.sqrt(pairs[lags[dips]]))
     if not marked.any():
         return None
-    return int(lags[dips][marked & (depths >= NEARLY_AS_DEEP * depths[marked].max())][0])
+    variogram = np.interp(np.arange(lags[-1] + 1), lags, heights)
+    deep = lags[dips][marked & (depths >= NEARLY_AS_DEEP * depths[marked].max())]
+    return _recurring(variogram, int(deep[0]))
+
+
+def _recurring(variogram: Array, rough: int) -> int | None:
+    """The period near `rough` whose multiples dip most, or None if they dip no more than by chance."""
+    reach = int(rough * ROUGHNESS)
+    periods = np.arange(rough - reach, rough + reach + 1)[:, None]
+    multiples = periods * np.arange(1, np.clip((len(variogram) - 1) // periods.max(), 1, MOST_MULTIPLES) + 1)
+    dips = (uniform_filter1d(variogram, rough) - variogram).take(multiples, mode="clip")
+    best = dips.mean(axis=1).argmax()
+    recurs = dips[best].mean() > RECURRENCE * dips[best].std() / np.sqrt(dips.shape[1])
+    return int(periods[best, 0]) if recurs else None
 
 
 def _squared_differences(values: Array) -> Array:

@@ -70,9 +70,10 @@ class Quantities:
         fill, ends = self.values(centre, table), (self.values(low, table), self.values(high, table))
         reach = (high - low) / 2
         cosine, sine = centre[:, :count][:, circular], centre[:, count:]
-        # The reach across the direction of the fill, seen from the origin, as a chord of the unit circle.
-        across = np.hypot(sine * reach[:, :count][:, circular], cosine * reach[:, count:])
-        chord = np.minimum(across / np.maximum(cosine**2 + sine**2, 1e-12), 2)
+        # Both columns err along the circle, so together their reaches are a chord of it. A fill near the
+        # origin has no direction, and its chord grows to the diameter.
+        along = np.hypot(reach[:, :count][:, circular], reach[:, count:])
+        chord = np.minimum(along / np.maximum(np.hypot(cosine, sine), 1e-12), 2)
         arc = np.arcsin(chord / 2) * self.turn[circular] / np.pi
         for end, sign in zip(ends, (-1, 1), strict=True):
             end[:, circular] = fill[:, circular] + sign * arc

@@ -60,8 +60,13 @@ class Spectrum(Part):
         """The model for a table of so many steps, padding included."""
         count, U = steps // 2 + 1, self.patterns.astype(dtype)
         weights = (_rebinned(self.power, count) ** -0.5).astype(dtype)
-        bands = [slice(*edges) for edges in pairwise(np.rint(self.edges * count).astype(int))]
-        inverses = np.linalg.inv(self.coherence[:, 0] + 1j * self.coherence[:, 1])
+        edges = np.rint(self.edges * count).astype(int)
+        # The constant wave and the fastest have no phase, so each is a band of its own with a real precision.
+        cuts = np.union1d(edges, [1, (steps + 1) // 2])
+        bands = [slice(*ends) for ends in pairwise(cuts)]
+        coherence = self.coherence[np.searchsorted(edges, cuts[:-1], "right") - 1]
+        inverses = np.linalg.inv(coherence[:, 0] + 1j * coherence[:, 1])
+        inverses.imag[2 * cuts[:-1] % steps == 0] = 0
         roots = np.linalg.cholesky(inverses).conj().mT
         inverses, roots = (matrices.astype(np.result_type(dtype, 1j)) for matrices in (inverses, roots))
 

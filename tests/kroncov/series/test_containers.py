@@ -1,0 +1,142 @@
+"""Tables in pandas and xarray, their times, scikit-learn's conventions, and the limits."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from sensor_tables import PERIOD, scattered, sensors
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+
+from kronbench import load_model, save_model
+from kroncov import KroneckerSeries
+from kroncov.containers import container_of
+from kroncov.series.grid import on_grid
+
+
+@pytest.fixture(scope="module")
+def frame():
+    times = pd.date_range("2024-01-01", periods=240, freq="h", name="time")
+    frame = pd.DataFrame(scattered(sensors(240, 3)), times, ["a", "b", "c"])
+    frame.iloc[100:105] = np.nan
+    return frame
+
+
+@pytest.fixture(scope="module")
+def model(frame):
+    return KroneckerSeries(PERIOD).fit(frame)
+
+
+def rows_of(times):
+    return on_grid(container_of(pd.Series(1.0, times)), None)[1].tolist()
+
+
+def test_a_frame_comes_back_with_its_labels_and_readings(frame, model):
+    before = frame.copy()
+    for result in (*model.impute_interval(frame), model.impute(frame), *model.sample_imputations(frame, 2)):
+        pd.testing.assert_frame_equal(result.where(frame.notna()), before)
+        assert result.notna().all(axis=None)
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_absent_times_are_gaps_and_rows_keep_their_order(frame, model):
+    shuffled = frame.dropna(how="all").sample(frac=1, random_state=0)
+    filled = KroneckerSeries(PERIOD).fit_transform(shuffled)
+    pd.testing.assert_frame_equal(filled, model.impute(frame).loc[shuffled.index])
+
+
+def test_a_data_array_comes_back_as_one_whichever_way_it_lies(frame, model):
+    array = xr.DataArray(frame, dims=["time", "station"], name="level", attrs={"units": "m"}).T
+    filled = model.impute(array)
+    xr.testing.assert_identical(filled, array.copy(data=model.impute(frame).to_numpy().T))
+    assert model.sample_imputations(array, 2).dims == ("draw", "station", "time")
+
+
+def test_other_marks_of_a_gap_are_understood(frame, model):
+    expected = model.impute(frame).to_numpy()
+    masked = np.ma.masked_equal(frame.fillna(-999).to_numpy(), -999)
+    np.testing.assert_array_equal(model.impute(masked), expected)
+    np.testing.assert_array_equal(model.impute(frame.astype("Float64")), expected)
+
+
+def test_the_hour_that_a_change_of_clock_repeats_is_accepted():
+    times = pd.date_range("2024-10-26", periods=240, freq="15min", tz="Europe/Berlin")
+    assert rows_of(times) == rows_of(times.tz_localize(None)) == list(range(240))
+    assert rows_of(times.tz_localize(None)[::-1]) == list(range(240))[::-1]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.date_range("2020-01-01", periods=40, freq="MS"),
+        pd.period_range("2020", periods=40, freq="Q"),
+        pd.date_range("2024-03-10", periods=40, freq="D", tz="Europe/Berlin"),
+        pd.to_timedelta(60 * np.arange(40) + np.random.default_rng(0).uniform(-2, 2, 40), unit="s"),
+    ],
+    ids=["months", "quarters", "local days", "jitter"],
+)
+def test_steps_of_slightly_unequal_length_are_regular(times):
+    assert rows_of(times.delete(7)) == [*range(7), *range(8, 40)]
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ("2024-01-03 05:00", "2024-01-03 05:00:00 occurs more than once"),
+        ("2024-01-03 05:25", "irregular: 2024-01-03 05:25:00"),
+        ("NaT", "Row 240 has no time"),
+        ("2524-01-01", "at most 2,000,000 steps"),
+    ],
+)
+def test_a_wrong_time_is_named(frame, extra, message):
+    with pytest.raises(ValueError, match=message):
+        rows_of(frame.index.append(pd.DatetimeIndex([extra])))
+
+
+@pytest.mark.parametrize("shape", [(3, 5001), (2_000_001, 1)])
+def test_a_table_past_the_limits_is_refused(shape):
+    with pytest.raises(ValueError, match="takes at most"):
+        KroneckerSeries().fit(np.broadcast_to(1.0, shape))
+
+
+def test_a_table_that_is_not_numbers_is_refused(frame):
+    for table, message in [
+        (frame.reset_index(), "column 'time' holds"),
+        (frame * np.nan, "no observed entry"),
+        (frame.fillna(np.inf), "infinity"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            KroneckerSeries().fit(table)
+
+
+def test_other_channels_than_the_fits_are_refused(frame, model):
+    with pytest.raises(ValueError, match="'b' where the fit had 'a'"):
+        model.impute(frame[["b", "a", "c"]])
+    with pytest.raises(ValueError, match="expecting 3 features"):
+        model.impute(frame[["a"]])
+    with pytest.raises(NotFittedError):
+        KroneckerSeries().impute(frame)
+
+
+def test_it_stands_in_a_pipeline(frame):
+    target = sensors(240, 3).sum(axis=1)
+    pipeline = make_pipeline(KroneckerSeries(), LinearRegression()).fit(frame[:160], target[:160])
+    assert pipeline.score(frame[160:], target[160:]) > 0.98
+    assert list(pipeline[0].get_feature_names_out()) == ["a", "b", "c"]
+
+
+def test_a_saved_model_gives_the_same_answers(frame, model, tmp_path):
+    save_model(model, tmp_path / "model.h5")
+    for copy in (load_model(tmp_path / "model.h5"), pickle.loads(pickle.dumps(model))):
+        for table in (frame, frame[50:]):
+            np.testing.assert_array_equal(copy.impute_interval(table), model.impute_interval(table))
+
+
+def test_progress_is_shown_only_if_asked(frame, capsys):
+    KroneckerSeries().fit(frame[:20])
+    assert capsys.readouterr().err == ""
+    KroneckerSeries(progress=True).fit(frame[:20])
+    assert "100%" in capsys.readouterr().err
