@@ -13,6 +13,7 @@ LONG_QUANTILE = 0.95  # of the lengths; the chance of longer runs is extrapolate
 COMMON = 0.2  # a value that so many of the runs have is a resting value
 TRIMMED = 0.75  # the quantile of the long runs at which they are cut, since some of them are faults
 SURPRISING = 3.0  # the score of a run that only a fault or a resting value explains
+FAR_SLOPE = 0.5  # beyond that, a score rises more slowly: such runs are rare, but each holds many entries
 # So many surprising runs at one value, or at the least or the greatest, make it a resting value.
 RESTS, RESTS_AT_AN_END = 5, 2
 
@@ -53,8 +54,9 @@ def _runs(readings: Array) -> tuple[Array, Array, Array]:
 
 def _score(lengths: Array, long: float, rate: float) -> Array:
     """A power law that starts at `rate`, since real runs thin out far more slowly than a geometric series."""
-    beyond = np.log1p(rate * np.maximum(lengths - long - 1, 0))
-    return np.where((lengths > long) & (rate > 0), beyond - np.log10(1 - LONG_QUANTILE), 0)
+    score = np.log1p(rate * np.maximum(lengths - long - 1, 0)) - np.log10(1 - LONG_QUANTILE)
+    score = np.minimum(score, SURPRISING + FAR_SLOPE * (score - SURPRISING))
+    return np.where((lengths > long) & (rate > 0), score, 0)
 
 
 def _fit_channel(readings: Array) -> tuple[float, float, Array]:
