@@ -105,6 +105,25 @@ methods:
     about: A model of one long table, with a covariance over time and one over channels.
     class: kroncov.KroneckerSeries
     takes: [series]
+  robust:
+    label: Robust BFCM
+    origin: ours
+    about: Finds the entries that the rest contradict under BFCM, and fits it without them.
+    class: kroncov.Robust
+    takes: [matrices, arrays]
+    params: {model: {class: kroncov.BFCM}}
+  robust_series:
+    label: Robust Series
+    origin: ours
+    about: Finds the readings that the rest contradict under Kronecker Series, and runs stuck at one value.
+    class: kroncov.Robust
+    takes: [series]
+    params: {model: {class: kroncov.KroneckerSeries}}
+  kroneckerclassifier:
+    label: Kronecker Classifier
+    origin: ours
+    about: Discriminant analysis with a Kronecker covariance. It chooses its own shrinkage on held-out training samples.
+    class: kroncov.KroneckerClassifier
 
   # Controls
   mean:

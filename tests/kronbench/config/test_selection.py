@@ -44,7 +44,7 @@ def test_a_config_of_ones_own_inherits_nothing_new(study):
     ]
 
 
-@pytest.mark.parametrize("name", ["linear", "kroneckerseries", "hampel", "shrinkage_lda"])
+@pytest.mark.parametrize("name", ["linear", "kroneckerseries", "hampel", "robust", "kroneckerclassifier"])
 def test_a_name_that_now_ships_is_still_the_users(study, name):
     found = study(f"methods: {{{name}: a.B}}\ndatasets: {{simulated_sensors: x.npy, aqi36: x.npy}}")
     assert fits(found) == released(["simulated_sensors", "aqi36"], name)
@@ -56,17 +56,14 @@ def test_the_quickstart_has_more_unless_the_command_line_selects(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     more = fits(Study(layers.load(overrides={"retry": True, "seed": 3}))) - released()
     assert ("imputation", "simulated_sensors", "linear") in more
+    assert {("detection", "lfw_faces", "robust"), ("recognition", "digits", "kroneckerclassifier")} <= more
     assert not {method for _, dataset, method in more if dataset == "simulated_sensors"} & {"bfcm", "ppca"}
     assert fits(Study(layers.load(overrides={"run": list(FIRST_RELEASE)}))) == released()
 
 
 def test_a_further_experiment_runs_once_it_is_asked_for(study):
     found = fits(study("run: [detection]\ndatasets: {mine: x.npy}"))
-    assert {each[:2] for each in found} == {("detection", "mine")} and (
-        "detection",
-        "mine",
-        "hampel",
-    ) in found
+    assert found == {("detection", "mine", each) for each in ("median_filter", "hampel", "robust_pca", "robust")}
 
 
 def test_a_series_has_its_own_lists_until_the_config_gives_some(study):

@@ -50,6 +50,21 @@ def test_each_rival_finds_spikes_far_above_chance(name, data, experiment, method
     assert outcome["average_precision"] > 0.5 and outcome["repair_mse"] < 0.7
 
 
+@pytest.mark.parametrize(
+    ("name", "data", "condition"),
+    [
+        ("robust", {"builtin": "lfw_faces"}, "spikes"),
+        ("robust_series", {"builtin": "simulated_sensors", "period": 24}, "stuck"),
+    ],
+)
+def test_robust_finds_and_repairs_with_no_help(name, data, condition, experiment, method, run):
+    ours = method(name)
+    assert not ours.grid and not ours.takes("contamination")
+    outcome = run(experiment("detection", samples=10), normalise(**data), ours, Cell(condition, 0))
+    assert outcome["average_precision"] > 0.7 and outcome["repair_mse"] < 0.7
+    assert outcome["false_alarms"] < 0.005
+
+
 def test_robust_pca_recovers_a_matrix_of_low_rank():
     rng = np.random.default_rng(0)
     clean = rng.normal(size=(60, 2)) @ rng.normal(size=(2, 50))

@@ -7,6 +7,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from kronbench.data.splits import folds
+from kronbench.experiments.neighbours import standardise
+from kroncov import KroneckerClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -118,6 +120,16 @@ def test_a_classifier_gives_its_own_labels(experiment, dataset, method, run):
     train, test = outcome.given["train"].values, outcome.given["test"].values
     lda = LinearDiscriminantAnalysis("lsqr", 0.3).fit(flat[train], labels[train])
     assert 0 < outcome["error"] == pytest.approx(1 - lda.score(flat[test], labels[test]))
+
+
+def test_our_classifier_runs_with_its_defaults(experiment, dataset, method, run):
+    data = dataset(classes=6, spread=2.5)
+    outcome = run(experiment("recognition"), data, method("kroneckerclassifier"))
+    matrices, labels = data["matrices"].values, data["label"].values
+    train, test = np.sort(outcome.given["train"].values), outcome.given["test"].values
+    learn, queries = standardise(matrices[train], matrices[test])
+    alone = KroneckerClassifier().fit(learn, labels[train])
+    assert 0 < outcome["error"] == pytest.approx(1 - alone.score(queries, labels[test]))
 
 
 def test_a_mixtures_clusters_are_not_taken_for_labels(experiment, method):
