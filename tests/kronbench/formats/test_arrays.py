@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import h5py
 import numpy as np
@@ -229,3 +230,13 @@ def test_a_gap_may_be_declared_as_text(tmp_path, attribute):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file.create_dataset("x", data=np.where(X > 1, -888, X)).attrs[attribute] = "-888"
     np.testing.assert_array_equal(read_matrices(tmp_path / "a.h5")["matrices"], np.where(X > 1, np.nan, X))
+
+
+def test_flags_and_positions_beside_a_netcdf_variable_need_no_key(tmp_path):
+    dims = ("time", "y", "x")
+    variables = {"air": (dims, X, {"ancillary_variables": "qc"}), "qc": (dims, np.zeros(X.shape, "i1"))}
+    variables["lat"] = dims[1:], X[0], {"units": "degrees_north"}
+    hours = "time", 17522904 + np.arange(len(X)), {"units": "hours since 1-1-1 00:00:0.0"}
+    xr.Dataset(variables, {"time": hours}).to_netcdf(tmp_path / "a.nc")
+    with warnings.catch_warnings(action="error"):
+        np.testing.assert_array_equal(read_matrices(tmp_path / "a.nc")["matrices"], X)

@@ -17,6 +17,7 @@ GEO_TAGS = [
     (34735, "H", 8, (1, 1, 0, 1, 1024, 0, 1, 2)),
     (42112, "s", 0, "<x/>"),
 ]
+LOWEST = float(np.finfo("f4").min)
 PLACE_TAGS = {"StripOffsets", "StripByteCounts", "TileOffsets", "TileByteCounts"}
 
 
@@ -94,6 +95,52 @@ def test_the_nodata_of_a_geotiff_is_a_gap_and_no_fill(tmp_path, rewrite):
     np.testing.assert_array_equal(read_matrices(tmp_path / "in.tif")["matrices"], [[[np.nan, 5], [6, 7]]])
     rewrite(tmp_path / "in.tif", tmp_path / "out.tif", value=0.2)
     assert tifffile.imread(tmp_path / "out.tif")[0, 0] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ("-3.4028234663852886e+38", LOWEST),
+        ("-3.40282e+38", LOWEST),
+        ("-1.79769e+308", LOWEST),
+        ("-3.4e+38", -3.4e38),
+        ("-1.#QNAN", np.nan),
+        ("", np.nan),
+    ],
+)
+def test_nodata_is_read_as_gis_programs_spell_it(tmp_path, caplog, text, stored):
+    tifffile.imwrite(
+        tmp_path / "in.tif", np.float32([[stored, 5], [6, 7]]), extratags=[(42113, "s", 0, text)]
+    )
+    np.testing.assert_array_equal(read_matrices(tmp_path / "in.tif")["matrices"], [[[np.nan, 5], [6, 7]]])
+    assert not caplog.records
+
+
+def test_the_tiles_that_a_sparse_geotiff_leaves_out_are_gaps(tmp_path, rewrite):
+    layout = {"shape": (16, 32), "dtype": "f4", "tile": (16, 16), "compression": "zlib"}
+    tiles = iter([np.full((16, 16), 99, "f4"), None])
+    tifffile.imwrite(tmp_path / "in.tif", tiles, extratags=[(42113, "s", 0, str(LOWEST))], **layout)
+    assert np.isnan(read_matrices(tmp_path / "in.tif")["matrices"][0, :, 16:]).all()
+    rewrite(tmp_path / "in.tif", tmp_path / "out.tif")
+    assert (tifffile.imread(tmp_path / "out.tif") == 99).all()
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_what_a_geotiffs_mask_hides_is_a_gap_and_shows_once_filled(
+    tmp_path, colour, rng, rewrite, compression
+):
+    pixels, valid = np.asarray(colour), rng.random((20, 18)) < 0.9
+    with tifffile.TiffWriter(tmp_path / "in.tif") as file:
+        file.write(pixels, metadata=None)
+        file.write(valid, subfiletype=4, photometric="mask", compression=compression, metadata=None)
+    read = read_matrices(tmp_path / "in.tif", colour="keep")["matrices"][0]
+    np.testing.assert_array_equal(read, np.where(valid[..., None], pixels, np.nan))
+    changed, losses = rewrite(tmp_path / "in.tif", tmp_path / "out.tif")
+    np.testing.assert_array_equal(
+        tifffile.imread(tmp_path / "out.tif", key=0), np.where(changed[0], 99, pixels)
+    )
+    assert tifffile.imread(tmp_path / "out.tif", key=1).all()
+    assert not losses
 
 
 def test_a_lossy_tiff_becomes_lossless_and_says_so(tmp_path, colour, rewrite):

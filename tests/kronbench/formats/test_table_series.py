@@ -40,6 +40,8 @@ SAVED = {
     "date and hour": saved("%Y-%m-%d,%-H", "date,hour,air,damp\n"),
     "calendar columns": saved("%Y,%-m,%-d,%-H", "year,month,day,hour,air,damp\n"),
     "day of year": saved("%Y,%-j,%-H%M", "Year,DOY,HHMM,air,damp\n"),
+    "day of year, called day": saved("%Y,%-j,%-H", "Year,Day,Hour,air,damp\n"),
+    "short year": saved("%y,%m,%d,%H", "YY,MM,DD,hh,air,damp\n"),
     "ctime": saved("%a %b %d %H:%M:%S %Y"),
     "JavaScript": saved("%a %b %d %Y %H:%M:%S GMT+0000 (UTC)"),
     "clock first": saved("%H:%M %d/%m/%Y"),
@@ -178,6 +180,19 @@ def test_months_are_steps_though_they_differ_in_length(path, frequency, form):
     np.testing.assert_array_equal(read_series(path)["time"], times)
 
 
+@pytest.mark.parametrize(
+    ("form", "step"), [("%y%m%d", "D"), ("%H%M%S", "10s"), ("%H%M", "5min"), ("%-H%M", "20min")]
+)
+def test_a_date_or_clock_without_marks_does_not_jump_at_each_month_or_minute(path, tmp_path, form, step):
+    times = pd.date_range("2021-03-20 23:55", periods=40, freq=step)
+    lines = ["time,a\n", *(f"{time:{form}},1\n" for time in times)]
+    path.write_text("".join(lines[:13] + lines[14:]))
+    source = read_source(path, Options(series=True, add_rows=True))
+    assert source.timeline.interval == times[1] - times[0]
+    source.write(tmp_path / "out.csv", np.isnan(source.array.values), np.ones((40, 1)))
+    assert (tmp_path / "out.csv").read_text() == "".join(lines)
+
+
 def test_a_change_of_clock_loses_no_row(path):
     local = pd.date_range("2021-10-31", periods=8, freq="h", tz="Europe/Berlin")
     for times in (local, local.tz_localize(None)):
@@ -230,6 +245,12 @@ def test_times_may_be_numbers_or_clocks_or_absent(path, text, options, expected)
         (CLEAN.replace("2021-03-02 05", "2021-13-02 05"), {}, "line 11: '2021-13-02 05:00' is not a time"),
         (CLEAN.replace(",81", ",Ice"), {}, "line 11, column 3: 'Ice' .*--missing-value.*`keep_text`"),
         (CLEAN.replace(",81", ",8,1"), {}, "line 11 has 4 cells"),
+        (CLEAN.replace("2021-03-01 20", "1. Mrz 21 20"), {}, "line 2: '1. Mrz 21 20:00' is not a time"),
+        (
+            "Year,J,H,air\n" + "".join(f"2021,{j},{h},1.5\n" for j in (1, 2) for h in (1, 2)),
+            {},
+            "all its rows have one time, 2021",
+        ),
         (CLEAN[:-6], {}, "line 31 has 2 cells.*truncated"),
         (saved("%Y-%m-%d"), {}, "most of its times come more than once"),
         (CLEAN, {"time": "when"}, "no column 'when'.*time, air, damp"),

@@ -1,6 +1,7 @@
 """Every kind of netCDF, through netCDF4, with the masking and packing of the CF conventions."""
 
 import shutil
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from kronbench.formats.file import Layers
 
 SUFFIXES = (".nc", ".nc4", ".cdf")
 POINTERS = ("coordinates", "bounds", "climatology", "grid_mapping")  # attributes that name other variables
+POSITIONS = ("degrees_north", "degrees_east")  # the units by which CF knows latitude and longitude
 
 
 @contextmanager
@@ -99,17 +101,21 @@ def _attrs(item: Any) -> dict[str, Any]:
 def _within(group: Any) -> Iterator[tuple[str, Variable]]:
     items = group.variables.values()
     pointed_at = {
-        name for item in items for key in POINTERS for name in str(_attrs(item).get(key, "")).split()
+        name
+        for item in items
+        for key in (*POINTERS, "ancillary_variables")
+        for name in str(_attrs(item).get(key, "")).split()
     }
     for item in items:
         if item.ndim and item.name not in item.dimensions:
-            is_minor = item.name in pointed_at or item.name.endswith(("_bnds", "_bounds"))
+            unit = str(_attrs(item).get("units", ""))
+            is_minor = (
+                item.name in pointed_at or item.name.endswith(("_bnds", "_bounds")) or unit in POSITIONS
+            )
             ticks = {dim: _ticks(axis) for dim in item.dimensions if (axis := _axis(group, dim)) is not None}
             yield (
                 f"{group.path}/{item.name}".strip("/"),
-                replace(
-                    _variable(item), ticks=ticks, is_minor=is_minor, unit=str(_attrs(item).get("units", ""))
-                ),
+                replace(_variable(item), ticks=ticks, is_minor=is_minor, unit=unit),
             )
     for inner in group.groups.values():
         yield from _within(inner)
@@ -160,7 +166,8 @@ def _ticks(item: Any) -> Variable:
 
     def read() -> np.ndarray:
         ticks = xr.Variable("tick", numbers.load(), attrs)
-        with suppress(ValueError, OverflowError):  # "months since" and model calendars stay numbers
+        # "months since", "hours since 1-1-1" and the calendars of climate models stay numbers
+        with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
             ticks = xr.coders.CFDatetimeCoder(use_cftime=False).decode(ticks).load()
         return ticks.to_numpy()
 

@@ -30,6 +30,7 @@ class Frame:
     coding: Coding = field(default_factory=Coding)
     info: dict[str, Any] = field(default_factory=dict)  # the metadata, under Pillow's names where it has any
     stack: dict[str, int] = field(default_factory=dict)  # the axes along which its file's pages run, if known
+    valid: np.ndarray | None = None  # (row, col, 1): false at the gaps, where the file keeps a mask of them
 
     @classmethod
     def of(cls, pixels: np.ndarray, **more: Any) -> "Frame":
@@ -51,6 +52,8 @@ class Frame:
         elif pixels.dtype == bool:
             pixels = (pixels != self.white_is_zero) * np.uint8(WHITE)
         values = self.coding.decode(pixels)
+        if self.valid is not None and not self.valid.all():
+            values = np.where(self.upright(self.valid), values, np.float32(np.nan))
         in_colour = self.is_colour or self.palette is not None
         is_grey = in_colour and values.shape[2] == 3 and _alike(values)
         return values[..., :1] if is_grey else values
@@ -82,7 +85,11 @@ class Frame:
         else:
             stored = self.coding.encode(np.nan_to_num(fills), pixels.dtype, change.markers)
             shown[holes, :depth] = np.where(change.where[holes], stored, shown[holes, :depth])
-        return replace(self, pixels=pixels)
+        valid = None
+        if self.valid is not None:
+            valid = self.valid.copy()
+            self.upright(valid)[holes] = True
+        return replace(self, pixels=pixels, valid=valid)
 
 
 def _alike(colours: np.ndarray) -> bool:

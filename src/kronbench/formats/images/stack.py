@@ -99,7 +99,11 @@ def _decode_all(files: list[Member], alone: bool) -> tuple[list[Picture], list[P
 
 def _stack(pictures: list[Picture], keep_colour: bool) -> np.ndarray:
     """(sample, row, col), and then channel if there are several. Grey images may stand among colour ones."""
-    names = [picture.name for picture in pictures for _ in picture.frames]
+    names = [
+        f"page {page} of {picture.name}" if len(picture.frames) > 1 else str(picture.name)
+        for picture in pictures
+        for page in range(1, len(picture.frames) + 1)
+    ]
     frames = [frame for picture in pictures for frame in picture.frames]
     forms = list(map(_form, frames))
     distinct, first, counts = np.unique(forms, return_index=True, return_counts=True)

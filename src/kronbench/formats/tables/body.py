@@ -11,7 +11,7 @@ from kronbench.formats.options import Options
 from kronbench.formats.tables.cells import decimal_mark, is_number, is_word, ungrouped
 from kronbench.formats.tables.headers import is_like, is_numeric_header, is_title
 from kronbench.formats.tables.sheet import Row, Sheet
-from kronbench.formats.tables.stamps import TIME_NAME, is_stamp
+from kronbench.formats.tables.stamps import TIME_NAME, is_stamp, unlike_the_others
 
 PREVIEW = 400  # rows that decide where the data starts, and what each column is
 THOUSANDS = re.compile(r"\d[., '\u2019\xa0\u202f]\d{3}(?!\d)")  # few rows need a closer look
@@ -56,7 +56,8 @@ class Body:
         """NumPy and some weather services write the header as a comment."""
         first, _ = next(self.rows())
         for line, cells in reversed(list(takewhile(lambda row: row[0] < first, self.sheet.rows()))):
-            names = [cells[0].lstrip("# "), *cells[1:]][len(cells) == width + 1 and cells[0] == "#" :]
+            has_bare_mark = len(cells) == width + 1 and cells[0] == "#"
+            names = cells[1:] if has_bare_mark else [cells[0].lstrip("# "), *cells[1:]]
             if self.sheet.is_comment(line, cells) and len(names) == width and all(map(is_word, names)):
                 return replace(self, header=names, start=first - 1)
         return self
@@ -107,10 +108,11 @@ def _above_times(body: Body, rows: list[Row], width: int) -> Body | None:
         best = max(above, key=lambda row: _merit(row[1], column, width))
         header, below = _widened(best[1], width), [row for row in above if row[0] > best[0]]
         for line, cells in (row for row in rows[:first] if row[0] > best[0] and len(row[1]) == width):
-            is_label = (
-                is_word(cells[column]) and not cells[column][0].isdigit()
-            )  # as of the stations' heights
+            # A word in place of the time labels a row of facts, such as the stations' heights.
+            is_label = is_word(cells[column]) and not cells[column][0].isdigit()
             if sum(map(is_number, cells)) > sum(map(is_word, cells[column + 1 :])) and not is_label:
+                if cells[column]:
+                    raise unlike_the_others(line, cells[column])
                 raise UserError(
                     f"line {line} has no time in column {column + 1}. Mend it, or delete the line."
                 )
@@ -157,7 +159,8 @@ def _below_words(body: Body, rows: list[Row], width: int, options: Options) -> B
             break
         if perhaps_sample:
             continue
-        if len(cells) in (width, width - 1) and 2 * words >= len(cells) + (not TIME_NAME.match(cells[0])):
+        is_wordy = 2 * words >= len(cells) if TIME_NAME.match(cells[0]) else 2 * words > len(cells)
+        if len(cells) in (width, width - 1) and is_wordy:
             if len(set(cells) - {""}) > len(set(body.header or []) - {""}):
                 body = replace(body, header=_widened(cells, width), units=None)
             elif not body.units:

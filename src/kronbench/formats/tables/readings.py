@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 from typing import Self
 
 import numpy as np
@@ -17,7 +17,7 @@ from kronbench.formats.source import distinct
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import NO_READING, is_number, is_word, number_in
 from kronbench.formats.tables.sheet import Row
-from kronbench.formats.tables.stamps import TIME_NAME, is_stamp
+from kronbench.formats.tables.stamps import TIME_NAME, is_stamp, unlike_the_others
 from kronbench.formats.tables.time_columns import Columns
 
 COUNTER = re.compile(
@@ -189,12 +189,9 @@ def _timed_rows(body: Body, width: int, roles: Mapping[str, int]) -> tuple[list[
         time = cells[column] if column < len(cells) else ""
         is_reading = any(map(is_number, cells)) and cells not in above
         if is_reading and (line < rows[-1][0] or re.match(r"\d+\W", time)):
-            raise UserError(
-                f"line {line}: {time!r} is not a time like the others. Mend it, or delete the line."
-            )
-    notes = [f"Line(s) {listed((line for line, _ in passed), 5)} have no time, and are left alone."] * bool(
-        passed
-    )
+            raise unlike_the_others(line, time)
+    untimed = listed((line for line, _ in passed), 5)
+    notes = [f"Line(s) {untimed} have no time, and are left alone."] if passed else []
     return _equally_long(body, rows, width), notes
 
 
@@ -202,8 +199,8 @@ def _untimed_rows(body: Body, width: int) -> list[Row]:
     """Each row is a step, so one of empty cells is a step of gaps. An empty line is none."""
     rows = [row for row in body.rows(blank=True) if any(row[1]) or len(row[1]) == width]
     if width == 1 or not body.sheet.delimiter:  # there the two look alike, and those at the ends are no steps
-        for _ in ("start", "end"):
-            rows = list(dropwhile(lambda row: not any(row[1]), rows))[::-1]
+        written = [at for at, (_, cells) in enumerate(rows) if any(cells)]
+        rows = rows[written[0] : written[-1] + 1]
     return _equally_long(body, rows, width)
 
 

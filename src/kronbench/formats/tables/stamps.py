@@ -8,6 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from kronbench.errors import UserError
+
 TIME_NAME = re.compile(
     r"(?<![a-z])(date[ _]?time|time[ _]?stamp|time|date|yyyy\w*|year|when|epoch|unix|elapsed|datum|zeit"
     r"|fecha|\w+ed_at)(?![a-z])",
@@ -82,6 +84,13 @@ class Stamp:
 
 def stamp_in(cell: str, forms: Iterable[re.Pattern[str]] = (*_DATED, *_CLOCKS)) -> Stamp | None:
     return next((Stamp(found) for form in forms if (found := form.fullmatch(cell))), None)
+
+
+def unlike_the_others(line: int, cell: str) -> UserError:
+    return UserError(
+        f"line {line}: {cell!r} is not a time like the others. Write all times in one way, such as "
+        "2024-12-31 23:00, or delete the line."
+    )
 
 
 def is_stamp(cell: str) -> bool:
@@ -180,12 +189,12 @@ class Speller:
             new["date"] = new["date"].upper() if like["date"].isupper() else new["date"]
         if like["hour"] and self.with_clock:
             hour = (time.hour % 12 or 12) if like["half"] else time.hour
-            new |= {"hour": f"{hour:0{2 - self.unpadded_hour}}", "minute": f"{time.minute:02}"}
+            new |= {"hour": str(hour) if self.unpadded_hour else f"{hour:02}", "minute": f"{time.minute:02}"}
             if second := like["second"]:
                 digits = f"{time.second:02}{second[2:3]}{time.microsecond:06}"
                 new["second"] = digits.ljust(len(second), "0")[: len(second)]
             if half := like["half"]:
-                letter = "ap"[time.hour >= 12]
+                letter = "p" if time.hour >= 12 else "a"
                 new["half"] = (letter.upper() if half.isupper() else letter) + half[1:]
         new["until"] = ""
         text, match = like.match.string, like.match

@@ -85,6 +85,11 @@ def lay_out_rows(times: np.ndarray, stations: np.ndarray, lines: np.ndarray) -> 
             "columns, give all of them as `time`. If the times have lost their seconds, set `time_axis` to "
             "0: each row is then a step."
         )
+    if numbers.min() == numbers.max():
+        raise UserError(
+            f"all its rows have one time, {spelled(times[:1])[0]}. Give every column that tells the time as "
+            "`time`, or set `time_axis` to 0 if each row is a step."
+        )
     moments, distinct = pd.factorize(pd.MultiIndex.from_arrays([times, ranks]))
     timeline = lay_out(distinct.get_level_values(0).to_numpy())
     return timeline, timeline.slots[moments]

@@ -77,6 +77,9 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
     roles = {"stamp": dated[0]} if dated else _parts(body, numeric + months, ["year", "month", "day"], -1)
     if "year" in roles and "month" not in roles:
         roles = _parts(body, numeric, ["year", "day of year"], -1)
+        days = _parts(body, numeric, ["day"], -1)
+        if len(roles) == 1 and days.get("day") == roles["year"] + 1:  # with no month between them
+            roles["day of year"] = days["day"]
         roles = roles if len(roles) == 2 else {}
     if not _has_clock(preview[roles["stamp"]] if "stamp" in roles else []):
         others = [column for column in stamped if column not in roles.values()]
@@ -86,7 +89,7 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
             roles |= _parts(body, numeric, ["hour", "minute", "second"], max(roles.values()))
     if roles.keys() & {"stamp", "clock", "second"}:
         roles |= _parts(body, numeric, ["millisecond"], max(roles.values()))
-    if len(names and columns) > max(len(roles), 1):
+    if names and len(columns) > max(len(roles), 1):
         roles = _in_given_order(body, roles, columns, preview)
     elif not (roles or names or body.header):
         roles = _unnamed_parts(preview)

@@ -9,12 +9,21 @@ import pandas as pd
 
 from kronbench.errors import UserError
 from kronbench.formats.tables.cells import Precision, number_in
-from kronbench.formats.tables.stamps import CENTURY_TURN, FORMATS, MONTH_NAME, Speller, Stamps
+from kronbench.formats.tables.stamps import (
+    CENTURY_TURN,
+    FORMATS,
+    MONTH_NAME,
+    YEARS,
+    Speller,
+    Stamps,
+    unlike_the_others,
+)
 from kronbench.formats.timeline import SLACK, as_numbers, duration, usual_step
 
 SECONDS = {"hour": 3600, "minute": 60, "second": 1, "millisecond": 0.001}
 DAY = 86400
 ANY_DAY = np.datetime64("1970-01-01", "us")  # for clocks without a date
+RUN_TOGETHER = {"%y%m%d": 6, "%H%M%S": 6, "%H%M": 4}  # dates and clocks that look like numbers: their digits
 
 
 @dataclass
@@ -30,7 +39,7 @@ class Times:
     def values(self) -> np.ndarray:
         """Dates, in UTC if they name their zones; or numbers."""
         if "number" in self.roles:
-            return self._numbers("number")
+            return self._counted()
         seconds = (
             sum(stamps.clocks() - stamps.zones() for stamps in self._stamps.values()) + self._part_seconds()
         )
@@ -40,6 +49,9 @@ class Times:
 
     def spell(self, time: np.generic, like: int) -> dict[int, str]:
         """The time columns' text for a new row, in the style of row `like`."""
+        if "number" in self.roles and self.form:
+            digits = pd.Timestamp(time).strftime(self.form).lstrip("0")
+            return {self.roles["number"]: digits.zfill(self._widths["number"])}
         if "number" in self.roles:
             assert self._precision
             return {self.roles["number"]: self._precision.spell(time.item()).replace(".", self.decimal)}
@@ -57,9 +69,9 @@ class Times:
             for role, stamps in self._stamps.items()
         }
         for role in self.roles.keys() - cells.keys():
-            cells[role] = str(numbers[role]).zfill(self._widths[role])[
-                -len(self.cells[role][0]) if role == "year" else 0 :
-            ]
+            cells[role] = str(numbers[role]).zfill(self._widths[role])
+        if self._widths.get("year") == len("YY"):
+            cells["year"] = local.strftime("%y")
         if self._has_month_names:
             is_short = max(map(len, self.cells["month"])) == len("Jan")
             cells["month"] = local.strftime("%b" if is_short else "%B")
@@ -112,12 +124,27 @@ class Times:
         self._refuse(role, ~np.isfinite(numbers))
         return numbers
 
+    def _counted(self) -> np.ndarray:
+        """Plain numbers, unless they are more regular as dates or clocks: 105950 is followed by 110000."""
+        cells, best = pd.Index(self.cells["number"]), self._numbers("number")
+        if not cells.str.isdecimal().all() or np.isin(best, YEARS).all():
+            return best
+        for form, digits in RUN_TOGETHER.items():
+            times = pd.to_datetime(cells.str.zfill(digits), format=form, errors="coerce")
+            if times.hasnans or (times.strftime(form) != cells.str.zfill(digits)).any():
+                continue
+            found = times.to_numpy("M8[us]")
+            if "%H" in form:
+                seconds = (times - times.normalize()).total_seconds()
+                found = ANY_DAY + _spans(np.unwrap(seconds, period=DAY))
+            if _steps_spanned(found) < _steps_spanned(best):
+                best, self.form = found, form
+        return best
+
     def _refuse(self, role: str, is_bad: Sequence[bool] | np.ndarray) -> None:
-        for row in np.flatnonzero(is_bad)[:1]:
-            raise UserError(
-                f"line {self.lines[row]}: {self.cells[role][row]!r} is not a time like the others. "
-                "Write all times in one way, such as 2024-12-31 23:00."
-            )
+        if np.any(is_bad):
+            row = int(np.argmax(is_bad))
+            raise unlike_the_others(self.lines[row], self.cells[role][row])
 
     def _part_seconds(self) -> np.ndarray:
         if self._is_hhmm:
@@ -166,6 +193,11 @@ class Times:
 
 def _spans(seconds: np.ndarray) -> np.ndarray:
     return np.round(seconds * 1e6).astype("m8[us]")
+
+
+def _steps_spanned(times: np.ndarray) -> int:
+    _, span, step = _irregularity(times)
+    return round(span / step)
 
 
 def _irregularity(times: np.ndarray) -> tuple[int, float, float]:
