@@ -45,7 +45,7 @@ def inspect(
 
     with reading.options_as_flags():
         source, markers = reading.read(file, given)
-        request = Request(mask, markers, keep_empty, max_gap)
+        request = Request(mask, keep_empty=keep_empty, max_gap=max_gap, **markers)
         gaps = find_gaps(source, request)
     _show([*describe(source, gaps.damaged).items(), *forecast(source, gaps, request)])
 

@@ -71,7 +71,10 @@ Mask = Annotated[
 ]
 MissingValue = Annotated[
     list[str] | None,
-    typer.Option(metavar="VALUE", help="A number, or a word in a table, that marks a gap. May be repeated."),
+    typer.Option(
+        metavar="VALUE",
+        help="A number, or a word in a table, that marks a gap; CHANNEL=99 in one channel. May be repeated.",
+    ),
 ]
 MaxGap = Annotated[
     str | None, typer.Option(metavar="STEPS|DURATION", help="Leave longer gaps in a series empty: 12, or 6h.")
@@ -83,14 +86,18 @@ KeepEmpty = Annotated[
 Overwrite = Annotated[bool, typer.Option("--overwrite", "--force", help="Replace files that exist.")]
 
 
-def read(file: Path, given: dict[str, Any]) -> tuple["Source", list[float]]:
-    """The file, as a command's arguments ask for it, and the numbers among the missing values."""
+def read(file: Path, given: dict[str, Any]) -> tuple["Source", dict[str, Any]]:
+    """The file, as a command's arguments ask for it, and the markers of gaps for a `Request`."""
     from kronbench.formats import Options, read_source
 
-    markers, words = [], []
+    markers, channel_markers, words = [], [], []
     for value in given["missing_value"] or []:
+        channel, _, number = value.rpartition("=")
         try:
-            markers.append(float(value))
+            if channel:
+                channel_markers.append((channel, float(number)))
+            else:
+                markers.append(float(value))
         except ValueError:
             words.append(value)
     labels = False if given["labels"] in ("false", "False") else given["labels"]
@@ -101,7 +108,7 @@ def read(file: Path, given: dict[str, Any]) -> tuple["Source", list[float]]:
         series=None,
         gap_words=tuple(words),
     )
-    return read_source(file, options), markers
+    return read_source(file, options), {"markers": markers, "channel_markers": channel_markers}
 
 
 @contextmanager

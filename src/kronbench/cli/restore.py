@@ -37,6 +37,12 @@ def restore(
             metavar="SHARE", help="The share of sound entries that --detect may replace. [default: 0.001]"
         ),
     ] = None,
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CHANNEL", help="Doubt none of this channel's readings, such as rain. May be repeated."
+        ),
+    ] = None,
     period: Annotated[
         str | None,
         typer.Option(metavar="STEPS|DURATION", help="A series' season, if it is not found: 24, or 1D."),
@@ -110,6 +116,7 @@ def restore(
         detect=detect,
         false_alarm=false_alarm,
         seed=seed,
+        trust=trust or (),
     )
     saved = saved_model(request)
     inputs = [path for path in (file, mask, Path(model) if model and saved else None) if path]
@@ -120,6 +127,6 @@ def restore(
         outputs = outputs.suited_to(source, request.detect)
         outputs.check_free(inputs, overwrite)
         typer.echo(f"Read {file} as {source.data.attrs['read_as']}.")
-        request = replace(request, markers=markers)
+        request = replace(request, **markers)
         gaps = find_gaps(source, request)
     job.restore(job.choose_filler(source, gaps, request, saved), gaps, outputs, typer.echo)

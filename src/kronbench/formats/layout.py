@@ -77,7 +77,10 @@ def find_layout(stored: tuple[int, ...], options: Options, likely_axes: list[int
         ways = (
             f"{way.sample_axis} ({stored[way.sample_axis or 0]} of {sides(way.shape)})" for way in choices
         )
-        raise UserError(f"the array is {sides(stored)}. Set `sample_axis` to one of {listed(ways)}.")
+        raise UserError(
+            f"the array is {sides(stored)}. Set `sample_axis` to one of {listed(ways)}. "
+            "If it is a series, set `time_axis`."
+        )
     if len(stored) == 2:
         require_order(choices[0].shape, options)
     return choices[0]

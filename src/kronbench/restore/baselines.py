@@ -17,7 +17,7 @@ def mean_fills(given: np.ndarray, is_series: bool) -> list[np.ndarray]:
     if is_series:
         return [means_by(given, 1)]
     by_axes = [means_by(given, axis) for axis in range(1, given.ndim)]
-    return by_axes + [np.broadcast_to(entry_means(given), given.shape)] * (len(given) > 1)
+    return by_axes if len(given) == 1 else [*by_axes, np.broadcast_to(entry_means(given), given.shape)]
 
 
 def interpolated(given: np.ndarray, axis: int) -> np.ndarray:

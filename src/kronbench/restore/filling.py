@@ -92,6 +92,7 @@ class Filler(ABC):
         self.notes: list[str] = []
         self.limits: tuple[Any, Any] = source.file.limits
         self.ignored: Any = False  # the observed entries that no fill relies on
+        self.trusted: Any = np.False_  # the channels whose readings are never doubted
         self.angles: Any = False  # which entries are directions in degrees
 
     @property
@@ -116,7 +117,7 @@ class Filler(ABC):
     def _ignore_wild(self, damaged: np.ndarray, axis: int | None) -> None:
         """One entry far beyond all others, of its channel along `axis`, would outweigh them in the fit."""
         if not self.request.detect:
-            self.ignored = wild_entries(damaged, axis)
+            self.ignored = wild_entries(damaged, axis) & ~self.trusted
         if np.any(self.ignored):
             self.notes.append(
                 f"Wild entries, far beyond all the others: {named(self.source, self.ignored)}. "
@@ -127,7 +128,9 @@ class Filler(ABC):
     def fill(self, damaged: np.ndarray, wanted: np.ndarray, trial: bool, done: Callable[[], Any]) -> Filling:
         """`done` is called after each fit. A trial keeps no model, repairs nothing and gives no `std`."""
 
-    def _apply(self, model: Any, X: Any, trial: bool, interval: bool = True) -> tuple[Filling, Any]:
+    def _apply(
+        self, model: Any, X: Any, trial: bool, interval: bool = True, trusted: Any = np.False_
+    ) -> tuple[Filling, Any]:
         """The filling of an array or a data frame, and the fitted model."""
         filling = Filling.untouched(np.array(X, float))
         detects = self.request.detect and not trial
@@ -137,7 +140,7 @@ class Filler(ABC):
         plain = model
         if detects:  # the outliers become gaps, so that they get a deviation and an interval too
             scores = np.asarray(model.outlier_scores(X))
-            flagged = scores > model.threshold_
+            flagged = (scores > model.threshold_) & ~trusted
             filling.scores[flagged] = scores[flagged]
             plain, X = model.model_, X + np.where(flagged, np.nan, 0)
         if trial:

@@ -1,5 +1,6 @@
 """Which entries are gaps, which of those are to be filled, and what the user should know of them."""
 
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,13 @@ import numpy as np
 from kronbench.formats import Source, read_mask
 from kronbench.formats.coding import equal_to
 from kronbench.formats.guards import listed
+from kronbench.restore.channels import chosen_channels, names_of
 from kronbench.restore.request import Request
 from kronbench.restore.suspects import likely_markers
 from kroncov.holdout import label_gaps
+
+MOST_MASKED = 0.5  # of the entries; a mask that marks more is probably inverted
+STEP_ROUNDING = 1e-3  # a duration is divided by a step that was estimated from the times
 
 
 @dataclass(frozen=True)
@@ -27,17 +32,24 @@ def find_gaps(source: Source, request: Request) -> Gaps:
     for marker in request.markers:
         if not (np.isnan(marker) or equal_to(stored, [marker]).any()):
             notes.append(f"No entry equals the --missing-value {marker:.10g}.")
+    for name, marker in request.channel_markers:
+        marked = equal_to(stored, [marker]) & chosen_channels(source, [name], "--missing-value")
+        gaps |= marked
+        if not marked.any():
+            notes.append(f"No reading of {name} equals the --missing-value {marker:.10g}.")
     if request.mask:
         masked = read_mask(request.mask, source)
         gaps |= masked
-        if not 0 < masked.mean() <= 0.5:
+        if not 0 < masked.mean() <= MOST_MASKED:
             notes.append(
                 f"{request.mask} marks {masked.mean():.0%} of the entries. A mask is 0 (black) where they "
                 "are sound."
             )
     damaged = np.where(gaps, np.nan, stored.astype(float))
-    for likely in likely_markers(damaged, stored.dtype, source.is_series):
-        notes.append(f"{likely} is taken as a reading. If it marks a gap, pass --missing-value {likely}.")
+    for likely in likely_markers(damaged, stored.dtype, names_of(source) if source.is_series else None):
+        notes.append(
+            f"{likely} is taken as a reading. If it marks a gap, pass --missing-value {shlex.quote(likely)}."
+        )
     left = _left_in_series(source, gaps, request, notes) if source.is_series else _left(gaps, request, notes)
     return Gaps(damaged, gaps & ~left, notes)
 
@@ -77,9 +89,8 @@ def _left_in_series(source: Source, gaps: np.ndarray, request: Request, notes: l
         left |= source.file.remarks.ravel()[source.places]
     if request.max_gap:
         runs = label_gaps(gaps.T)[0].T  # each channel as a sample, so that only neighbours in time touch
-        long = gaps & (
-            np.bincount(runs.ravel())[runs] > source.timeline.in_steps(request.max_gap, "--max-gap") + 1e-6
-        )
+        longest = source.timeline.in_steps(request.max_gap, "--max-gap")
+        long = gaps & (np.bincount(runs.ravel())[runs] > longest + STEP_ROUNDING)
         notes.append(
             f"{np.sum(long & ~left):,} entries lie in gaps longer than --max-gap, and stay as they are."
         )

@@ -21,6 +21,13 @@ from kronbench.restore.trial import Trial, hold_out, try_on
 
 Say = Callable[[str], None]
 MOST_WARNINGS = 10  # tiles may each have their own
+# A model's advice is for Python. This is what it means on the command line.
+ADVICE = {
+    "Raise max_iter or tol.": "Judge the fill by its estimated error.",
+    "To replace them, set them to NaN.": "They stay as they are; --detect replaces them.",
+    "Set them to NaN, or use AdaptiveKronecker, which goes without them.": "--detect replaces them.",
+    "Use AdaptiveKronecker or KroneckerSeries.": "Leave --model out, or pass --time-axis for a series.",
+}
 
 
 def choose_filler(source: Source, gaps: Gaps, request: Request, saved: Any = None) -> Filler:
@@ -62,7 +69,8 @@ def restore(filler: Filler, gaps: Gaps, outputs: Outputs, say: Say) -> None:
     source.check_writable(outputs.restored)
     if outputs.model:
         filler.check_savable()
-    say(f"Filling {intention(filler, gaps)}" + ", and looking for bad ones" * request.detect + ".")
+    also = ", and looking for bad ones" if request.detect else ""
+    say(f"Filling {intention(filler, gaps)}{also}.")
     try:
         filling, trial, cautions = _fill_and_try(filler, gaps)
     except ValueError as error:
@@ -90,28 +98,20 @@ def _fill_and_try(filler: Filler, gaps: Gaps) -> tuple[Filling, Trial | None, li
     fits = filler.parts(gaps.wanted, trial=False) + (filler.parts(held, trial=True) if held.any() else 0)
     with progress(fits) as done:
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-            filling = filler.fill(gaps.damaged, gaps.wanted, False, done)
+            filling = filler.fill(gaps.damaged, gaps.wanted, trial=False, done=done)
         filling.clip(*filler.limits)
         doubted = filling.repaired | filler.ignored
         sound, held = np.where(doubted, np.nan, gaps.damaged), held & ~doubted
         with warnings.catch_warnings(action="ignore"):
             trial = try_on(held, filler, sound, done) if held.any() else None
     messages = list(dict.fromkeys(_in_our_words(str(warning.message)) for warning in caught or []))
-    more = [f"The model gave {len(messages) - MOST_WARNINGS} more such warnings."] * (
-        len(messages) > MOST_WARNINGS
-    )
-    return filling, trial, messages[:MOST_WARNINGS] + more
+    if len(messages) > MOST_WARNINGS:
+        messages[MOST_WARNINGS:] = [f"The model gave {len(messages) - MOST_WARNINGS} more such warnings."]
+    return filling, trial, messages
 
 
 def _in_our_words(warning: str) -> str:
-    """A model's advice is for Python."""
-    advice = {
-        "Raise max_iter or tol.": "Judge the fill by its estimated error.",
-        "To replace them, set them to NaN.": "They stay as they are; --detect replaces them.",
-        "Set them to NaN, or use AdaptiveKronecker, which goes without them.": "--detect replaces them.",
-        "Use AdaptiveKronecker or KroneckerSeries.": "Leave --model out, or pass --time-axis for a series.",
-    }
-    for theirs, ours in advice.items():
+    for theirs, ours in ADVICE.items():
         warning = warning.replace(theirs, ours)
     return warning
 
@@ -127,6 +127,6 @@ def _estimate(trial: Trial | None, filler: Filler) -> list[str]:
         units = (unit.strip("()[]") for unit in source.data["unit"].to_numpy().tolist())
         names = [f"{name} ({unit})" if unit else name for name, unit in zip(names, units, strict=True)]
     lines = trial.lines(axis, names, pooled=not source.is_series)
-    return lines + ["If the saved model was fitted to this very file, that estimate is too low."] * (
-        not filler.is_new
-    )
+    if not filler.is_new:
+        lines.append("If the saved model was fitted to this very file, that estimate is too low.")
+    return lines

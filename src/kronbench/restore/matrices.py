@@ -36,7 +36,7 @@ class MatrixFiller(Filler):
             raise UserError(
                 f"{source.path}: {sides(shape)} is past the limit of {MAX_SIDE} a side. Restore it in parts."
             )
-        # Version 0.1 fitted a colour image as one matrix, with its channels side by side.
+        # The first release fitted a colour image as one matrix, with its channels side by side.
         self.side_by_side = (
             bool(saved) and source.is_colour and saved.shape_ == (shape[0], shape[1] * shape[2])
         )
@@ -50,9 +50,8 @@ class MatrixFiller(Filler):
             if not saved and "bounds" in innermost(self.model).get_params():
                 innermost(self.model).set_params(bounds=self.limits)
 
-        self.scaled_by: Any = next(
-            (value for name, value in self.model.get_params().items() if name.endswith("by")), None
-        )
+        settings = self.model.get_params()  # of `Rescaled`, which may lie inside `Robust`
+        self.scaled_by: Any = settings.get("by", settings.get("model__by"))
         self.channel_axis = None
         self.is_scaled = self.scaled_by is not None
         if self.scaled_by is not None:
@@ -66,7 +65,7 @@ class MatrixFiller(Filler):
     @property
     def title(self) -> str:
         by = "channels" if self.scaled_by == -1 else self.scaled_by
-        return self.name + f", scaled by {by}" * self.is_scaled
+        return f"{self.name}, scaled by {by}" if self.is_scaled else self.name
 
     def _suggest_scaling(self, damaged: np.ndarray) -> None:
         names = (

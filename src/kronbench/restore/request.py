@@ -7,7 +7,7 @@ from pathlib import Path
 from kronbench.errors import UserError
 from kroncov.models.robust.estimator import MOST_FALSE_ALARMS
 
-SERIES_ONLY = ("max_gap", "period", "circular", "bounded")
+SERIES_ONLY = ("max_gap", "period", "circular", "bounded", "trust")
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Request:
     detect: bool = False
     false_alarm: float | None = None
     seed: int = 0
+    trust: Sequence[str] = ()
+    channel_markers: Sequence[tuple[str, float]] = ()  # each marks a gap in the channel that it names
 
     def check(self, is_series: bool) -> None:
         for name in SERIES_ONLY:
@@ -33,6 +35,10 @@ class Request:
                     f"--{name.replace('_', '-')} is for a series, but this file is read as matrices. "
                     "Leave --shape out for a table with times, or pass --time-axis."
                 )
+        if self.channel_markers and not is_series:
+            raise UserError(
+                "--missing-value CHANNEL=VALUE is for a series, but this file is read as matrices."
+            )
         if self.bounds and not self.bounds[0] < self.bounds[1]:
             raise UserError("--bounds takes the lowest value and then the highest, such as --bounds 0 inf.")
         if self.false_alarm is not None and not (self.detect and 0 < self.false_alarm <= MOST_FALSE_ALARMS):

@@ -5,11 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from kronbench.formats import Source
+from kronbench.formats.guards import listed
+from kronbench.restore.channels import names_of
 from kronbench.restore.filling import LEVEL, Filler, Filling
 from kronbench.restore.gaps import Gaps
 from kronbench.restore.outputs import Outputs
 from kronbench.restore.picture import save_comparison
 from kronbench.restore.series_picture import save_longest_gaps
+from kronbench.restore.suspects import lost_events
 from kronbench.store.models import save_model
 
 MOST_CHANGES_SHOWN = 20
@@ -46,6 +49,12 @@ def write_results(filler: Filler, gaps: Gaps, filling: Filling, outputs: Outputs
         source.file.write_layers(outputs.flags, source.as_stored(changed), {"value": written} | stored)
     if outputs.changes:
         said += _list_changes(source, replaced, written, filling.scores, outputs.changes)
+    if source.is_series and (lost := lost_events(gaps.damaged, filling.repaired)):
+        said.append(
+            "Note: Readings were replaced in channels that mostly rest at one value: "
+            f"{listed(np.take(names_of(source), lost), 6)}. There a real event, such as a shower, looks "
+            "like a spike. --trust CHANNEL keeps a channel's readings."
+        )
     if outputs.model:
         save_model(filler.fitted, outputs.model)
     return said
@@ -60,7 +69,7 @@ def _list_changes(
     if listing.empty:
         return ["No observed entry was replaced: the others contradict none."]
     strangest = listing.nlargest(MOST_CHANGES_SHOWN, "score")
-    part = f" The {len(strangest)} strangest:" * (len(strangest) < len(listing))
+    part = f" The {len(strangest)} strangest:" if len(strangest) < len(listing) else ""
     return [
         f"Replaced {len(listing):,} observed entries that the others contradict.{part}",
         strangest.to_string(index=False),

@@ -1,7 +1,7 @@
 """Filling a series, with the bounds and directions of its channels."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import kroncov
 from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import listed
+from kronbench.restore.channels import chosen_channels, names_of
 from kronbench.restore.filling import MODELS, Filler, Filling, innermost
 from kronbench.restore.request import Request
 from kronbench.restore.tiles import Tile, tiles_of
@@ -25,7 +26,7 @@ class SeriesFiller(Filler):
 
     def __init__(self, source: Source, request: Request, saved: Any, damaged: np.ndarray) -> None:
         super().__init__(source, request, saved)
-        self.names = source.data["channel"].to_numpy().tolist()
+        self.names = names_of(source)
         self.live = ~np.isnan(damaged).all(axis=0)
         period = round(source.timeline.in_steps(request.period, "--period")) if request.period else None
         self.model = saved or kroncov.KroneckerSeries(period=period, random_state=request.seed)
@@ -37,16 +38,21 @@ class SeriesFiller(Filler):
         if request.scale:
             self.notes.append("--scale is not needed: each channel of a series has its own unit anyway.")
         circular = innermost(saved).circular if saved else request.circular
-        self.angles = self._chosen([name for name in circular or () if isinstance(name, str)], "--circular")
+        self.angles = chosen_channels(
+            source, [name for name in circular or () if isinstance(name, str)], "--circular"
+        )
         self.bounded = np.zeros(len(self.names), bool)
         if request.bounds:
-            self.bounded = self._chosen(request.bounded, "--bounded") if request.bounded else ~self.angles
+            self.bounded = (
+                chosen_channels(source, request.bounded, "--bounded") if request.bounded else ~self.angles
+            )
             (low, high), (least, most) = self.limits, request.bounds
             self.limits = (
                 np.where(self.bounded, max(low, least), low),
                 np.where(self.bounded, min(high, most), high),
             )
 
+        self.trusted = chosen_channels(source, request.trust, "--trust")
         self._ignore_wild(damaged, self.channel_axis)
 
         if saved:
@@ -75,7 +81,8 @@ class SeriesFiller(Filler):
         filling = Filling.untouched(damaged)
         for own, seen in self._needed(wanted, trial):
             table = pd.DataFrame(damaged[:, seen], self._index(), [self.names[channel] for channel in seen])
-            part, model = self._apply(self._set_for(seen) if self.is_new else self.model, table, trial)
+            model = self._set_for(seen) if self.is_new else self.model
+            part, model = self._apply(model, table, trial, trusted=self.trusted[seen])
             if not trial:
                 self.fitted = model
             kept = np.isin(seen, own)
@@ -102,21 +109,6 @@ class SeriesFiller(Filler):
         circular = [self.names[channel] for channel in seen[self.angles[seen]]]
         return self.model.set_params(bounds=bounds or "auto", circular=circular or None)
 
-    def _chosen(self, names: Sequence[str], option: str) -> np.ndarray:
-        """In a long table, a column's name stands for that column at every station."""
-        chosen = np.zeros(len(self.names), bool)
-        for name in names:
-            found = [own.casefold() == name.casefold() for own in self.names]
-            found = (
-                found
-                if any(found)
-                else [own.casefold().endswith(f" {name.casefold()}") for own in self.names]
-            )
-            if not any(found):
-                raise UserError(f"{option}: there is no channel {name!r}, only {listed(self.names)}.")
-            chosen |= found
-        return chosen
-
     def _known_to(self, saved: Any) -> np.ndarray:
         """The file's channels, in the order of the saved model's."""
         saved = getattr(saved, "model_", saved)
@@ -130,7 +122,9 @@ class SeriesFiller(Filler):
         lacking = [name for name in known if name not in self.names]
         extra = [name for name, live in zip(self.names, self.live, strict=True) if live and name not in known]
         if lacking or extra or len(known) != saved.n_features_in_:
-            differing = f"These are in only one of them: {listed(lacking + extra)}. " * bool(lacking or extra)
+            differing = (
+                f"These are in only one of them: {listed(lacking + extra)}. " if lacking or extra else ""
+            )
             raise UserError(
                 f"{self.source.path} has {len(self.names)} channel(s), and the saved model "
                 f"{saved.n_features_in_}. {differing}Leave --model out to fit a new one."

@@ -13,16 +13,37 @@ ROUND = re.compile(r"-[1-9]\d*|[67]?99+(\.9+)?|255|32767|65535")
 FEWEST_VALUES = 10  # different ones, that show how far a channel's readings reach
 FEWEST_REPEATS = 2
 MOST_NAMED = 5
+FEWEST_EVENTS = 3  # one or two in a channel at rest may well be spikes
 
 
-def likely_markers(damaged: np.ndarray, dtype: np.dtype, is_series: bool) -> list[str]:
-    """The extreme values that look like a logger's mark for a gap, as the user would type them."""
+def likely_markers(damaged: np.ndarray, dtype: np.dtype, channels: list[str] | None) -> list[str]:
+    """The extreme values that look like a logger's mark for a gap, as the user would type them.
+
+    One that is a usual reading elsewhere in a series, as 99 is of a direction, comes as CHANNEL=99.
+    """
     observed = damaged[~np.isnan(damaged)]
     ends = [_typed(end, dtype) for end in (observed.min(), observed.max())] if observed.size else []
     found = list(filter(NINES.fullmatch, ends))
-    if is_series:
-        found += [_typed(end, dtype) for channel in damaged.T for end in _markers_in(channel)]
+    if channels is None:
+        return list(dict.fromkeys(found))
+    lowest, highest = np.fmin.reduce(damaged), np.fmax.reduce(damaged)
+    for name, readings in zip(channels, damaged.T, strict=True):
+        for marker in _markers_in(readings):
+            is_usual_somewhere = ((lowest < marker) & (marker < highest)).any()
+            found.append(f"{name}={_typed(marker, dtype)}" if is_usual_somewhere else _typed(marker, dtype))
     return list(dict.fromkeys(found))
+
+
+def lost_events(damaged: np.ndarray, replaced: np.ndarray) -> list[int]:
+    """The channels of a series that rest at one value, as rain does, and lost several other readings."""
+    lost = []
+    for channel in np.flatnonzero(replaced.sum(axis=0) >= FEWEST_EVENTS).tolist():
+        readings = damaged[:, channel]
+        rest = np.nanmedian(readings)
+        events = ~np.isnan(readings) & (readings != rest)
+        if np.sum(readings == rest) > events.sum() and replaced[events, channel].sum() >= FEWEST_EVENTS:
+            lost.append(channel)
+    return lost
 
 
 def wild_entries(damaged: np.ndarray, axis: int | None) -> np.ndarray:
@@ -48,7 +69,8 @@ def named(source: Source, chosen: np.ndarray) -> str:
         f"{entry.pop('value'):g} at ({', '.join(f'{name} {place}' for name, place in entry.items())})"
         for entry in listing[:MOST_NAMED].to_dict("records")
     ]
-    return ", ".join(entries) + f" and {len(listing) - MOST_NAMED:,} more" * (len(listing) > MOST_NAMED)
+    more = f" and {len(listing) - MOST_NAMED:,} more" if len(listing) > MOST_NAMED else ""
+    return ", ".join(entries) + more
 
 
 def _markers_in(channel: np.ndarray) -> list[float]:

@@ -59,7 +59,7 @@ class Trial:
         lines += [f"  {name}: {self.summary(chosen)}" for name, chosen in channels.items()]
         for baseline in BASELINES:
             if lost := [name for name, each in rmse.items() if each[baseline] < each[MODEL]]:
-                where = f" in {len(lost)} of {len(rmse)} channel(s): {listed(lost, 6)}" * bool(channels)
+                where = f" in {len(lost)} of {len(rmse)} channel(s): {listed(lost, 6)}" if channels else ""
                 lines.append(f"The model did worse than {baseline}{where}.")
         return lines
 
@@ -86,7 +86,7 @@ def try_on(held: np.ndarray, filler: Filler, damaged: np.ndarray, done: Callable
     """Score a fit that never saw the `held` entries, and the baselines. Each of those has its best form."""
     given, truth = np.where(held, np.nan, damaged), damaged[held]
     is_angle = np.broadcast_to(filler.angles, held.shape)[held]
-    filling = filler.fill(given, held, True, done)
+    filling = filler.fill(given, held, trial=True, done=done)
     filling.clip(*filler.limits)
 
     def errors_of(fills: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from PIL import Image
 from kronbench.formats import Options, read_mask, read_source
 from kronbench.restore.gaps import find_gaps
 from kronbench.restore.request import Request
+from kronbench.restore.suspects import lost_events
 
 
 def test_a_mask_is_one_matrix_a_stack_or_laid_out_as_the_data(save_arrays, tmp_path, smooth, gaps):
@@ -49,3 +50,24 @@ def test_absent_times_count_in_the_length_of_a_gap(tmp_path, longest, filled):
     pd.Series(readings, times, name="a").drop(times[7]).to_csv(tmp_path / "log.csv")
     source = read_source(tmp_path / "log.csv", Options(series=True))
     assert find_gaps(source, Request(max_gap=longest)).wanted.sum() == filled
+
+
+def test_a_marker_that_is_a_reading_elsewhere_is_advised_and_applied_for_its_channel_only(tmp_path):
+    steps = np.arange(30)
+    speed = np.where(steps % 10, steps / 4, 99)
+    pd.DataFrame({"time": steps, "angle": 11 * steps, "wind speed": speed}).to_csv(
+        tmp_path / "log.csv", index=False
+    )
+    source = read_source(tmp_path / "log.csv", Options(series=True))
+    assert "pass --missing-value 'wind speed=99'." in find_gaps(source, Request()).notes[0]
+    gaps = find_gaps(source, Request(channel_markers=[("wind speed", 99)]))
+    assert np.argwhere(gaps.wanted).tolist() == [[0, 1], [10, 1], [20, 1]]
+    assert not gaps.notes
+
+
+def test_showers_that_were_replaced_are_told_from_a_lone_spike():
+    table = np.c_[np.arange(40), np.zeros((40, 2))]
+    replaced = np.zeros(table.shape, bool)
+    replaced[[3, 9, 20], :2] = replaced[5, 2] = True
+    table[replaced] = 7
+    assert lost_events(table, replaced) == [1]

@@ -1,5 +1,6 @@
 """`kronbench restore`, as a user runs it."""
 
+import ast
 import os
 import re
 from contextlib import suppress
@@ -13,10 +14,11 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 from typer.testing import CliRunner
 
+import kroncov
 from kronbench import load_model, read_matrices, save_model
 from kronbench.cli import app
 from kronbench.errors import UserError
-from kronbench.restore import results
+from kronbench.restore import job, results
 from kronbench.restore.matrices import new_model
 from kroncov import BFCM
 
@@ -269,3 +271,9 @@ def test_a_folder_is_replaced_whole_and_its_other_files_are_not_lost(smooth):
         "out/1.png",
         "out/2.png",
     ]
+
+
+def test_the_advice_that_is_reworded_for_the_command_line_is_still_the_models():
+    trees = (ast.parse(path.read_text()) for path in Path(kroncov.__file__).parent.rglob("*.py"))
+    said = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    assert [advice for advice in job.ADVICE if not any(advice in str(text) for text in said)] == []

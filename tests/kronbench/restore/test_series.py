@@ -204,6 +204,8 @@ def test_detect_lists_each_reading_that_it_replaces_and_a_saved_model_does_the_s
 
     restore("log.csv again.csv --detect --model model.h5")
     assert Path("again.csv.changes.csv").read_text() == Path("out.csv.changes.csv").read_text()
+    restore("log.csv trusting.csv --detect --model model.h5 --trust damp --missing-value air=-9")
+    assert set(pd.read_csv("trusting.csv.changes.csv", sep=";")["column"]) - {"air"} == {"pressure"}
     restore("log.csv gaps.csv --model model.h5")
     pd.testing.assert_frame_equal(
         table("gaps.csv", sep=";", decimal=",").mask(bad.isna()), bad, check_freq=False
