@@ -105,9 +105,8 @@ def _series_sheet(data: xr.Dataset, table: np.ndarray) -> Figure:
         draw_readings(axes, times, table[:, channel], names[channel])
         gaps = times[np.isnan(table[:, channel])]
         axes.plot(gaps, np.zeros(len(gaps)), "|", color=GAP_COLOUR, transform=axes.get_xaxis_transform())
-    figure.suptitle(
-        f"{len(shown)} of {count} channels" + "; gaps are marked in orange" * bool(np.isnan(table).any())
-    )
+    key = "; gaps are marked in orange" if np.isnan(table).any() else ""
+    figure.suptitle(f"{len(shown)} of {count} channels{key}")
     return figure
 
 
@@ -128,7 +127,8 @@ def _matrix_sheet(data: xr.Dataset, damaged: np.ndarray) -> Figure:
     for axes in grid.flat[len(shown) :]:
         axes.set_axis_off()
     figure.colorbar(image, ax=grid, shrink=0.6)
-    figure.suptitle(f"{len(shown)} of {count} samples" + "; gaps are orange" * bool(np.isnan(matrices).any()))
+    key = "; gaps are orange" if np.isnan(matrices).any() else ""
+    figure.suptitle(f"{len(shown)} of {count} samples{key}")
     return figure
 
 

@@ -48,11 +48,12 @@ class Axes:
         """What a user who reads it as matrices should know."""
         if sample_axis not in self.dated or sample_axis is None:
             return []
-        dim = self.dims[sample_axis]
+        if self.sizes[dim := self.dims[sample_axis]] == 1:
+            return []
         return [
             f"The samples run along {dim}, but count as independent, however their times are spaced. "
             f"With --time-axis {dim} a fill uses its neighbours in time."
-        ] * (self.sizes[dim] > 1)
+        ]
 
     def series_along(self, axes: list[int], file: File, said: str, name: str = "0", unit: str = "") -> Source:
         """`name` is for a channel that is the only one."""
@@ -60,7 +61,9 @@ class Axes:
         timeline = self._timeline(along)
         layout = SeriesLayout.along(axes, tuple(self.sizes.values()), timeline)
         others = [dim for dim in self.dims if dim not in along]
-        labels = [[f"{dim}=" * (len(others) > 1) + label for label in self._labels(dim)] for dim in others]
+        labels = [
+            [f"{dim}={label}" if len(others) > 1 else label for label in self._labels(dim)] for dim in others
+        ]
         channels = distinct([" ".join(parts) or name for parts in product(*labels)])
         read_as = f"{said}, a series of {sides(layout.grid)} channel(s) along {' and '.join(along)}"
         data = series_of(layout.arrange(file.values), timeline.times, channels, read_as)

@@ -12,6 +12,7 @@ MAX_FILES = 1_000_000  # in one folder or archive
 MAX_BYTES = 2**33  # of one array, or of all the files in an archive
 MAX_FILE_BYTES = 2**31  # of one image file
 MAX_TEXT_BYTES = 2**30  # of a text table, after decompression
+FLOAT_BYTES = 8
 
 
 def check_limit(amount: int, limit: int, unit: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kronbench.errors import UserError
-from kronbench.formats.guards import check_size, listed, sides
+from kronbench.formats.guards import FLOAT_BYTES, check_size, listed, sides
 from kronbench.formats.options import Options
 from kronbench.formats.timeline import Timeline
 
@@ -46,7 +46,7 @@ class SeriesLayout:
         """Time runs along `axes` of an array, the slowest first."""
         moved = np.moveaxis(np.arange(math.prod(stored)).reshape(stored), axes, range(len(axes)))
         grid = moved.shape[len(axes) :] or (1,)
-        check_size((len(timeline.times), *grid), 8)
+        check_size((len(timeline.times), *grid), FLOAT_BYTES)
         indices = np.full((len(timeline.times), math.prod(grid)), -1)
         indices[timeline.slots] = moved.reshape(len(timeline.slots), -1)
         return cls(indices, grid, timeline)

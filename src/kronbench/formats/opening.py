@@ -57,7 +57,7 @@ def read_mask(path: Path, source: Source) -> np.ndarray:
     if kind in SHEETS:
         mask = _tabled_mask(path, source)
     elif kind in ARRAY_FORMATS and mask.shape == source.file.values.shape:
-        mask = np.where(source.places >= 0, mask.ravel()[source.places], 0)
+        mask = source.as_arranged(mask)
 
     full = (shape[0], *source.grid)
     pixels = full[:3] if "channel" in source.array.dims[1:] and len(full) > 3 else full
@@ -86,5 +86,5 @@ def _tabled_mask(path: Path, source: Source) -> np.ndarray:
                 return timed.fillna(0).to_numpy()
     bare = np.nan_to_num(read_source(path, Options(series=True, time_axis=("0",))).file.values)
     if bare.shape == source.file.values.shape:
-        return np.where(source.places >= 0, bare.ravel()[source.places], 0)
+        return source.as_arranged(bare)
     return bare

@@ -58,6 +58,10 @@ class Source:
         stored.flat[self.places[present]] = arranged[present]
         return stored
 
+    def as_arranged(self, stored: np.ndarray) -> np.ndarray:
+        """The reverse of `as_stored`, with zero at the times that the file skips."""
+        return np.where(self.places >= 0, stored.ravel()[self.places], 0)
+
     def check_writable(self, out: Path) -> None:
         with blame(self.path, writing=True):
             self.file.check_writable(out)

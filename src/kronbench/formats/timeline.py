@@ -17,6 +17,10 @@ COMMON = 0.25  # the share of the intervals that makes their most usual length t
 MOSTLY = 0.8  # and the share above which the others are taken as exceptions, not as jitter
 MANY_REPEATS = 0.25  # of the times; with more, they are not the steps of one series
 LONG_JUMP = 10_000  # steps; nothing is carried over a longer absence, and rows of gaps cost memory
+MOST_LONG_JUMPS = 100  # in the whole of a series' grid
+JUMP = 1.5  # steps; an interval this long rounds to more than one
+NEARLY = 0.999  # of a unit, which is still spelled as 1 of it
+MONTH_SLACK = 1.5 * DAY  # between a month of 30 or 31 days and the mean one
 UNITS = {"day": DAY, "hour": DAY / 24, "minute": DAY / 1440, "second": DAY / 86400}
 
 
@@ -81,7 +85,7 @@ def lay_out(times: np.ndarray) -> Timeline:
     week = max(round(7 * DAY / step), 1) if times.dtype.kind == "M" else 1
     kept = np.where(jumps > longest, longest - (longest - jumps) % (week if week < longest else 1), jumps)
     places = np.r_[0, kept.cumsum()].astype(np.int64)
-    if places[-1] > 100 * longest:
+    if places[-1] > MOST_LONG_JUMPS * longest:
         raise UserError(
             f"its times are too uneven for one series: {len(times):,} of them spread over {places[-1]:,} "
             f"steps of {duration(step, times)}. Restore each stretch on its own."
@@ -105,16 +109,16 @@ def duration(length: float, times: np.ndarray) -> str:
     if times.dtype.kind != "M":
         return f"{length:.6g}"
     if months := _in_months(length):
-        return f"{months} month" + "s" * (months > 1)
-    name = next((name for name, unit in UNITS.items() if length >= 0.999 * unit), "second")
+        return "1 month" if months == 1 else f"{months} months"
+    name = next((name for name, unit in UNITS.items() if length >= NEARLY * unit), "second")
     count = f"{length / UNITS[name]:.3g}"
-    return f"{count} {name}" + "s" * (count != "1")
+    return f"1 {name}" if count == "1" else f"{count} {name}s"
 
 
 def _in_months(length: float) -> int:
     """The whole number of months that this is, or else 0. Four weeks are no month."""
     months = round(length / MONTH)
-    return months if abs(length - months * MONTH) < 1.5 * DAY else 0
+    return months if abs(length - months * MONTH) < MONTH_SLACK else 0
 
 
 def _remarks(rising: np.ndarray, steps: np.ndarray, step: str) -> list[str]:
@@ -132,10 +136,10 @@ def _remarks(rising: np.ndarray, steps: np.ndarray, step: str) -> list[str]:
             f"The times are unevenly spaced in {uneven.sum():,} place(s), the first after {first(uneven)}. "
             f"Each interval is rounded to a whole number of steps of {step}, and to at least one."
         )
-    if steps.max(initial=0) >= 1.5:
+    if steps.max(initial=0) >= JUMP:
         start, end = spelled(rising[steps.argmax() :][:2])
         notes.append(
-            f"The times jump in {np.sum(steps >= 1.5):,} place(s), furthest from {start} to {end}. "
+            f"The times jump in {np.sum(steps >= JUMP):,} place(s), furthest from {start} to {end}. "
             "The absent times count as gaps."
         )
     return notes

@@ -54,6 +54,12 @@ def find_gaps(source: Source, request: Request) -> Gaps:
     return Gaps(damaged, gaps & ~left, notes)
 
 
+def run_lengths(gaps: np.ndarray) -> np.ndarray:
+    """(time, channel): the number of steps in the gap that each entry lies in, or else 0."""
+    runs = label_gaps(gaps.T)[0].T  # each channel as a sample, so that only neighbours in time touch
+    return np.where(gaps, np.bincount(runs.ravel())[runs], 0)
+
+
 def _left(gaps: np.ndarray, request: Request, notes: list[str]) -> np.ndarray:
     """Of some gaps a stack of matrices tells little: a cell that is never observed, or a whole sample."""
     within = tuple(range(1, gaps.ndim))
@@ -88,9 +94,8 @@ def _left_in_series(source: Source, gaps: np.ndarray, request: Request, notes: l
         notes.append(f"{count:,} cell(s) hold text. No fill relies on them, and they stay as they are.")
         left |= source.file.remarks.ravel()[source.places]
     if request.max_gap:
-        runs = label_gaps(gaps.T)[0].T  # each channel as a sample, so that only neighbours in time touch
         longest = source.timeline.in_steps(request.max_gap, "--max-gap")
-        long = gaps & (np.bincount(runs.ravel())[runs] > longest + STEP_ROUNDING)
+        long = run_lengths(gaps) > longest + STEP_ROUNDING
         notes.append(
             f"{np.sum(long & ~left):,} entries lie in gaps longer than --max-gap, and stay as they are."
         )

@@ -7,8 +7,8 @@ import xarray as xr
 
 from kronbench.data.overview import GAP_COLOUR, draw_readings, save_png, stacked_axes
 from kronbench.restore.filling import LEVEL, Filling
+from kronbench.restore.gaps import run_lengths
 from kronbench.restore.picture import TITLE
-from kroncov.holdout import label_gaps
 
 MOST_GAPS = 6
 LEAST_CONTEXT = 24  # steps on either side of a gap; a longer gap gets its own length
@@ -18,8 +18,7 @@ def save_longest_gaps(
     data: xr.Dataset, damaged: np.ndarray, changed: np.ndarray, filling: Filling, path: Path
 ) -> None:
     """One panel a channel, for those whose longest gap is longest."""
-    runs = label_gaps(changed.T)[0].T
-    lengths = np.where(changed, np.bincount(runs.ravel())[runs], 0)
+    lengths = run_lengths(changed)
     longest, starts = lengths.max(axis=0), lengths.argmax(axis=0)
     shown = np.argsort(-longest, kind="stable")[: np.clip(np.count_nonzero(longest), 1, MOST_GAPS)]
     figure, panels = stacked_axes(len(shown))

@@ -96,6 +96,7 @@ READ_ONLY = {
     "intervals of the clock": saved("%F,%H:%M-%H:59", "date,time,air,damp\n"),
     "overlapping downloads": saved(rows=slice(20)) + saved(rows=slice(10, None)),
     "a logger's events": CLEAN.replace("\n2021-03-02 05", "\n2021-03-02 04:17,,\n2021-03-02 05"),
+    "notes beside it": CLEAN.replace("\n", ",,\n").replace(",81,,", ",81,mean,285"),
     "flags and places": saved("%F %H:%M,3,48.1", "time,QC_air,Latitude,air,damp\n"),
     "remarks": saved("%FT%H:%M", gap="NaN").replace(",", " ").replace("841", "841 Provisional"),
 }
@@ -223,6 +224,7 @@ def test_a_change_of_clock_loses_no_row(path):
         ("time,a\n1,4\n2,<0.5\n3,5\n", {"keep_text": True}, [[4], [np.nan], [5]]),
         ("a,depth\n5,2\n6,1\n", {"time": "depth"}, [[6], [5]]),
         ("clock,a\n23:58,1\n23:59,2\n00:00,3\n", {}, [[1], [2], [3]]),
+        ("clock,a\n" + "00:00,1\n08:00,2\n16:00,3\n" * 2, {}, [[1], [2], [3]] * 2),
         ("1,2\n,\n3,4\n", {"time_axis": 0}, [[1, 2], [np.nan] * 2, [3, 4]]),
         ("land,1990,1991,1992,1994\nA,5,,2,1\n", {"time_axis": 1}, [[5], [np.nan], [2], [np.nan], [1]]),
         (

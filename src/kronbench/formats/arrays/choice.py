@@ -40,7 +40,7 @@ def read_array(path: Path, kind: str, options: Options) -> Source:
         matrices = layout.arrange(stored)
         label_key = _choose_labels(lengths, len(matrices))
         labels = variables[label_key].load().ravel() if label_key else None
-    read_as = f"{said}, {layout}" + f", labels from {label_key}" * bool(label_key)
+    read_as = f"{said}, {layout}" + (f", labels from {label_key}" if label_key else "")
     data = stack_of(matrices, labels, read_as, _coordinates(file, layout))
     return Source(file, layout, data, labelled.remarks(layout.sample_axis))
 

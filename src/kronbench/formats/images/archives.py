@@ -19,9 +19,8 @@ from kronbench.formats import guards
 TAR_MODES = {".tar": "w", ".gz": "w:gz", ".tgz": "w:gz", ".bz2": "w:bz2", ".xz": "w:xz"}
 ARCHIVE_SUFFIXES: dict[str, tuple[str, ...]] = {"folder": (), "zip": (".zip",), "tar": tuple(TAR_MODES)}
 
-Replacements = dict[
-    PurePosixPath, tuple[PurePosixPath, bytes]
-]  # from a file's name to its new name and content
+# From a file's name to its new name and content.
+Replacements = dict[PurePosixPath, tuple[PurePosixPath, bytes]]
 
 
 @dataclass(frozen=True)
@@ -71,9 +70,8 @@ def repack(path: Path, kind: str, out: Path, new: Replacements) -> None:
                 )
                 fresh = copy.copy(entry)
                 fresh.name, fresh.size, fresh.pax_headers = str(name), len(content), {}
-                fresh.type = (
-                    tarfile.REGTYPE if file else entry.type
-                )  # a hard link may now differ from its twin
+                # A hard link becomes a file, since it may now differ from its twin.
+                fresh.type = tarfile.REGTYPE if file else entry.type
                 new_tar.addfile(fresh, io.BytesIO(content))
     elif kind == "folder":
         for member in _folder_members(path, litter=True):

@@ -56,12 +56,16 @@ class Picture:
         except (OSError, TypeError, ValueError, KeyError, NotImplementedError):  # it cannot hold this type
             is_faithful = False
         if not is_faithful:
-            advice = "Restore it to a name that ends in .tif" + " or .png" * (self.format == "JPEG")
+            suffixes = ".tif or .png" if self.format == "JPEG" else ".tif"
+            advice = f"Restore it to a name that ends in {suffixes}"
             advice = "Save it as an uncompressed TIFF first" if format == "TIFF" else advice
             raise UserError(f"{format} cannot keep the observed pixels of {self.name} bit for bit. {advice}.")
         lost = [name for name in self.frames[0].info if name not in again[0].info]
-        lost += ["opacity"] * (self.frames[0].has_opacity and not again[0].has_opacity)
-        return new, losses + [f"as {format} it loses its {listed(lost)}"] * bool(lost)
+        if self.frames[0].has_opacity and not again[0].has_opacity:
+            lost.append("opacity")
+        if lost:
+            return new, [*losses, f"as {format} it loses its {listed(lost)}"]
+        return new, losses
 
 
 def _same(frame: Frame, again: Frame, changed: np.ndarray) -> bool:

@@ -36,18 +36,21 @@ def read_images(path: Path, kind: str, options: Options) -> Source:
         raise UserError(f"its images are {sides(shape)}. Leave `shape` out: nothing is resized.")
     read_as = f"{len(pictures)} {listed(sorted({picture.format for picture in pictures}))} file(s)"
     read_as += f", passing over {listed(natsorted(map(str, others)), 5)}" if others else ""
-    read_as += ", leaving opacity alone" * any(picture.frames[0].has_opacity for picture in pictures)
+    if any(picture.frames[0].has_opacity for picture in pictures):
+        read_as += ", leaving opacity alone"
     labelled = Axes(pages | dict(zip(file.dims[1:], shape, strict=True)))
     if options.series and (axes := labelled.of_time(options)):
         return labelled.series_along(axes, file, read_as)
     if inner and options.shape == (*inner, *shape):
         layout = Layout(0, options.shape)
         return Source(file, layout, stack_of(layout.arrange(file.values), None, read_as))
-    notes = [
-        f"Its pages run over {listed(f'{dim} ({side})' for dim, side in pages.items())}, and each "
-        f"counts as a sample. With --shape {sides((*inner, *shape))} those of one "
-        f"{next(iter(pages))} are one sample."
-    ] * bool(inner)
+    notes = []
+    if inner:
+        notes.append(
+            f"Its pages run over {listed(f'{dim} ({side})' for dim, side in pages.items())}, and each "
+            f"counts as a sample. With --shape {sides((*inner, *shape))} those of one "
+            f"{next(iter(pages))} are one sample."
+        )
     names = [picture.name for picture in pictures for _ in picture.frames]
     data = stack_of(file.values, _labels(names, options.labels), read_as, dims=file.dims)
     frames = (frame for picture in pictures for frame in picture.frames)
@@ -124,7 +127,7 @@ def _form(frame: Frame) -> str:
     rows, cols, depth = frame.upright().shape
     bands = 1 if frame.is_colour else depth - frame.has_opacity
     dtype = "uint8" if frame.pixels.dtype == bool else frame.pixels.dtype
-    return f"{rows}x{cols} {dtype}" + f" in {bands} bands" * (bands > 1)
+    return f"{rows}x{cols} {dtype}" + (f" in {bands} bands" if bands > 1 else "")
 
 
 def _labels(names: list[PurePosixPath], pattern: str | int | None) -> list[str] | None:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,8 +25,8 @@ GROUPED = re.compile(
     r"\d{3}((?P=mark)\d{3})*([.,]\d+)?"
 )
 GROUPED_BESIDE = {
-    decimal: re.compile(rf"[-+\u2212]?[1-9]\d{{0,2}}(?P<mark>[{mark}])\d{{3}}((?P=mark)\d{{3}})*")
-    for decimal, mark in (".,", ",.")
+    decimal: re.compile(rf"[-+\u2212]?[1-9]\d{{0,2}}(?P<mark>[{thousands}])\d{{3}}((?P=mark)\d{{3}})*")
+    for decimal, thousands in {".": ",", ",": "."}.items()
 }
 DATE = r"\d+\.\d\d?\.\d+$"  # 31.12.2020, which is no number with separators of thousands
 NUMBER = re.compile(
@@ -65,20 +66,18 @@ def decimal_mark(cells: Collection[str], delimiter: str) -> str:
 
 
 def number_in(cell: str, decimal: str, line: int, column: int, advice: str = "") -> float:
-    try:
-        plain = cell if decimal == "." else cell.replace(".", "!").replace(",", ".")
-        return float(plain.replace("\u2212", "-"))
-    except ValueError:
-        if GAP.fullmatch(cell):
-            return math.nan
+    with suppress(ValueError):
+        if decimal == "." or "." not in cell:
+            return float(cell.replace(decimal, ".").replace("\u2212", "-"))
+    if GAP.fullmatch(cell):
+        return math.nan
     remedy = (
-        "Write NaN or nothing for a gap, or name the word as a --missing-value; delete titles and notes"
+        "Write NaN or nothing for a gap, or name the word as a --missing-value; "
+        f"delete titles and notes.{advice}"
         if is_word(cell)
-        else "If it has a separator of thousands, set `decimal` to point or comma; else use one kind of mark"
+        else "If it has a separator of thousands, set `decimal` to point or comma; else use one kind of mark."
     )
-    raise UserError(
-        f"line {line}, column {column + 1}: {cell!r} is not a plain number. {remedy}.{advice * is_word(cell)}"
-    )
+    raise UserError(f"line {line}, column {column + 1}: {cell!r} is not a plain number. {remedy}")
 
 
 @dataclass(frozen=True)

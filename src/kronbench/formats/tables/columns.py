@@ -42,7 +42,9 @@ def assign_columns(
         said = f"its rows have {len(columns)} values" + (f", not the {size} of `shape`" if size else "")
         text = [repr(cells[0]) for c, cells in enumerate(preview) if c != label and _is_text(cells)]
         said += f", beside text such as {listed(text, 3)}" if text else ""
-        labelled = f"; or {shapes_of(len(columns) - 1)} beside a label" * (label is None and len(columns) > 1)
+        labelled = (
+            f"; or {shapes_of(len(columns) - 1)} beside a label" if label is None and len(columns) > 1 else ""
+        )
         raise UserError(
             f"{said}. Set `shape` (such as {shapes_of(len(columns))}{labelled}) and set `order` to {ORDERS}. "
             f"If the table is one matrix, set `shape` to {sides([count, len(columns)])}."

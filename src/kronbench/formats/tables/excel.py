@@ -91,7 +91,7 @@ def _cells(sheet: Any) -> list[list[str]]:
     sheet.reset_dimensions()  # some programs declare the wrong size
     rows = [[_as_text(value) for value in row] for row in sheet.iter_rows(values_only=True)]
     width = max((column + 1 for row in rows for column, cell in enumerate(row) if cell), default=1)
-    guards.check_size((len(rows), width), 8)
+    guards.check_size((len(rows), width), guards.FLOAT_BYTES)
     return [(row + [""] * width)[:width] for row in rows]
 
 

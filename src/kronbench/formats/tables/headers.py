@@ -68,9 +68,8 @@ def _are_codes(cells: list[str], below: list[list[str]]) -> bool:
     if len(below) < ENOUGH_ROWS or not under or any(map(has_leading_zero, wholes)):
         return False
     shortest, has_fractions = min(map(len, codes.values())), 2 * sum(map(str.isdecimal, under)) < len(under)
-    return all(map(has_leading_zero, codes.values())) or shortest > max(map(len, wholes)) + (
-        not has_fractions
-    )
+    margin = 0 if has_fractions else 1  # among whole numbers, one digit more is no sign of a code
+    return all(map(has_leading_zero, codes.values())) or shortest > max(map(len, wholes)) + margin
 
 
 def _rise(cells: list[str]) -> bool:

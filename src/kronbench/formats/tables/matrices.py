@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from kronbench.errors import UserError
-from kronbench.formats.guards import check_size
+from kronbench.formats.guards import FLOAT_BYTES, check_size
 from kronbench.formats.layout import Layout
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source, dims_of, stack_of
@@ -80,7 +80,7 @@ def _measure(body: Body) -> tuple[int, list[tuple[str, ...]]]:
                 f"line {line} has {len(cells)} cells, but {model} has {width}. The file may be truncated; "
                 "if not, write NaN for each gap, and delete titles and notes."
             )
-    check_size((count, width), 8)
+    check_size((count, width), FLOAT_BYTES)
     return count, list(zip(*(cells for _, cells in first), strict=True))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError
-from kronbench.formats.guards import check_size
+from kronbench.formats.guards import FLOAT_BYTES, check_size
 from kronbench.formats.tables.cells import is_number
 from kronbench.formats.tables.readings import CALENDAR, Readings
 from kronbench.formats.tables.sheet import NewRow
@@ -33,7 +33,7 @@ class Rows:
             raise UserError(
                 "its times jump by too many steps to add a row for each. Restore each stretch on its own."
             )
-        check_size((len(timeline.times), self.stations.max() + 1), 8)
+        check_size((len(timeline.times), self.stations.max() + 1), FLOAT_BYTES)
         slots, stations, old = _with_absent_rows(self.slots, self.stations)
         nearest = pd.Series(np.where(old >= 0, old, np.nan)).groupby(stations)
         return Rows(slots, stations, nearest.ffill().fillna(nearest.bfill()).to_numpy(int), old < 0)

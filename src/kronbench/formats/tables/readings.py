@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError
-from kronbench.formats.guards import check_size, listed
+from kronbench.formats.guards import FLOAT_BYTES, check_size, listed
 from kronbench.formats.source import distinct
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import NO_READING, is_number, is_word, number_in
@@ -59,6 +59,9 @@ class Readings:
         texts: list[int] = []
         for column in sorted(set(range(width)) - set(roles.values())):
             counts = Counter(columns[column])
+            is_unnamed = body.header is not None and not body.header[column]
+            if is_unnamed and 2 * counts[""] > len(rows):  # notes beside the table, such as a mean
+                continue
             if any(counts) or (body.header and body.header[column]):  # empty but named, it is a dead channel
                 (texts if _is_text(counts) else numeric).append(column)
         for column in texts:
@@ -101,6 +104,8 @@ class Readings:
 
     def without_copies(self) -> Self:
         """Less the rows that repeat an earlier one, as where two downloads overlap."""
+        if self.roles.keys().isdisjoint({"stamp", "year", "number"}):  # a clock alone repeats each day
+            return self
         compared = (cells for column, cells in enumerate(self.columns) if not self.counts_rows(column))
         first: dict[tuple[str, ...], int] = {}
         rows = zip(self.lines.tolist(), zip(*compared, strict=True), strict=True)
@@ -157,7 +162,11 @@ class Readings:
         ]
         with_column = len(channels) > 1 or not keys
         return distinct(
-            [" ".join(place + [self.body.name(c)] * with_column) for place in places for c in channels]
+            [
+                " ".join([*place, self.body.name(c)] if with_column else place)
+                for place in places
+                for c in channels
+            ]
         )
 
 
@@ -206,7 +215,7 @@ def _untimed_rows(body: Body, width: int) -> list[Row]:
 
 def _equally_long(body: Body, rows: list[Row], width: int) -> list[Row]:
     """Spreadsheets and loggers leave out empty cells at the end of a line."""
-    check_size((len(rows), width), 8)
+    check_size((len(rows), width), FLOAT_BYTES)
     for line, cells in rows:
         is_doubtful = body.sheet.delimiter == " " or body.sheet.is_cut_short(line)
         # Between spaces, a remark such as "Provisional" may follow the last number.

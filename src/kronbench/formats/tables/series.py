@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError
-from kronbench.formats.guards import check_size, listed
+from kronbench.formats.guards import FLOAT_BYTES, check_size, listed
 from kronbench.formats.layout import SeriesLayout
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source, series_of
@@ -77,7 +77,7 @@ def _source(table: Readings, keys: list[int], timeline: Timeline, rows: Rows, ti
     body, stations = table.body, codes_of(table.columns, keys)
     channels = table.channels(keys, stations)
     shape = (len(timeline.times), stations.max() + 1, len(channels))
-    check_size(shape, 8)
+    check_size(shape, FLOAT_BYTES)
     values = np.column_stack(list(channels.values()))[rows.like]
     values[rows.is_new] = np.nan
     lines = np.maximum.accumulate(np.where(rows.is_new, body.start, table.lines[rows.like]))
@@ -107,10 +107,14 @@ def _source(table: Readings, keys: list[int], timeline: Timeline, rows: Rows, ti
     layout = SeriesLayout(places.reshape(len(places), -1), (len(names),), timeline)
     said = f"{body.sheet.place}{len(table.lines):,} rows from line {table.lines[0]}"
     said += f", a series of {len(names)} channel(s)"
-    said += f" by {listed(map(body.name, keys))}" * bool(keys)
-    said += f", timed by {listed(map(body.name, table.roles.values()))}" * bool(times)
-    said += f", leaving {listed(map(body.name, others), 6)} alone" * bool(others)
+    if keys:
+        said += f" by {listed(map(body.name, keys))}"
+    if times:
+        said += f", timed by {listed(map(body.name, table.roles.values()))}"
+    if others:
+        said += f", leaving {listed(map(body.name, others), 6)} alone"
     data = series_of(layout.arrange(values), timeline.times, names, said)
     if body.units:
-        data.coords["unit"] = "channel", [(body.units + [""] * c)[c] for c in channels] * shape[1]
+        units = dict(enumerate(body.units))
+        data.coords["unit"] = "channel", [units.get(column, "") for column in channels] * shape[1]
     return Source(file, layout, data, table.notes + timeline.notes)

@@ -20,7 +20,7 @@ from kronbench.formats.tables.sheet import Cells, Edits, Row, Sheet
 from kronbench.store.text import guard
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz")
-PREVIEW = 200  # lines that decide the delimiter
+TELLING_LINES = 200  # that decide the delimiter
 BOM = "\ufeff"
 
 
@@ -55,7 +55,7 @@ class Text(Sheet):
             )
         lines = _lines(content)
         written = (line for line in lines if line.strip() and not line.startswith("# "))
-        some = [re.sub(r'"[^"]*"', "", line) for line in islice(written, PREVIEW)]
+        some = [re.sub(r'"[^"]*"', "", line) for line in islice(written, TELLING_LINES)]
         marks = (mark for mark in "\t;|," if 2 * sum(mark in line for line in some) > len(some) - 1)
         return cls(path, lines, next(marks, " "))
 
