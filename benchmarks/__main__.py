@@ -11,7 +11,7 @@ from benchmarks.table import Unavailable
 
 # Name -> the module that has a function of that name, and what it measures.
 BENCHMARKS = {
-    "imputation": ("speed", "BFCM against tensorly's masked Tucker, on the 12 cases"),
+    "imputation": ("speed", "BFCM and AdaptiveKronecker against tensorly's masked Tucker, on the 12 cases"),
     "lasso": ("speed", "graphical_lasso against R's glassoFast (needs Rscript on PATH)"),
     "bilinear": ("speed", "TwoDPPCA against tensorly's Tucker"),
     "masks": ("scaling", "50% missing, 90% missing and a rectangle a sample, against 10% scattered"),
@@ -21,6 +21,10 @@ BENCHMARKS = {
     "cores": ("parallel", "a part of the papers study on one core and on two"),
     "quickstart": ("parallel", "the quickstart on two cores, beside the checkout that --against names"),
     "accuracy": ("accuracy", "error and coverage of BFCM and AdaptiveKronecker, on the 12 cases"),
+    "blocks": ("accuracy", "the same, with a block that all samples share in other places"),
+    "detection": ("tools", "Robust beside a median filter, and its time"),
+    "separability": ("tools", "the level and the power of separability_test"),
+    "classifier": ("tools", "KroneckerClassifier beside shrinkage LDA, on scikit-learn's digits"),
     "ablation": ("accuracy", "AdaptiveKronecker with each of its parts left out"),
     "series": ("series", "error and coverage of KroneckerSeries, on eleven sensor tables"),
     "series_speed": ("series", "KroneckerSeries against IterativeImputer, on AQI-36"),

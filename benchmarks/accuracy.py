@@ -3,7 +3,7 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from statistics import NormalDist, geometric_mean
+from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,8 @@ REFERENCES = {
     "wind block": (0.4690, 0.1154),
 }
 
+PLACES = 8  # of the shared block, in each data set
+
 
 class Score(NamedTuple):
     error: float
@@ -42,8 +44,8 @@ def score(model: Any, truth: np.ndarray, observed: np.ndarray) -> Score:
     start = time.process_time()
     errors = (model.fit(observed).impute(observed) - truth)[hidden]
     seconds = time.process_time() - start
-    deviations = model.impute(observed, return_std=True)[1][hidden]
-    covered = np.abs(errors) <= NormalDist().inv_cdf(0.95) * deviations
+    low, high = model.impute_interval(observed)
+    covered = ((low <= truth) & (truth <= high))[hidden]
     return Score(float(np.mean(errors**2)), float(covered.mean()), seconds)
 
 
@@ -95,6 +97,27 @@ def accuracy(options: Namespace) -> Iterator[Target]:
     yield Target("Adaptive's lowest coverage", coverage.min(), at_least=0.86)
     yield Target("Adaptive's highest coverage", coverage.max(), at_most=0.94)
     yield Target("Adaptive's time over BFCM's, largest", slowdown.max(), at_most=15)
+
+
+def blocks(options: Namespace) -> Iterator[Target]:
+    """AdaptiveKronecker beside BFCM, with a block that all samples share at several random places."""
+    table = Table(
+        {"data": ""} | dict.fromkeys(["/ BFCM", "at worst"], ".3f") | {"covers": ".1%", "at least": ".1%"}
+    )
+    rng, ratios, coverage = np.random.default_rng(options.seed), [], []
+    for name in problems.selected(list(problems.SAMPLES), options):
+        truth, _ = problems.imputation_case(name, "block", options)
+        for _ in range(places := 2 if options.small else PLACES):
+            observed = truth + problems.occlude(np.zeros_like(truth[:1]), int(rng.integers(2**31)))
+            bfcm, adaptive = (
+                score(model(), truth, observed) for model in (kroncov.BFCM, kroncov.AdaptiveKronecker)
+            )
+            ratios.append(adaptive.error / bfcm.error)
+            coverage.append(adaptive.coverage)
+        own_ratios, own_coverage = ratios[-places:], coverage[-places:]
+        table.row(name, geometric_mean(own_ratios), max(own_ratios), np.mean(own_coverage), min(own_coverage))
+    yield Target("Adaptive over BFCM, largest", max(ratios), at_most=1.02)
+    yield Target("Adaptive's lowest coverage", min(coverage), at_least=0.86)
 
 
 def ablation(options: Namespace) -> Iterator[Target]:

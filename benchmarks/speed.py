@@ -20,20 +20,26 @@ def bfcm_impute(observed: np.ndarray) -> np.ndarray:
     return kroncov.BFCM().fit(observed).impute(observed)
 
 
+def adaptive_impute(observed: np.ndarray) -> np.ndarray:
+    return kroncov.AdaptiveKronecker().fit(observed).impute(observed)
+
+
 def imputation(options: Namespace) -> Iterator[Target]:
     cases = {name: observed for name, _, observed in problems.imputation_cases(options)}
     table = Table(
-        {"case": "", "BFCM s": ".3f", "Tucker s": ".3f", "ratio": ".2f"}
+        {"case": "", "Tucker s": ".3f", "BFCM / Tucker": ".2f", "Adaptive / Tucker": ".2f"}
         | {"BFCM MB": ".1f", "Tucker MB": ".1f", "share of multiply rate": ".0%"}
     )
     ratios = []
     for (name, observed), ideal in zip(cases.items(), ideal_seconds(list(cases.values())), strict=True):
         works = partial(bfcm_impute, observed), partial(peers.tucker_impute, observed)
-        ours, theirs = (seconds(work, options.repeats) for work in works)
-        ratios.append(ours / theirs)
-        table.row(name, ours, theirs, ratios[-1], *(allocated(work) / MB for work in works), ideal / ours)
-    yield Target("Geometric mean of the ratios", geometric_mean(ratios), at_most=1.5)
-    yield Target("Largest ratio", max(ratios), at_most=3)
+        bfcm, tucker = (seconds(work, options.repeats) for work in works)
+        ratios.append((bfcm / tucker, seconds(partial(adaptive_impute, observed), options.repeats) / tucker))
+        table.row(name, tucker, *ratios[-1], *(allocated(work) / MB for work in works), ideal / bfcm)
+    of_bfcm, of_adaptive = np.transpose(ratios)
+    yield Target("BFCM over Tucker, geometric mean", geometric_mean(of_bfcm), at_most=1.5)
+    yield Target("BFCM over Tucker, largest", max(of_bfcm), at_most=3)
+    yield Target("Adaptive over Tucker, geometric mean", geometric_mean(of_adaptive), at_most=2)
 
 
 def violation(S: np.ndarray, Q: np.ndarray, alpha: float) -> float:
