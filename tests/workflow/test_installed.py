@@ -1,5 +1,6 @@
 """An installed package carries all that a study needs."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -25,18 +26,21 @@ def git_url(_):
 
 
 @pytest.mark.wheel
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_it_runs_a_study_and_restores_a_file_in_a_clean_environment(
-    tmp_path, folder, clean, monkeypatch, source
-):
+def test_a_wheel_and_a_git_url_each_run_a_study_and_restore_a_file(tmp_path, folder, clean, monkeypatch):
+    """They take turns in one new environment, so that its libraries are compiled only once."""
     monkeypatch.delenv("PYTHONPATH", raising=False)
     place = tmp_path / "my env é"
     subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, place], check=True)
     install = ["pip", "install", "--quiet", "--python", place, "--constraint", ROOT / "requirements.lock"]
-    subprocess.run([UV, *install, source(tmp_path)], check=True)
+    for source in (wheel, git_url):
+        subprocess.run([UV, *install, source(tmp_path)], check=True)
+        check_command(place / "bin/kronbench", shutil.copytree(folder, tmp_path / source.__name__), clean)
+        subprocess.run([UV, "pip", "uninstall", "--quiet", "--python", place, "kronbench"], check=True)
 
+
+def check_command(program, folder, clean):
     def kronbench(*arguments):
-        subprocess.run([place / "bin/kronbench", *arguments], cwd=folder, check=True)
+        subprocess.run([program, *arguments], cwd=folder, check=True)
 
     kronbench("run", "--cores", "2")
     assert (folder / "results/tiny/report.html").is_file()
