@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -30,9 +31,10 @@ def test_two_cores_give_the_same_scores_and_open_no_port(folder, clean):
         ports = set()
 
         def ended():
-            processes = psutil.Process(controller.pid).children(recursive=True)
-            ours = {controller.pid, *(process.pid for process in processes)}
-            ports.update(each.laddr for each in psutil.net_connections() if each.pid in ours)
+            parent = psutil.Process(controller.pid)
+            for process in [parent, *parent.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    ports.update(each.laddr for each in process.net_connections())
             return controller.poll() is not None
 
         wait_for(ended)
