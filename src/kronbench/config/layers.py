@@ -6,11 +6,11 @@ Every study starts from `config.yaml`, whose lists therefore never grow: a confi
 after an upgrade. What the quickstart adds is in `quickstart.yaml`, which others do not inherit.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kronbench.config import selection
 from kronbench.config.paths import HOME, OWN_CONFIG
@@ -19,7 +19,8 @@ from kronbench.config.text import read_yaml, typed
 from kronbench.data.mask import BUILT_IN
 from kronbench.errors import UserError
 
-SHIPPED = [HOME / "config" / name for name in ("datasets.yaml", "methods.yaml", "config.yaml")]
+CATALOGUES = [HOME / "config" / "datasets.yaml", HOME / "config" / "methods.yaml"]
+SHIPPED = [*CATALOGUES, HOME / "config" / "config.yaml"]
 QUICKSTART = HOME / "config" / "quickstart.yaml"
 
 # The keys that say what an entry is. Giving one starts the entry afresh, and makes it the user's own.
@@ -29,7 +30,12 @@ _DEFINING_KEYS = {
     "masks": ["function", "path"],
     "metrics": ["function"],
 }
-Layer = tuple[Path, dict[str, Any]]
+
+
+class Layer(NamedTuple):
+    path: Path
+    content: dict[str, Any]
+    own: bool = False  # whether the user gave it
 
 
 @dataclass(frozen=True)
@@ -42,50 +48,57 @@ def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None)
     """The config for `--configfile files --config overrides`."""
     if not files and Path(OWN_CONFIG).is_file():
         files = [Path(OWN_CONFIG)]
-    own_layers = [(path, read_yaml(path)) for path in (Path(file).resolve() for file in files)]
-    own_layers.append((Path("--config").absolute(), typed(dict(overrides or {}))))
-    layers = [(path, read_yaml(path)) for path in SHIPPED]
-    layers += [(QUICKSTART, _from_quickstart(layers[-1][1], own_layers)), *own_layers]
+    shipped = [Layer(path, read_yaml(path)) for path in SHIPPED]
+    own_files = [Layer(path, read_yaml(path), own=True) for path in (Path(file).resolve() for file in files)]
+    command_line = Layer(Path("--config").absolute(), typed(dict(overrides or {})), own=True)
+    quickstart = Layer(QUICKSTART, _from_quickstart(shipped, own_files, command_line))
 
     values: dict[str, Any] = defaults() | {"masks": {}, "metrics": {}}
-    folders, own = {}, []
-    for index, (path, layer) in enumerate(layers):
-        layer = {key: value for key, value in layer.items() if value is not None}
-        _spell_out(layer, path.parent, values)
-        for section, keys in _DEFINING_KEYS.items():
-            for name, entry in layer.get(section, {}).items():
-                if not entry.keys() & keys:
-                    continue
-                folders[section, name] = path.parent
-                # A user's copy of a set that cannot be downloaded keeps that set's size and credit.
-                if "if_absent" in values.get(section, {}).get(name, {}):
-                    for spent in ("if_absent", "sha256"):
-                        values[section][name].pop(spent, None)
-                    continue
-                values.get(section, {}).pop(name, None)
-                if path not in SHIPPED[:2] or (section == "methods" and "origin" not in entry):
-                    own.append((section, name))
-        if index >= len(layers) - len(own_layers):
-            _yield_to(layer, values)
-        values = _merged(values, layer)
+    folders, own_entries = {}, []
+    for path, content, own in [*shipped, quickstart, *own_files, command_line]:
+        content = {key: value for key, value in content.items() if value is not None}
+        _spell_out(content, path.parent, values)
+        for section, name, entry in _definitions(content):
+            folders[section, name] = path.parent
+            earlier = values.get(section, {}).get(name, {})
+            if "if_absent" in earlier:  # a user's copy of such a data set keeps that set's size and credit
+                del earlier["if_absent"]
+                earlier.pop("sha256", None)
+                continue
+            values.get(section, {}).pop(name, None)
+            # Every method that ships has an origin, so one without was added to the catalogue by the user.
+            if path not in CATALOGUES or (section == "methods" and "origin" not in entry):
+                own_entries.append((section, name))
+        if own:
+            _yield_to(content, values)
+        values = _merged(values, content)
 
     if isinstance(values["study"], int | float):
         values["study"] = str(values["study"])
     validate(values)
-    selection.join(values, own, [layer for _, layer in own_layers])
+    selection.join(values, own_entries, [layer.content for layer in [*own_files, command_line]])
     selection.check(values)
     return Config(values, folders)
 
 
-def _from_quickstart(base: Mapping[str, Any], own_layers: Sequence[Layer]) -> dict[str, Any]:
+def _definitions(content: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """The section, name and entry of all that a layer defines, rather than adjusts."""
+    for section, keys in _DEFINING_KEYS.items():
+        for name, entry in content.get(section, {}).items():
+            if entry.keys() & keys:
+                yield section, name, entry
+
+
+def _from_quickstart(shipped: Sequence[Layer], files: Sequence[Layer], command_line: Layer) -> dict[str, Any]:
     """All of it, if the user selects nothing. Else only the further experiments that they run."""
-    quickstart, overrides = read_yaml(QUICKSTART), own_layers[-1][1]
-    if len(own_layers) == 1 and not overrides.keys() & {"run", "experiments", *_DEFINING_KEYS}:
+    quickstart = read_yaml(QUICKSTART)
+    if not files and not command_line.content.keys() & {"run", "experiments", *_DEFINING_KEYS}:
         return quickstart
-    run: Any = next((layer["run"] for _, layer in reversed(own_layers) if layer.get("run")), [])
-    further = quickstart["experiments"].keys() - base["experiments"].keys()
-    asked = [name for name in further if isinstance(run, list) and name in run]
-    return {"experiments": {name: quickstart["experiments"][name] for name in asked}}
+    runs = [layer.content["run"] for layer in [*files, command_line] if layer.content.get("run")]
+    run = runs[-1] if runs and isinstance(runs[-1], list) else []
+    inherited = {name for layer in shipped for name in layer.content.get("experiments", {})}
+    further = {name: each for name, each in quickstart["experiments"].items() if name not in inherited}
+    return {"experiments": {name: each for name, each in further.items() if name in run}}
 
 
 def _yield_to(layer: Mapping[str, Any], values: dict[str, Any]) -> None:

@@ -49,17 +49,20 @@ def join(
         for name, experiment in experiments.items():
             if section == "masks" and name != "imputation":
                 continue
-            given = [(layer.get("experiments") or {}).get(name) or {} for layer in own_layers]
-            stand_ins = joining and section == "datasets" and not any(section in each for each in given)
-            for lists in (each for each in (experiment, experiment.get("for_series", {})) if key in each):
-                kept = [each for each in lists[key] if not stand_ins or (section, each) in own]
-                lists[key] = list(dict.fromkeys(kept + joining))
+            make_way = joining and section == "datasets" and not _lists_datasets(own_layers, name)
+            for settings in (each for each in (experiment, experiment.get("for_series", {})) if key in each):
+                kept = [each for each in settings[key] if not make_way or (section, each) in own]
+                settings[key] = list(dict.fromkeys(kept + joining))
+
+
+def _lists_datasets(layers: Sequence[dict[str, Any]], experiment: str) -> bool:
+    return any("datasets" in ((layer.get("experiments") or {}).get(experiment) or {}) for layer in layers)
 
 
 def check(values: Mapping[str, Any]) -> None:
     for section, taken in _TAKEN.items():
-        for name in values[section].keys() & taken:
-            raise UserError(f"{section}.{name}: kronbench uses that name itself. Choose another.")
+        if clashes := values[section].keys() & taken:
+            raise UserError(f"{section}.{min(clashes)}: kronbench uses that name itself. Choose another.")
     for name, entry in values["masks"].items():
         if not entry.keys() & {"function", "path"}:
             raise UserError(f"masks.{name} needs a `function` or a `path`.")

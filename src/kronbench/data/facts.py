@@ -74,7 +74,7 @@ def _duplicates(matrices: np.ndarray) -> str:
     for sample, matrix in enumerate(matrices):
         alike[hashlib.sha256(matrix.tobytes()).digest()].append(sample)
     groups = [
-        "=".join(map(str, group[:4])) + "=..." * (len(group) > 4) for group in alike.values() if group[1:]
+        "=".join(map(str, group[:4])) + ("=..." if group[4:] else "") for group in alike.values() if group[1:]
     ]
     return (
         f"{len(matrices) - len(alike)} of {len(matrices)} samples: {listed(groups, 9)}" if groups else "none"

@@ -95,9 +95,8 @@ class Mask:
     def _call(
         self, data: xr.DataArray, share: float, rng: np.random.Generator, period: int | None
     ) -> np.ndarray:
-        if self.entry["function"] in PATTERNS.keys() - {
-            "random"
-        }:  # a picture's hole goes through all its bands
+        # A picture's hole goes through all its bands.
+        if self.entry["function"] in PATTERNS and self.entry["function"] != "random":
             kept = (0, *picture_axes(data.dims))
             plane = self.function(tuple(data.shape[axis] for axis in kept), share=share, rng=rng)
             sides = [side if axis in kept else 1 for axis, side in enumerate(data.shape)]

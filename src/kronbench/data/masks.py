@@ -5,6 +5,10 @@ from numpy.random import Generator
 
 Shape = tuple[int, ...]
 
+# The BFCM paper's rectangle is 20 x 12 of 50 x 40, which we take for a share of 0.1.
+PAPERS_SIDES, PAPERS_SHARE = (20 / 50, 12 / 40), 0.1
+BLOCK_TOP, BLOCK_LEFT = 0.3, 0.12  # as shares of the sides: at that size, it stays left of the middle
+
 
 def scattered(shape: Shape, share: float, rng: Generator) -> np.ndarray:
     """Other entries in each sample, as on a lossy channel."""
@@ -22,7 +26,7 @@ def block(shape: Shape, share: float, rng: Generator) -> np.ndarray:
     """One rectangle in every sample, off centre so that its mirror image is seen."""
     _, rows, cols = shape
     height, width = _rectangle(rows, cols, share)
-    top, left = min(round(0.3 * rows), rows - height), min(round(0.12 * cols), cols - width)
+    top, left = min(round(BLOCK_TOP * rows), rows - height), min(round(BLOCK_LEFT * cols), cols - width)
     mask = np.zeros(shape, dtype=bool)
     mask[:, top : top + height, left : left + width] = True
     return mask
@@ -71,6 +75,6 @@ def _count(share: float, total: int) -> int:
 
 
 def _rectangle(rows: int, cols: int, share: float) -> tuple[int, int]:
-    """At a share of 0.1, the BFCM paper's 20 x 12 of 50 x 40; its area grows with the share."""
-    stretch = np.sqrt(share / 0.1)
-    return _count(0.4 * stretch, rows), _count(0.3 * stretch, cols)
+    """The paper's rectangle, with an area that grows with the share."""
+    height, width = np.sqrt(share / PAPERS_SHARE) * np.array(PAPERS_SIDES)
+    return _count(height, rows), _count(width, cols)

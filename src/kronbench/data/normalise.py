@@ -33,9 +33,9 @@ def _builtin(name: str) -> xr.Dataset:
 def _read(path: str, series: bool, **options: Any) -> xr.Dataset:
     if not series:
         return readers.read_matrices(path, **options)
-    for key in sorted(options.keys() & _OF_A_STACK):
+    if misplaced := options.keys() & _OF_A_STACK:
         raise UserError(
-            f"`{key}` is for a stack of samples, and `time`, `time_axis` or `period` for a series."
+            f"`{min(misplaced)}` is for a stack of samples, and `time`, `time_axis` or `period` for a series."
         )
     return readers.read_series(path, **options).rename(series="matrices")
 

@@ -34,6 +34,11 @@ def overlap(tested: float) -> float:
     return tested / (1 - tested)
 
 
+def overlap_of_draws(drawn: int, pool: int) -> float:
+    """The same for draws that each damage `drawn` samples. Past half the pool, damage tells them apart."""
+    return overlap(min(drawn / pool, 0.5))
+
+
 def count_straddling(matrices: np.ndarray, train: np.ndarray, test: np.ndarray) -> int:
     """How many test matrices are identical to a training matrix."""
     seen = {matrices[sample].tobytes() for sample in train}

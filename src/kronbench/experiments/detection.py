@@ -8,7 +8,7 @@ import xarray as xr
 from sklearn.metrics import average_precision_score
 
 from kronbench.data.damage import DAMAGE
-from kronbench.data.splits import overlap
+from kronbench.data.splits import overlap_of_draws
 from kronbench.experiments import hiding
 from kronbench.experiments.base import (
     Cell,
@@ -38,25 +38,20 @@ class Detection(Experiment):
         return "it does not look for bad entries: it has no `outlier_scores`"
 
     def cells(self, data: xr.Dataset) -> list[Cell]:
-        kinds = [
-            kind for kind in self.settings["conditions"] if kind != ("hot" if is_series(data) else "stuck")
-        ]
+        impossible = "hot" if is_series(data) else "stuck"
+        kinds = [kind for kind in self.settings["conditions"] if kind != impossible]
         return [Cell(kind, split) for kind in kinds for split in range(self.settings["splits"])]
 
     def headline(self, cell: Cell) -> str:
         return "average_precision"
 
     def prepare(self, data: xr.Dataset, cell: Cell) -> tuple[xr.Dataset, xr.Dataset]:
-        rng, clean, dims = (
-            self.rng(cell.condition, cell.split),
-            data["matrices"].values,
-            data["matrices"].dims,
-        )
+        rng = self.rng(cell.condition, cell.split)
+        clean, dims = data["matrices"].values, data["matrices"].dims
         if not is_series(data):
             clean = clean[np.sort(rng.permutation(hiding.usable(data))[: self.settings["samples"]])]
         damaged, bad = DAMAGE[cell.condition](clean, self.settings["share"], rng)
-        # Draws share their samples. Past half of them, it is the damage that tells draws apart.
-        shared = overlap(min(len(clean) / len(data["matrices"]), 0.5))
+        shared = overlap_of_draws(len(clean), len(data["matrices"]))
         given = {"matrices": (dims, damaged), "period": hiding.period_of(data) or 0, "any_bad": bad.any()}
         return xr.Dataset(given), xr.Dataset(
             {"clean": (dims, clean), "damaged": (dims, damaged), "overlap": shared}

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from kronbench.data.mask import Mask
 from kronbench.data.normalise import own_units
 from kronbench.data.scaling import centre_and_scale
-from kronbench.data.splits import overlap
+from kronbench.data.splits import overlap_of_draws
 from kronbench.experiments.base import is_series
 
 
@@ -73,8 +73,8 @@ def divide(data: xr.Dataset, draw: Draw) -> tuple[xr.Dataset, xr.Dataset]:
     centre, scale = (0.0, 1.0) if is_series(data) else (draw.centre, draw.scale)
     gaps, dims = np.isnan(draw.damaged), data["matrices"].dims
     n_train, n_test = int((~gaps).sum()), int(np.isfinite(draw.truth[gaps]).sum())
-    # Draws share hidden entries, and those of a stack share samples too. Past half, masks tell them apart.
-    shared = 0.0 if is_series(data) else overlap(min(len(gaps) / draw.pool, 0.5))
+    # Draws share hidden entries, and those of a stack share samples too.
+    shared = 0.0 if is_series(data) else overlap_of_draws(len(gaps), draw.pool)
     low, high = data.attrs.get("range", (0, 1))
     both = {"n_test": n_test, "period": period_of(data) or 0}
     hidden = {

@@ -36,7 +36,7 @@ class Imputation(Experiment):
     def unsuited_data(self, data: xr.Dataset) -> str | None:
         observed = np.isfinite(data["matrices"].values)
         if observed.reshape(1 if is_series(data) else len(observed), -1).sum(axis=1).max() < FEWEST_OBSERVED:
-            return "no matrix has four observed entries, so there is too little to hide and to learn from"
+            return f"no matrix has {FEWEST_OBSERVED} observed entries: too few to hide some and learn"
         return None
 
     def unsuited_method(self, method: Method) -> str | None:

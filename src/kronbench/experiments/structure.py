@@ -1,6 +1,6 @@
 """What the factors learn from a few images of a class: Figures 2 and 3 of the BFCM paper, with numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ HEADLINES = {
     "recovery": "row_error",
 }
 FEWEST = 7  # five to learn from and two to hold out
+FOLDS = 3  # on which a grid is searched; the fewest training images still fill them
 
 
 class Structure(Experiment):
@@ -77,8 +78,7 @@ class Structure(Experiment):
             return given, given.rename(train="examples").assign_coords(line_labels(data))
         # The held-out images are scored on the training scale, and their density then put in common units.
         test = matrices[np.sort(order[-self._held_out(order) :])]
-        unit = standardiser(matrices[order])
-        log_jacobian = np.log(np.ptp(scale(np.arange(2))) / np.ptp(unit(np.arange(2))))
+        log_jacobian = np.log(_slope(scale) / _slope(standardiser(matrices[order])))
         given = xr.Dataset({"train": (MATRICES, scale(train)), "test": (("query", *AXES), scale(test))})
         sizes = {"n_train": len(train), "n_test": len(test), "overlap": overlap(len(test) / len(order))}
         return given, xr.Dataset(sizes | {"log_jacobian": log_jacobian})
@@ -101,7 +101,7 @@ class Structure(Experiment):
                 adapters.log_likelihood(
                     adapters.fit(method.build(setting | fixed, shape, seed), train[kept]), train[held]
                 )
-                for kept, held in folds(np.zeros(len(train)), 3)
+                for kept, held in folds(np.zeros(len(train)), FOLDS)
             )
 
         setting, tune_seconds = tune(method, inner_loss)
@@ -157,6 +157,11 @@ class Structure(Experiment):
 
     def _held_out(self, samples: np.ndarray) -> int:
         return min(self.settings["held_out"], len(samples) // 3)
+
+
+def _slope(line: Callable[[np.ndarray], np.ndarray]) -> float:
+    at_zero, at_one = line(np.arange(2))
+    return at_one - at_zero
 
 
 def _factors(model: Any, kind: str) -> dict[str, tuple[tuple[str, str], np.ndarray]]:

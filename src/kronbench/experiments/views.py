@@ -37,7 +37,7 @@ def exhibit_of(hidden: xr.Dataset, result: xr.Dataset) -> xr.Dataset:
     """The cell's view, with a method's fill and error bars in its gaps."""
     place, damaged = hidden["shown_place"].values, hidden["shown_damaged"].values
     series = "shown_title" in hidden
-    view = hidden[["shown_truth", "shown_damaged", *["shown_title"] * series]]
+    view = hidden[[name for name in ("shown_truth", "shown_damaged", "shown_title") if name in hidden]]
     view = view.rename({name: str(name).removeprefix("shown_") for name in view.data_vars})
     fills = {"restored": result["fill"].values}
     if series:

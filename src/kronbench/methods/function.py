@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kronbench.errors import UserError
-from kronbench.methods.loading import load_function, suggest
+from kronbench.methods.loading import load_function, require_parameters
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,7 @@ class Function:
 
     def check(self, leading: Collection[str], offered: Collection[str]) -> None:
         """Raise a `UserError` unless it can be called with the `leading` arguments and the `offered` ones."""
-        if not any(each.kind is each.VAR_KEYWORD for each in self.parameters.values()):
-            for name in sorted(self.params.keys() - self.parameters.keys()):
-                raise UserError(f"its function has no parameter '{name}'. {suggest(name, self.parameters)}")
+        require_parameters("its function", self.params, self.parameters)
         try:
             wanted = dict.fromkeys(filter(self.takes, offered))
             inspect.signature(self.function).bind(*leading, **wanted, **self.params)

@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +20,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), known, n=1):
         return f"Did you mean '{known[close[0]]}'?"
     return f"Choose from: {', '.join(known.values())}." if 0 < len(known) <= 20 else "Check its spelling."
+
+
+def require_parameters(owner: str, given: Iterable[str], known: Mapping[str, inspect.Parameter]) -> None:
+    """Raise a `UserError`, with a suggestion, unless a signature with the `known` parameters takes these."""
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in known.values())
+    if not takes_any and (unknown := sorted(set(given) - known.keys())):
+        raise UserError(f"{owner} has no parameter '{unknown[0]}'. {suggest(unknown[0], known)}")
 
 
 def source_file(path: str, base_dir: Path) -> Path | None:

@@ -20,9 +20,8 @@ def shrink(matrix: np.ndarray, threshold: float, spared: int = 0) -> np.ndarray:
     squares, vectors = np.linalg.eigh(matrix @ matrix.T)
     values, vectors = np.sqrt(squares[::-1].clip(min=np.finfo(float).tiny)), vectors[:, ::-1]
     kept = np.maximum(1 - threshold / values, 0)
-    kept[:spared] = (
-        values[:spared] > threshold
-    )  # as in LRTC-TNN's published runs; its paper spares them always
+    # Only those above the threshold are spared, as in LRTC-TNN's published runs. Its paper spares them all.
+    kept[:spared] = values[:spared] > threshold
     vectors = vectors[:, kept > 0]
     return (vectors * kept[kept > 0]) @ (vectors.T @ matrix)
 

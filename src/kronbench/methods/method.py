@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kronbench.errors import UserError
-from kronbench.methods.loading import load_class, source_file, suggest
+from kronbench.methods.loading import load_class, require_parameters, source_file
 
 Setting = dict[str, Any]
 
@@ -136,9 +136,7 @@ class Method:
         """What a wrapper does not take of the data's `layout` goes on to the estimators inside it."""
         cls = load_class(path, self.base_dir)
         known = inspect.signature(cls).parameters
-        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
-            for key in sorted(params.keys() - known.keys()):
-                raise UserError(f"{cls.__name__} has no parameter '{key}'. {suggest(key, known)}")
+        require_parameters(cls.__name__, params, known)
         own = {key: value for key, value in layout.items() if key in known}
         rest = {key: value for key, value in layout.items() if key not in known}
         return cls(**own | {key: self._argument(value, rest) for key, value in params.items()})

@@ -8,7 +8,7 @@ import pypots.imputation
 import torch
 
 from kronbench.errors import UserError
-from kronbench.methods.loading import suggest
+from kronbench.methods.loading import require_parameters, suggest
 from kronbench.methods.low_rank import channel_scales
 
 WINDOWS_OVER_A_STEP = 4  # so that each step is also seen near the middle of a window
@@ -24,8 +24,7 @@ class PyPOTS:
         if model not in pypots.imputation.__all__:
             raise UserError(f"PyPOTS has no imputer '{model}'. {suggest(model, pypots.imputation.__all__)}")
         known = inspect.signature(getattr(pypots.imputation, model)).parameters
-        for key in sorted(options.keys() - known.keys()):
-            raise UserError(f"PyPOTS's {model} has no parameter '{key}'. {suggest(key, known)}")
+        require_parameters(f"PyPOTS's {model}", options, known)
         self.model = model
         self.window = window
         self.random_state = random_state

@@ -64,7 +64,11 @@ def findings(study: Study, claim: Claim) -> list[Finding]:
         found.append(_finding(study, claim, next((key for key in keys if key in present), keys[0]), name))
     if all(each.verdict == Verdict.DATA_ABSENT for each in found):
         others = [dataset for dataset in present if not papers_data(claim.experiment, dataset)]
-        found += [_finding(study, claim, dataset, study.data_label(dataset)) for dataset in others]
+        stand_ins = (_finding(study, claim, dataset, study.data_label(dataset)) for dataset in others)
+        # Data on which none of the claim's methods ran, such as a series, says nothing about it.
+        found += [
+            f for f in stand_ins if any(c.sample.values or c.rival_sample.values for c in f.comparisons)
+        ]
     return found
 
 

@@ -43,9 +43,12 @@ class Ranking:
         return compare(study, pairs, self.metric, self.splits)[0]
 
 
-def rankings(study: Study, experiment: str, dataset: str) -> list[Ranking]:
-    """Of every case that two methods have scores in. Each point of a curve is a case of its own."""
-    metric, found = study.lead_metric(experiment, dataset), []
+def rankings(study: Study, experiment: str, dataset: str, metric: str = "") -> list[Ranking]:
+    """Of every case that two methods have scores in. Each point of a curve is a case of its own.
+
+    Without a `metric`, they are by the experiment's first.
+    """
+    metric, found = metric or study.lead_metric(experiment, dataset), []
     for condition in study.conditions(experiment, dataset):
         case = Case(experiment, dataset, condition)
         cases = {study.condition_label(condition): case}
@@ -105,10 +108,13 @@ def significance(contests: Sequence[Comparison]) -> str:
     wins, defeats = sum(each.wins for each in tested), sum(each.loses for each in tested)
     if len(contests) == 1:
         return "significantly ahead" if wins else "significantly behind" if defeats else "not significant"
-    cases = counted(len(tested), "case" if len(tested) == len(contests) else "tested case")
+    noun = "case" if len(tested) == len(contests) else "tested case"
+    cases = counted(len(tested), noun)
     if not wins and not defeats:
-        return f"not significant in any of {cases}"
-    return f"significantly ahead in {wins or 'none'} of {cases}" + f", behind in {defeats}" * bool(defeats)
+        where = {1: f"the one {noun}", 2: f"either {noun}"}.get(len(tested), f"any of {cases}")
+        return f"not significant in {where}"
+    ahead = f"significantly ahead in {wins or 'none'} of {cases}"
+    return f"{ahead}, behind in {defeats}" if defeats else ahead
 
 
 @dataclass(frozen=True)

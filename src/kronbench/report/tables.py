@@ -63,7 +63,8 @@ def score_table(
         caption += " Mean ± standard deviation over the splits."
     if any(entry.style == "best" for row in rows.values() for entry in row):
         partly = any(each.lost and each.values for row in samples.values() for each in row)
-        caption += f" Bold is the best of a column{', among the methods that lost no split' * partly}."
+        among = ", among the methods that lost no split" if partly else ""
+        caption += f" Bold is the best of a column{among}."
     quoted_rows, quoted_records = _quoted(study, columns)
     data = pd.DataFrame(records + quoted_records)
     return [Table(name, caption, header_of(columns), [*rows.values(), *quoted_rows], data)]

@@ -15,6 +15,7 @@ from kronbench.store.outcomes import Outcome, read_fit
 from kronbench.store.results import Exhibit, Row, skipped_row, write_evaluation
 
 _WORST_FIRST = ["failed", "timeout", "skipped", "ok"]
+LONGEST_REASON = 500  # letters in scores.csv; the job's log has all of it
 
 
 def _by_cell(outcomes: dict[str, Outcome]) -> Iterator[tuple[Cell, dict[str, Outcome]]]:
@@ -41,7 +42,9 @@ def _score(
             if drawn := {score.metric: score.resampled for score in scores if score.resampled is not None}:
                 resampled = xr.DataArray(list(drawn.values()), {"metric": list(drawn)}, ("metric", "draw"))
                 exhibit = (xr.Dataset() if exhibit is None else exhibit).assign(resampled=resampled)
-            return worst._replace(arrays=exhibit), scores and [*scores, Score("threads", worst.threads)]
+            if scores:
+                scores = [*scores, Score("threads", worst.threads)]
+            return worst._replace(arrays=exhibit), scores
         except Exception as error:
             traceback.print_exc()
             worst = Outcome("failed", f"it could not be scored: {error}")
@@ -64,7 +67,7 @@ def run(job: Job) -> None:
                 at: dict[str, Any] = where | {"condition": cell.condition, "split": cell.split}
                 state: dict[str, Any] = {
                     "status": outcome.status,
-                    "reason": " ".join(outcome.reason.split())[:500],
+                    "reason": " ".join(outcome.reason.split())[:LONGEST_REASON],
                 }
                 for score in scores:
                     params = {**cell.params, **score.params}

@@ -31,9 +31,9 @@ def _describe(data: xr.Dataset, path: str | None) -> dict[str, Any]:
 def run(job: Job) -> None:
     for receipt, source in job.spec["downloads"].items():
         download = Download(**source)
-        for name in download.lacking():
+        if lacking := download.lacking():
             raise UserError(
-                f"{DATA / (download.path + name)} has changed or gone since it was downloaded. "
+                f"{DATA / (download.path + min(lacking))} has changed or gone since it was downloaded. "
                 f"Delete {receipt} and run again, to fetch it anew."
             )
     try:

@@ -63,7 +63,9 @@ def test_the_quickstart_has_more_unless_the_command_line_selects(tmp_path, monke
 
 def test_a_further_experiment_runs_once_it_is_asked_for(study):
     found = fits(study("run: [detection]\ndatasets: {mine: x.npy}"))
-    assert found == {("detection", "mine", each) for each in ("median_filter", "hampel", "robust_pca", "robust")}
+    assert found == {
+        ("detection", "mine", each) for each in ("median_filter", "hampel", "robust_pca", "robust")
+    }
 
 
 def test_a_series_has_its_own_lists_until_the_config_gives_some(study):

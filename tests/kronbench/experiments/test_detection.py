@@ -54,13 +54,15 @@ def test_each_rival_finds_spikes_far_above_chance(name, data, experiment, method
     ("name", "data", "condition"),
     [
         ("robust", {"builtin": "lfw_faces"}, "spikes"),
+        ("robust", {"builtin": "lfw_faces"}, "hot"),
         ("robust_series", {"builtin": "simulated_sensors", "period": 24}, "stuck"),
     ],
 )
 def test_robust_finds_and_repairs_with_no_help(name, data, condition, experiment, method, run):
     ours = method(name)
     assert not ours.grid and not ours.takes("contamination")
-    outcome = run(experiment("detection", samples=10), normalise(**data), ours, Cell(condition, 0))
+    small = normalise(**data).isel(time=slice(240), channel=slice(5), missing_dims="ignore")
+    outcome = run(experiment("detection", share=0.02), small, ours, Cell(condition, 0))
     assert outcome["average_precision"] > 0.7 and outcome["repair_mse"] < 0.7
     assert outcome["false_alarms"] < 0.005
 

@@ -179,7 +179,7 @@ def test_skips_carry_their_reason(experiment, dataset, method, run):
     study = experiment("imputation")
     assert "does not fill gaps" in study.unsuited_method(method("sklearn.decomposition.PCA"))
     assert "pip install no_such_peer" in study.unsuited_method(method("knn", requires="no_such_peer"))
-    assert "too little" in study.unsuited_data(dataset().isel(row=[0], col=[0, 1]))
+    assert "too few" in study.unsuited_data(dataset().isel(row=[0], col=[0, 1]))
     with pytest.raises(Unsuited, match="35 entries"):
         run(study, dataset(), method("iterative", max_entries=30))
 

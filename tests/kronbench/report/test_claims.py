@@ -44,6 +44,11 @@ def test_other_data_stands_in_but_gives_no_verdict(draft):
     ]
 
 
+def test_data_on_which_its_methods_never_ran_does_not_stand_in(draft):
+    draft.around(("single_image", "other", "single"), "mine", "accuracy", 0.5)
+    assert {each.dataset for each in against_raw(draft, 0.1, 0.01, "digits") if each.stand_in} == {"digits"}
+
+
 def test_data_on_which_the_paper_claims_no_gain_does_not_stand_in(draft):
     assert [each.outcome for each in against_raw(draft, 0, 0.01, dataset="orl_small")] == ["data absent"] * 2
 

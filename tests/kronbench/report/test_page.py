@@ -89,7 +89,7 @@ def test_our_model_is_marked_and_its_losses_are_listed(draft):
     heading, summary, losses, *_ = standings.section(draft.study()).blocks
     assert heading.text == "adaptivekronecker (ours)"
     assert "best score in 1 of 2 cases, and loses 1." in summary.text
-    assert re.search(r"from (9\d|10\d)% higher to (49|50|51)% lower mean squared error", summary.text)
+    assert re.search(r"between (9\d|10\d)% higher and (49|50|51)% lower mean squared error", summary.text)
     assert "Significantly ahead in 1 of 2 cases, behind in 1" in summary.text
     assert losses.data[["condition", "rival"]].values.tolist() == [["block", "ppca"]]
 

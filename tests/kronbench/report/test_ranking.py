@@ -61,6 +61,18 @@ def test_the_lead_counts_its_losses_and_names_each_strongest_rival(draft):
     assert significance(best.contests) == "significantly ahead in 2 of 3 cases, behind in 1"
 
 
+def test_a_worse_repair_is_a_loss_although_the_bad_entries_were_found_best(draft):
+    where = ("detection", "d", "spikes")
+    for method, precision, left in (("own", 0.9, 0.6), ("hampel", 0.7, 0.3)):
+        draft.around(where, method, "average_precision", precision).around(where, method, "repair_mse", left)
+    study = draft.study()
+    assert lead(study, *where[:2]).method == "own"
+    losses = next(
+        each for each in standings.section(study).blocks if getattr(each, "name", "") == "losses-own"
+    )
+    assert losses.data[["metric", "rival"]].values.tolist() == [["repair_mse", "hampel"]]
+
+
 def test_a_rate_leads_by_points(draft):
     where = ("single_image", "d", "single")
     draft.score(where, "a", "accuracy", [0.7]).score(where, "b", "accuracy", [0.75])

@@ -1,1 +1,1 @@
-"""Drawings. They take arrays and labels, and know nothing of experiments."""
+"""Drawings. They take arrays and labels, and `style` gives each method of a study its look."""

@@ -27,7 +27,10 @@ def stretches(panels: Mapping[str, Mapping[str, xr.Dataset]], looks: Mapping[str
         axes = figure.add_subplot(down, ACROSS, index + 1)
         axes.set_title(brief(title, 62), size=8.5)
         _panel(axes, fills, looks)
-        axes.set(xlabel="steps" * (index >= len(panels) - ACROSS), ylabel="reading" * (index % ACROSS == 0))
+        if index >= len(panels) - ACROSS:
+            axes.set_xlabel("steps")
+        if index % ACROSS == 0:
+            axes.set_ylabel("reading")
         handles |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
     figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=4)
     return figure

@@ -18,6 +18,8 @@ from kronbench.report.wording import counted
 
 Curve = Callable[[Case, str], Mapping[float, Sample]]
 _LOSSES = " A point is left out if any of its splits was lost."
+SHORTEST_SECONDS = 1e-4  # a clock may read 0, which a logarithmic axis cannot show
+FOCUS_POINTS = 15  # how far past the worst method's best rate the plot against dimension reaches
 
 
 def cases(study: Study, experiment: str, *conditions: str) -> dict[str, Case]:
@@ -71,13 +73,17 @@ def curves(
     if any(np.isfinite(each.spread).any() for series in drawn.values() for each in series.values()):
         caption += f" {spread} are one standard deviation over the splits."
     drawing = chart(drawn, looks(study, methods), x, Scale(study.metric(metric).title, **y))
-    return [Figure(name, caption + _LOSSES * lost, drawing)]
+    return [Figure(name, caption + _LOSSES if lost else caption, drawing)]
 
 
 def against_time(study: Study, name: str, what: str, panels: Mapping[str, Case], metric: str) -> list[Figure]:
     def point(case: Case, method: str) -> dict[float, Sample]:
         seconds = [value for _, value, _ in study.rows(case, method, study.clock)]
-        return {max(float(np.median(seconds)), 1e-4): study.sample(case, method, metric)} if seconds else {}
+        return (
+            {max(float(np.median(seconds)), SHORTEST_SECONDS): study.sample(case, method, metric)}
+            if seconds
+            else {}
+        )
 
     clock = "CPU time" if study.clock == "cpu_seconds" else "time"
     corner = "Upper" if study.metric(metric).sign > 0 else "Lower"
@@ -112,7 +118,7 @@ def against_dimension(study: Study, name: str, panels: Mapping[str, Case], metri
         "where they are far from the best, and a method without a rank is a level line."
     )
     x = Scale("features", True)
-    return curves(study, name, caption, panels, curve, x, metric, spread="", focus=15 * sign)
+    return curves(study, name, caption, panels, curve, x, metric, spread="", focus=FOCUS_POINTS * sign)
 
 
 def skipped_data(study: Study, experiment: str) -> list[Block]:

@@ -43,7 +43,7 @@ def section(study: Study) -> Section:
     summary = (
         f"About {study.settings(NAME)['share']:.1%} of the entries are made bad "
         f"({splits(study, NAME, 'draw')}), and no method is told which. A method with settings to choose is "
-        "tuned on further damage of the same kind, and one that takes `contamination` is told the true "
-        "share. Robust gets neither help."
+        "tuned on further damage of the same kind, and one that takes a contamination parameter is told the "
+        "true share. Robust gets neither help."
     )
-    return Section(NAME, TASKS[NAME], summary.replace("`", ""), blocks)
+    return Section(NAME, TASKS[NAME], summary, blocks)

@@ -14,6 +14,8 @@ from kronbench.report.plots.style import brief
 from kronbench.report.study import Study
 
 NAME = "imputation"
+# Tiles flatter than this, or more of them than this side by side, read better down the page than across it.
+FLATTEST, MOST_ACROSS = 0.7, 14
 
 
 def gallery(study: Study, dataset: str) -> list[Figure]:
@@ -34,7 +36,7 @@ def gallery(study: Study, dataset: str) -> list[Figure]:
     titles = ["Truth", "Damaged", *(brief(study.label(method)) for method in methods)]
     mosaic = Mosaic(tiles, [study.condition_label(mask) for mask in repairs], titles)
     mosaic = replace(mosaic, row_labels=line_labels(arrays, "row"), col_labels=line_labels(arrays, "col"))
-    if mosaic.aspect < 0.7 or mosaic.row_labels or mosaic.col_labels or len(titles) > 14:
+    if mosaic.aspect < FLATTEST or mosaic.row_labels or mosaic.col_labels or len(titles) > MOST_ACROSS:
         mosaic = mosaic.transposed()
     mosaic = replace(mosaic, side_titles=_wrapped(mosaic.side_titles), top_titles=_wrapped(mosaic.top_titles))
     caption = (

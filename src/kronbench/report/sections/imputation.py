@@ -75,7 +75,7 @@ def _tables(study: Study, dataset: str) -> list[Block]:
     blocks: list[Block] = []
     for group in [metrics] if len(found) == 1 else [[metric] for metric in metrics]:
         metric, first = study.metric(group[0]), group[0] == lead
-        name = file_name(NAME, dataset, *group * (not first))
+        name = file_name(NAME, dataset) if first else file_name(NAME, dataset, *group)
         if len(found) == 1:
             columns = [
                 Column(study.metric(each).label, found[0], each, study.metric(each).unit) for each in group
@@ -84,7 +84,8 @@ def _tables(study: Study, dataset: str) -> list[Block]:
         else:
             columns = [Column(study.condition_label(case.condition), case, group[0]) for case in found]
             caption = f"{capitalised(metric.title)} on the hidden entries of {label}."
-        caption += " In scaled units, an entry's average variance is 1." * ("mse" in group)
+        if "mse" in group:
+            caption += " In scaled units, an entry's average variance is 1."
         if "mape" in group and study.entry("datasets", dataset).get("standardise"):
             caption += " The readings are standardised, so many are near zero, and MAPE says little."
         tables = score_table(study, name, caption, columns)
@@ -105,7 +106,7 @@ def _trends(study: Study, of_series: bool) -> list[Figure]:
     datasets = [each for each in study.datasets(NAME) if study.is_series(each) == of_series]
     if not datasets:
         return []
-    metric, kind = study.lead_metric(NAME, datasets[0]), ["series"] * of_series
+    metric, kind = study.lead_metric(NAME, datasets[0]), ["series"] if of_series else []
 
     def panels(*conditions: str) -> dict[str, Case]:
         return {

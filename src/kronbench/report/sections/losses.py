@@ -31,7 +31,7 @@ def section(study: Study) -> Section | None:
                 Entry(
                     status,
                     counted(group["cells"].sum(), "cell") if where else "",
-                    "lost" * (status != "skipped"),
+                    "" if status == "skipped" else "lost",
                 ),
                 Entry(f"{experiment}: {study.data_label(dataset)}", where),
                 Entry(", ".join(map(study.label, group["method"]))),

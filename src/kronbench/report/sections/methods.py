@@ -31,16 +31,15 @@ def section(study: Study) -> Section | None:
             section for name, section in entry.get("experiments", {}).items() if method in study.methods(name)
         ]
         tuned = ", ".join(dict.fromkeys(key for section in [entry, *own] for key in section.get("grid", {})))
-        about, cite, origin = (
-            entry.get("about", entry.get("class", "")),
-            entry.get("cite", ""),
-            study.origin(method),
-        )
+        about, origin = entry.get("about", entry.get("class", "")), study.origin(method)
+        cite = entry.get("cite", "kronbench" if origin == "ours" else "")
         rows.append(
             [
-                Entry(study.label(method), f"{method}; {_ORIGINS[origin]}", "ours" * (origin == "ours")),
+                Entry(
+                    study.label(method), f"{method}; {_ORIGINS[origin]}", "ours" if origin == "ours" else ""
+                ),
                 Entry(about, tuned and f"Tuned: {tuned}."),
-                Entry("", cite or "kronbench" * (origin == "ours")),
+                Entry("", cite),
             ]
         )
         records.append(

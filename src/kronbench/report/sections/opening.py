@@ -27,42 +27,53 @@ def table(study: Study, found: list[Lead]) -> list[Table]:
     rows, records = [], []
     for each in found:
         first, cases = each.contests[0], len(each.contests)
-        tone = (
-            "better" if all(c.wins for c in each.contests) else "worse" * any(c.loses for c in each.contests)
-        )
         best_in = (
             f"in {each.ahead} of {cases} cases"
             if cases > 1
             else study.condition_label(first.side.case.condition)
         )
-        test = [format_p(first.p, first.tests)] * (cases == 1) + [_SHARED] * each.incomplete
+        test = [format_p(first.p, first.tests)] if cases == 1 else []
+        if each.incomplete:
+            test.append(_SHARED)
         rows.append(
             [
                 Entry(TASKS[each.experiment], link=scores_anchor(each.experiment, each.dataset)),
                 Entry(study.data_label(each.dataset), describe_data(study, each.dataset)),
                 Entry(study.label(each.method), best_in, "winner"),
                 Entry(margin(each.contests, study.metric(each.metric)), f"than {each.rivals(study)}"),
-                Entry(significance(each.contests), "; ".join(test), tone),
+                Entry(significance(each.contests), "; ".join(test), _tone(each)),
             ]
         )
         records += [{"task": each.experiment} | comparison_record(c, each.metric) for c in each.contests]
     titles = ("Task", "Data", "Best method", "Against the strongest rival", "Is the lead real?")
     caption = "The best method of each task, against the strongest other method in each case."
-    return [Table("findings", caption, list(map(Entry, titles)), rows, pd.DataFrame(records), 5)] * bool(rows)
+    header = [Entry(title) for title in titles]
+    return [Table("findings", caption, header, rows, pd.DataFrame(records), len(header))] if rows else []
+
+
+def _tone(found: Lead) -> str:
+    if all(each.wins for each in found.contests):
+        return "better"
+    return "worse" if any(each.loses for each in found.contests) else ""
 
 
 def finding(study: Study, found: list[Lead]) -> str:
     """The same in a few sentences."""
-    lines = [
-        f"{TASKS[each.experiment]} on {study.data_label(each.dataset)}: {study.label(each.method)} is best"
-        + f" in {each.ahead} of {len(each.contests)} cases" * (len(each.contests) > 1)
-        + f", with {margin(each.contests, study.metric(each.metric))} than {each.rivals(study)}"
-        + f" {_SHARED}" * each.incomplete
-        + f" ({significance(each.contests)})."
-        for each in found
-    ]
+    lines = [_sentence(study, each) for each in found]
     if more := lines[MOST_SENTENCES:]:
         lines[MOST_SENTENCES:] = [f"The report has {counted(len(more), 'more finding')}."]
     return "".join(
         f"{' '.join(line.split())}\n" for line in lines or ["No two methods have scores to compare."]
     )
+
+
+def _sentence(study: Study, found: Lead) -> str:
+    text = (
+        f"{TASKS[found.experiment]} on {study.data_label(found.dataset)}: {study.label(found.method)} is best"
+    )
+    if len(found.contests) > 1:
+        text += f" in {found.ahead} of {len(found.contests)} cases"
+    text += f", with {margin(found.contests, study.metric(found.metric))} than {found.rivals(study)}"
+    if found.incomplete:
+        text += f" {_SHARED}"
+    return f"{text} ({significance(found.contests)})."

@@ -21,7 +21,7 @@ MOST_OPEN_ROWS = 6  # a longer list of losses is folded, under a title that coun
 
 
 def section(study: Study) -> Section | None:
-    ranked = [r for task in TASKS for dataset in study.datasets(task) for r in rankings(study, task, dataset)]
+    ranked = [each for task in TASKS for data in study.datasets(task) for each in _cases(study, task, data)]
     methods = dict.fromkeys(method for task in TASKS for method in study.methods(task))
     blocks: list[Block] = []
     tallies = []
@@ -29,11 +29,8 @@ def section(study: Study) -> Section | None:
         if contests := [(each, each.contest(study, method)) for each in ranked if method in each.methods]:
             lost, anchor = sum(each.gain.mean < 0 for _, each in contests), file_name("record", method)
             tested = significance([each for _, each in contests])
-            tallies.append(
-                Entry(
-                    study.label(method), f"loses {lost or 'none'} of {len(contests)} ({tested})", link=anchor
-                )
-            )
+            tally = f"{_tally(lost, len(contests))} ({tested})"
+            tallies.append(Entry(study.label(method), tally, link=anchor))
             blocks += [Heading(study.label(method), anchor), *_record(study, method, contests, ranked)]
     if leaders := [(each, each.contest(study, each.methods[0])) for each in ranked if not each.case.params]:
         table = _table(
@@ -41,14 +38,26 @@ def section(study: Study) -> Section | None:
         )
         blocks += [
             Heading("All methods"),
-            replace(table, folded_as="The best method in each case" * bool(blocks)),
+            replace(table, folded_as="The best method in each case" if blocks else ""),
         ]
     summary = (
         "Each method of ours, and each that you added, is set against the strongest other method in every "
-        "case, the points of the curves included. Both the ranking and the margin come from the splits that "
-        "all methods finished."
+        "case, the points of the curves and the repair of bad entries included. Both the ranking and the "
+        "margin come from the splits that all methods finished."
     )
     return Section("standings", "Wins and losses", summary, blocks, tallies) if blocks else None
+
+
+def _cases(study: Study, task: str, dataset: str) -> list[Ranking]:
+    """A method may find bad entries best and yet repair them badly, so each is a case of its own."""
+    repairs = rankings(study, task, dataset, "repair_mse") if task == "detection" else []
+    return rankings(study, task, dataset) + repairs
+
+
+def _tally(lost: int, cases: int) -> str:
+    if cases == 1:
+        return f"{'loses' if lost else 'wins'} its one case"
+    return f"loses {lost or 'none'} of {cases}"
 
 
 def _record(study: Study, method: str, contests: Sequence[Contest], ranked: Sequence[Ranking]) -> list[Block]:
@@ -61,18 +70,18 @@ def _record(study: Study, method: str, contests: Sequence[Contest], ranked: Sequ
         own = [c for each, c in contests if (each.case.experiment, each.metric) == (task, metric)]
         text += f" {TASKS[task]}: {margin(own, study.metric(metric))} than its strongest rival"
         time = _time_ratio(study, own)
-        text += f", in {time:,.{int(time < 10)}f} times that rival's time." if time >= 0.1 else "."
+        if time > 0:
+            text += f", in {f'{time:.2g}' if time < 10 else f'{time:,.0f}'} times that rival's time"
+        text += "."
     samples = (study.sample(each.case, method, each.metric) for each in ranked)
     if unscored := sum(bool(sample.lost) and not sample.values for sample in samples):
         text += f" It has no score in {counted(unscored, 'further case')}."
     blocks: list[Block] = [Paragraph(text)]
     if behind:
         table = _table(study, file_name("losses", method), f"The cases where {label} loses.", behind)
-        blocks.append(
-            replace(
-                table, folded_as=f"The {len(behind)} cases that it loses" * (len(behind) > MOST_OPEN_ROWS)
-            )
-        )
+        if len(behind) > MOST_OPEN_ROWS:
+            table = replace(table, folded_as=f"The {len(behind)} cases that it loses")
+        blocks.append(table)
     table = _table(study, file_name("cases", method), f"{label} in every case.", contests)
     return [*blocks, replace(table, folded_as=f"{label} in every case")]
 
@@ -90,7 +99,7 @@ def _table(study: Study, name: str, caption: str, contests: Sequence[Contest], n
     rows = []
     for ranking, each in contests:
         metric, case = study.metric(ranking.metric), ranking.case
-        methods = [each.side.method] * named + [each.rival.method]
+        methods = [each.side.method, each.rival.method] if named else [each.rival.method]
         scores = [Entry(metric.format(side.mean), losses(side)) for side in (each.sample, each.rival_sample)]
         title, anchor = (
             f"{study.data_label(case.dataset)}, {ranking.title}",
@@ -105,4 +114,4 @@ def _table(study: Study, name: str, caption: str, contests: Sequence[Contest], n
     )
     header = [Entry(title) for title in ("Case", *titles, "Gain [95%]")]
     data = pd.DataFrame([comparison_record(each, ranking.metric) for ranking, each in contests])
-    return Table(name, f"{caption} {FAMILIES}", header, rows, data, text_columns=2 + named)
+    return Table(name, f"{caption} {FAMILIES}", header, rows, data, text_columns=3 if named else 2)

@@ -31,6 +31,7 @@ from kronbench.report.tables import Column, method_entry, score_table
 from kronbench.store.results import Exhibit
 
 NAME = "structure"
+PALEST_GREY = 0.07  # of an image's range, so that a blank background shows against the page
 _SIDES = {"row": "rows", "col": "columns"}
 _MOST_CLASSES = 10
 
@@ -86,7 +87,8 @@ def _relations(shown: Sequence[Exhibit]) -> Figure:
     tiles = []
     for index in range(len(kinds)):
         examples = [each.arrays["examples"].values for each in shown]
-        limits = [(1.07 * np.nanmin(x) - 0.07 * np.nanmax(x), np.nanmax(x)) for x in examples]  # on pale grey
+        ranges = [(np.nanmin(x), np.nanmax(x)) for x in examples]
+        limits = [(low - PALEST_GREY * (high - low), high) for low, high in ranges]
         tiles.append(
             [paint(x[index % len(x)], *ends, "gray_r") for x, ends in zip(examples, limits, strict=True)]
         )

@@ -1,4 +1,4 @@
-"""The opening: each claim of the two papers, the published figure, ours, and the verdict."""
+"""Each claim of the two papers, the published figure, ours, and the verdict."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def section(study: Study, findings: Sequence[Finding]) -> Section | None:
             _scorecard(study, experiment, [f for f in findings if f.claim.experiment == experiment])
         )
     blocks += [_verdict_table(study, findings), *_comparison_table(findings)]
-    summary = _SUMMARY + _STAND_INS * any(each.stand_in for each in findings)
+    summary = _SUMMARY + _STAND_INS if any(each.stand_in for each in findings) else _SUMMARY
     return Section("claims", "The papers' claims", summary, blocks)
 
 
@@ -78,7 +78,7 @@ def _overview(findings: Sequence[Finding]) -> Overview:
 
 
 def _style(finding: Finding) -> str:
-    return finding.verdict.name.lower() + " stand_in" * finding.stand_in
+    return finding.verdict.name.lower() + (" stand_in" if finding.stand_in else "")
 
 
 def _scorecard(study: Study, experiment: str, findings: Sequence[Finding]) -> Block:
@@ -99,7 +99,7 @@ def _evidence(finding: Finding) -> Evidence:
     metric, deciding = METRICS[finding.claim.metric], finding.deciding
     scores = scores_anchor(finding.claim.experiment, finding.dataset)
     about = (
-        Entry(finding.name, "stand-in" * finding.stand_in, link=scores),
+        Entry(finding.name, "stand-in" if finding.stand_in else "", link=scores),
         Entry(_contest(finding, deciding)),
     )
     verdict = Entry(finding.outcome, finding.reason, _style(finding))
@@ -143,7 +143,7 @@ def _verdict_table(study: Study, findings: Sequence[Finding]) -> Table:
         shown, claim = _evidence(each), each.claim
         stated = records and records[-1]["claim"] == claim.number
         statement = Entry("" if stated else f"{claim.number}. {claim.statement}")
-        data = Entry(each.name + " (stand-in)" * each.stand_in, shown.contest.text)
+        data = Entry(f"{each.name} (stand-in)" if each.stand_in else each.name, shown.contest.text)
         rows.append([statement, data, Entry(each.outcome), shown.published, shown.ours, shown.gain])
         about = {"claim": claim.number, "paper": PAPERS[claim.paper]["authors"], "source": claim.source}
         about |= {"statement": claim.statement, "data": each.name, "stand_in": each.stand_in}
