@@ -123,7 +123,7 @@ def test_a_classifier_gives_its_own_labels(experiment, dataset, method, run):
 
 
 def test_our_classifier_runs_with_its_defaults(experiment, dataset, method, run):
-    data = dataset(classes=6, spread=2.5)
+    data = dataset(classes=6, spread=6)
     outcome = run(experiment("recognition"), data, method("kroneckerclassifier"))
     matrices, labels = data["matrices"].values, data["label"].values
     train, test = np.sort(outcome.given["train"].values), outcome.given["test"].values
