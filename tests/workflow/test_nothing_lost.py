@@ -95,5 +95,6 @@ def test_an_interrupted_run_ends_at_once_and_blames_no_cell(folder, number):
         assert controller.wait(60) != 0
     printed = (folder / "background.log").read_text()
     assert printed.endswith("Run it again to go on from here.\n") and "Traceback" not in printed
+    assert "Look above" not in printed
     assert len(calls(folder)) == 3 and not any(folder.rglob("fits/probe.h5"))
     assert not any(folder.glob(".snakemake/locks/*"))

@@ -4,6 +4,7 @@ import asyncio
 import re
 import subprocess
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,10 @@ def start(
     If workers keep ending before they connect, `give_up` gets a message with the last one's log.
     """
     system, options = SYSTEMS[scheduler], job_options(scheduler, cluster, logs)
-    options |= {"job_cls": system.job, "scheduler_options": scheduler_options(scheduler, options)}
+    options |= {
+        "job_cls": _noting_its_close(system.job),
+        "scheduler_options": scheduler_options(scheduler, options),
+    }
 
     async def submit() -> None:
         queue.worker_spec.update(queue.new_worker_spec())  # `scale` would only log a refusal
@@ -36,7 +40,10 @@ def start(
 
     try:
         queue: Any = JobQueueCluster(**options)
-        queue.sync(submit)
+        with ExitStack() as if_refused:
+            if_refused.callback(queue.close)
+            queue.sync(submit)
+            if_refused.pop_all()
     except (OSError, RuntimeError, TypeError, ValueError) as error:
         raise UserError(
             f"Could not submit a dask worker to {scheduler}: {error}\n"
@@ -46,6 +53,17 @@ def start(
     queue.adapt(minimum_jobs=1, maximum_jobs=jobs, target_duration=TASK_SECONDS, wait_count=IDLE_SECONDS)
     queue.loop.add_callback(_Watch(queue, system, Path(options["log_directory"] or ".")).run, give_up)
     return queue
+
+
+def _noting_its_close(job: Any) -> type:
+    """dask asserts that the jobs of a closed cluster are marked closed. dask-jobqueue does not mark them."""
+
+    class Job(job):
+        async def close(self) -> None:
+            await super().close()
+            self.status = Status.closed
+
+    return Job
 
 
 class _Watch(SchedulerPlugin):

@@ -12,6 +12,8 @@ from kronbench.stages.progress import news
 
 SECONDS_BETWEEN_LINES = 60  # in a file or a pipe, where a line cannot be redrawn
 LAYOUT = "{n_fmt}/{total_fmt} jobs |{bar:20}| {elapsed} {desc}"
+# How Snakemake begins to tell of our errors. The last one sends the reader up, and our reasons come below.
+_OF_A_FAILURE = ("RuleException:\nUserError ", "RuleException:\nStopped ", "Exiting because a job execution")
 
 
 class ProgressLine(logging.Handler):
@@ -57,7 +59,7 @@ def _is_about_our_failure(record: logging.LogRecord) -> bool:
     """A job that fails by itself leaves its reason for the run's last lines. A batch system's adds `aux`."""
     if getattr(record, "event", None) == "job_error":
         return not vars(record).get("aux")
-    return str(record.msg).startswith(tuple(f"RuleException:\n{name} " for name in ("UserError", "Stopped")))
+    return str(record.msg).startswith(_OF_A_FAILURE)
 
 
 def quieten(snakemake: logging.Logger, running_jobs: Callable[[], bool], show_progress: bool) -> None:
