@@ -12,6 +12,7 @@ Tile = tuple[np.ndarray, np.ndarray]  # the channels that it fills, and those th
 
 TILE_CHANNELS = 100  # in a tile, without its margin; the model would cut a wider one into groups anyway
 MARGIN = 1  # cells around a tile, so that those at its edge have all their neighbours
+MOST_GROWTH = 3  # a margin can treble a small tile
 
 
 def tiles(grid: tuple[int, ...], size: int) -> Iterator[Tile]:
@@ -32,5 +33,5 @@ def tiles_of(grid: tuple[int, ...], live: np.ndarray, steps: int) -> list[Tile]:
     everything, widest = np.flatnonzero(live), min(MOST_CHANNELS, MOST_ENTRIES // steps)
     if len(everything) <= widest:
         return [(everything, everything)]
-    size = max(min(TILE_CHANNELS, widest // 3), 1)  # a margin can treble a small tile
+    size = max(min(TILE_CHANNELS, widest // MOST_GROWTH), 1)
     return [(own[live[own]], seen[live[seen]]) for own, seen in tiles(grid, size) if live[own].any()]
