@@ -93,9 +93,8 @@ class ProbabilisticModel(MatrixModel):
             cause = f"its mean rests on only {usual:g} samples of each entry, and takes up their variation"
             remedy = "BFCM or AdaptiveKronecker, which shrink the mean"
         elif unseen:
-            cause = (
-                f"a {('row', 'column')[unseen[0]]} is missing in every sample, so nothing tells its variance"
-            )
+            line = {0: "row", 1: "column"}.get(unseen[0], f"slice of axis {unseen[0]}")
+            cause = f"a {line} is missing in every sample, so nothing tells its variance"
             remedy = "AdaptiveKronecker, which fills it from its neighbours"
         else:
             return

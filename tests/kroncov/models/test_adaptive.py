@@ -141,7 +141,7 @@ def test_a_correction_is_taken_only_if_every_fold_gains_from_it(signs, expected)
         for sign, fold in zip(signs, folds, strict=True)
     ]
     weights = fit_weights(list(zip(folds, truths, strict=True)))
-    np.testing.assert_allclose(weights, [[expected, 0, 0, 0, 0], [0] * 5], atol=0.03)
+    np.testing.assert_allclose(weights, [[expected, 0, 0, 0, 0], [0] * 5], atol=0.05)
 
 
 def test_the_calibration_recovers_a_known_variance():

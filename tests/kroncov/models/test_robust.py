@@ -181,6 +181,15 @@ def test_a_series_loses_its_spikes_and_stuck_runs_but_keeps_a_shared_peak(tmp_pa
     assert_allclose(load_model(tmp_path / "robust.h5").outlier_scores(table), robust.outlier_scores(table))
 
 
+def test_showers_are_judged_by_each_other():
+    rng, table = np.random.default_rng(0), stations(300, 3)
+    table["rain"] = rng.exponential(2, 300).round(1) * (rng.random(300) < 0.1)
+    table.loc[table.index[150], "rain"] = 200
+    flags = Robust(KroneckerSeries(24)).fit(table).outliers(table)["rain"]
+    assert flags.iloc[150]
+    assert flags.sum() <= 2
+
+
 def test_dry_spells_nights_and_held_values_are_not_stuck():
     rng, steps = np.random.default_rng(0), np.arange(3000)
     rain = rng.exponential(size=3000).round(1) * (gaussian_filter(rng.normal(size=3000), 6) > 0.25)

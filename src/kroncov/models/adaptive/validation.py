@@ -20,11 +20,13 @@ from kroncov.typing import Array
 FOLDS = 3  # the fewest in which one can be outvoted; scattered gaps need only one, split in three
 MOST_FOLDS, ENTRIES_REFITTED = 10, 100_000  # small data affords more folds, up to so many entries in all
 SMALL = 20_000  # entries; below that a refit costs next to nothing, and nothing is shared between folds
-AMPLE_SAMPLES, AMPLE_ENTRIES = 32, 2**15  # a refit needs no more, as long as it has half of the samples
+AMPLE_SAMPLES, AMPLE_ENTRIES = (
+    25,
+    2**15,
+)  # a refit needs no more, as long as it has this share of the samples:
+REFITTED_SHARE = 0.3
 ENOUGH_GAPS = 200  # held-out gaps that err independently, and so fix a weight to about a tenth
-MOSTLY_SHALLOW = (
-    0.1  # a mean depth; holes deeper than that are too few and too unlike to be judged by one fold
-)
+MOSTLY_SHALLOW = 0.1  # a mean depth; deeper holes are too few and too unlike to be judged by one fold
 FEW_PLACES = 3  # shared holes; however shallow they are, one fold cannot speak for so few
 FEW_GAPS = 0.005  # of the entries; so few say little of what `impute` will be given
 LEAST_HELD, LEAST_SHARE = 200, 0.1  # few gaps are copied until a fold holds so many entries, or this share
@@ -32,7 +34,8 @@ SCORED_ENTRIES = 4000  # held-out entries a fold; more are hidden, but their fil
 FACTORED_ENTRIES = 1200  # of those, how many are worth factoring a mask of their own for their variances
 PROBES = 4  # draws for the variances of shallow gaps, most of which is known exactly
 ERROR = 0.05  # of a held-out fill, in deviations
-ROUGH_TOL, ROUGH_SWEEPS = 5e-3, 30  # a refit stops here, since later sweeps hardly change its fills
+# A refit stops here, since later sweeps hardly change its fills. Small data settles more slowly.
+ROUGH_TOL, ROUGH_TOL_IF_SMALL, ROUGH_SWEEPS = 0.06, 5e-3, 30
 
 
 @dataclass(frozen=True)
@@ -82,10 +85,15 @@ class Fold:
 def folds(bfcm: BFCM, X: Array, used: Collection[str], seed: int) -> Iterator[Fold]:
     """Refits of `bfcm` and the corrections, until the held-out gaps are enough to judge by."""
     rng = np.random.default_rng(seed)
-    X = X[rng.permutation(len(X))[: max(AMPLE_SAMPLES, AMPLE_ENTRIES // X[0].size, len(X) // 2)]]
+    X = X[
+        rng.permutation(len(X))[
+            : max(AMPLE_SAMPLES, AMPLE_ENTRIES // X[0].size, int(REFITTED_SHARE * len(X)))
+        ]
+    ]
     gaps = np.isnan(X)
     taken, judged = np.zeros(X.shape, dtype=bool), 0.0
-    rough = clone(bfcm).set_params(tol=max(bfcm.tol, ROUGH_TOL), max_iter=min(bfcm.max_iter, ROUGH_SWEEPS))
+    tol = ROUGH_TOL if X.size >= SMALL else ROUGH_TOL_IF_SMALL
+    rough = clone(bfcm).set_params(tol=max(bfcm.tol, tol), max_iter=min(bfcm.max_iter, ROUGH_SWEEPS))
     most, proposer = int(np.clip(ENTRIES_REFITTED // X.size, FOLDS, MOST_FOLDS)), None
     for n in range(most):
         if gaps.mean() < FEW_GAPS:

@@ -99,9 +99,7 @@ class Priors:
             return log_penalties - np.log(np.exp(log_common) + excess)
 
         highest = log_penalties.mean() + 1
-        lowest = (
-            highest + log_scales(highest).sum() - 1
-        )  # the sum falls at least as fast as its argument rises
+        lowest = highest + log_scales(highest).sum() - 1  # the sum falls at least as fast as x rises
         scales = np.exp(log_scales(brentq(lambda x: log_scales(x).sum(), lowest, highest, xtol=1e-14)))
         return replace(factors, sides=tuple(map(Factor.scaled, factors.sides, scales)))
 

@@ -56,9 +56,8 @@ def scoring_step(
     noise = factors.noise * (noise / factors.noise) ** share
     turned = [_turn(factors, k, values[k], moments, priors, dampings[k]) for k in range(len(values))]
     sides, gains = zip(*turned, strict=True)
-    return replace(factors, sides=sides, noise=noise), (moments.information * change**2).sum() / 4 + sum(
-        gains
-    )
+    gain = (moments.information * change**2).sum() / 4 + sum(gains)
+    return replace(factors, sides=sides, noise=noise), gain
 
 
 def fit_spectrum(factors: Factors, priors: Priors, moments: Moments) -> tuple[list[Array], float]:

@@ -13,38 +13,61 @@ from kroncov.typing import Array, State
 
 STEPS_AROUND = {1: 3, 2: 24}  # for each reach, the steps on either side that a mean takes in
 SHARING, FEWEST_SHARING = 0.25, 3  # a surprise in this share of the channels, and in so many, is a real event
+FEWEST_EVENTS = 5  # fewer readings off a channel's one value are taken for spikes
+EVENT_QUANTILE = 0.8  # of their errors; high, since showers have a long tail
 
 
 @dataclass(frozen=True)
 class Table(View):
-    """Near means near in time, in the same channel. `offset` and `scale` standardise each channel."""
+    """Near means near in time, in the same channel. `offset` and `scale` standardise each channel.
+
+    `least` is each channel's least deviation. Rain is mostly zero, and its showers are judged by each other.
+    """
 
     series: Any
     offset: Array
     scale: Array
+    least: Array
     has_one_scale = False
 
     @classmethod
     def of(cls, series: Any, X: Array) -> Table:
         observed = np.ma.masked_invalid(X)
-        return cls(
-            series, observed.mean(axis=0).filled(0), np.ma.masked_equal(observed.std(axis=0), 0).filled(1)
-        )
+        scale = np.ma.masked_equal(observed.std(axis=0), 0).filled(1)
+        return cls(series, observed.mean(axis=0).filled(0), scale, _error_of_events(series, observed))
 
     def get_state(self) -> State:
-        return {"offset": self.offset, "scale": self.scale}
+        return {"offset": self.offset, "scale": self.scale, "least": self.least}
 
     def errors(self, X: Array, ignore: Array, earlier: Errors | None = None) -> Errors:
         error, deviation = self.series.leave_one_out(X, ignore)
         values = np.clip((X - self.offset) / self.scale, -FURTHEST, FURTHEST)
         expected = self.among(~(np.isnan(X) | ignore), values)
         error = np.nan_to_num(error).clip(-FURTHEST, FURTHEST)
-        return Errors(error, _widened(np.nan_to_num(deviation, nan=1.0), error), values, expected)
+        return Errors(
+            error,
+            _widened(np.maximum(np.nan_to_num(deviation, nan=1.0), self.least), error),
+            values,
+            expected,
+        )
 
     def around(self, values: Array, reach: int = 1) -> Array:
         rising = np.arange(1.0, STEPS_AROUND[reach] + 1)
         weights = np.r_[rising, 0, rising[::-1]]
         return convolve1d(values, weights / weights.sum(), axis=0, mode="constant")
+
+
+def _error_of_events(series: Any, X: np.ma.MaskedArray) -> Array:
+    """For each channel that mostly rests at one value, the usual error of its other readings; else 0."""
+    events = (np.ma.median(X, axis=0) != X).filled(False)
+    resting = (events.sum(axis=0) >= FEWEST_EVENTS) & (2 * events.sum(axis=0) < X.count(axis=0))
+    usual = np.zeros(X.shape[1])
+    if resting.any():
+        errors, _ = series.leave_one_out(X.filled(np.nan), np.zeros(X.shape, dtype=bool))
+        usual[resting] = np.nanquantile(
+            np.where(events, np.abs(errors), np.nan)[:, resting], EVENT_QUANTILE, axis=0
+        )
+    return usual
 
 
 def _widened(deviation: Array, error: Array) -> Array:
