@@ -78,6 +78,11 @@ def innermost(model: Any) -> Any:
     return innermost(model.model) if hasattr(model, "model") else model
 
 
+def without_robust(fitted: Any) -> Any:
+    """The fitted model that fills, and knows the shape and channels of its data."""
+    return fitted.model_ if isinstance(fitted, kroncov.Robust) else fitted
+
+
 class Filler(ABC):
     """Fills one file's data."""
 

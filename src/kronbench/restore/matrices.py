@@ -9,7 +9,7 @@ import kroncov
 from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import sides
-from kronbench.restore.filling import MODELS, Filler, Filling, innermost
+from kronbench.restore.filling import MODELS, Filler, Filling, innermost, without_robust
 from kronbench.restore.request import Request
 
 MAX_SIDE = 8192  # a model holds, and factors, a covariance of side x side
@@ -36,14 +36,13 @@ class MatrixFiller(Filler):
             raise UserError(
                 f"{source.path}: {sides(shape)} is past the limit of {MAX_SIDE} a side. Restore it in parts."
             )
+        fitted_shape = without_robust(saved).shape_ if saved else shape
         # The first release fitted a colour image as one matrix, with its channels side by side.
-        self.side_by_side = (
-            bool(saved) and source.is_colour and saved.shape_ == (shape[0], shape[1] * shape[2])
-        )
-        if saved and saved.shape_ != shape and not self.side_by_side:
+        self.side_by_side = source.is_colour and fitted_shape == (shape[0], shape[1] * shape[2])
+        if fitted_shape != shape and not self.side_by_side:
             raise UserError(
                 f"{source.path} holds matrices of {sides(shape)}, but the saved model was fitted to "
-                f"{sides(saved.shape_)}. Leave --model out to fit a new one."
+                f"{sides(fitted_shape)}. Leave --model out to fit a new one."
             )
         if request.bounds:
             self.limits = max(self.limits[0], request.bounds[0]), min(self.limits[1], request.bounds[1])

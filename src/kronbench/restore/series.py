@@ -12,7 +12,7 @@ from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import listed
 from kronbench.restore.channels import chosen_channels, names_of
-from kronbench.restore.filling import MODELS, Filler, Filling, innermost
+from kronbench.restore.filling import MODELS, Filler, Filling, innermost, without_robust
 from kronbench.restore.request import Request
 from kronbench.restore.tiles import Tile, tiles_of
 from kroncov.series.clock import JITTER
@@ -111,7 +111,7 @@ class SeriesFiller(Filler):
 
     def _known_to(self, saved: Any) -> np.ndarray:
         """The file's channels, in the order of the saved model's."""
-        saved = getattr(saved, "model_", saved)
+        saved = without_robust(saved)
         known = saved.labels_ or self.names
         if saved.step_ and (index := self._index()) is not None and len(index) > 1:
             step, fitted = index[1], pd.Timedelta(seconds=saved.step_)

@@ -240,6 +240,20 @@ def test_detect_replaces_a_spike_and_a_hot_pixel_in_whole_numbers_and_lists_them
         np.testing.assert_array_equal(xr.load_dataset("out.uncertainty.nc")["x_repaired"], repaired != bad)
 
 
+@pytest.mark.usefixtures("no_trial")
+@pytest.mark.parametrize("options", ["", "--scale rows"])
+def test_a_model_saved_with_detect_is_applied_with_it_or_without(options):
+    data = np.load("in.npy")
+    data[3, 2, 1] = 9999
+    np.save("bad.npy", data)
+    restore(f"bad.npy first.npy --detect --model bfcm --save-model model.h5 {options}")
+    restore("bad.npy again.npy --detect --model model.h5")
+    restore("bad.npy gaps.npy --model model.h5")
+    np.testing.assert_allclose(np.load("again.npy"), np.load("first.npy"))
+    assert np.load("again.npy")[3, 2, 1] <= np.nanmax(np.load("in.npy"))
+    assert np.load("gaps.npy")[3, 2, 1] == 9999
+
+
 def test_a_saved_model_that_cannot_detect_says_so(smooth):
     save_model(BFCM().fit(smooth), "model.h5")
     with pytest.raises(UserError, match="Save a model with --detect"):
