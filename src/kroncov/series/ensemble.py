@@ -15,7 +15,7 @@ from kroncov.series.entries import Entries, Terms
 from kroncov.series.part import Part, interpolate
 from kroncov.series.rehearsal import excerpt, rounds_of
 from kroncov.series.scale import Scale
-from kroncov.series.selection import PARTS, Trial, choose_parts, choose_power, complete
+from kroncov.series.selection import PARTS, Trial, best_fill, choose_parts, choose_power, complete
 from kroncov.typing import Array, State
 
 TUNED_ENTRIES = 120_000  # the settings are chosen on one round, or on as many as fit into this
@@ -34,7 +34,7 @@ class Forecast(NamedTuple):
 class Ensemble:
     scale: Scale
     parts: dict[str, Part]
-    leader: str  # the part with the least error on its own
+    errors: dict[str, float]  # each part's own, on the entries that it was tuned on
     blend: Blend
     calibration: Calibration
     weights: dict[str, float]  # each part's mean weight on the held-out entries
@@ -46,15 +46,15 @@ class Ensemble:
         """Rehearse on held-out entries, then learn from the whole table and forecast its gaps."""
         rows, channels = excerpt(table), table.shape[1]
         rounds = rounds_of(np.isnan(rows), period, rng)
-        scale = Scale.of(table, choose_power(rows, rounds[0], rng))
+        scale = Scale.of(table, choose_power(rows, rng))
         trials = [Trial(rows, held, scale) for held in rounds]
-        parts, leader = choose_parts(trials[: max(TUNED_ENTRIES // rows.size, 1)], period, rng)
+        parts, errors = choose_parts(trials[: max(TUNED_ENTRIES // rows.size, 1)], period, rng)
         advance()
-        entries, truth = _rehearse(parts, leader, trials, rng)
+        entries, truth = _rehearse(parts, errors, trials, rng)
         blend = Blend.fit(entries, truth, channels)
         calibration = Calibration.fit(entries, blend(entries) - truth, channels)
         weights = dict(zip(parts, blend.weights(entries).mean(axis=0), strict=True))
-        model = cls(scale, parts, leader, blend, calibration, weights)
+        model = cls(scale, parts, errors, blend, calibration, weights)
         advance()
         forecast = model.forecast(table, rng, learning=True)
         advance()
@@ -62,8 +62,8 @@ class Ensemble:
 
     def forecast(self, table: Array, rng: Generator, learning: bool = False) -> Forecast:
         shown = self.scale.standard(table)
-        fills = complete(self.parts, shown, rng, learning)
-        entries = _entries(self.parts, self.leader, self.scale, shown, np.isnan(table), fills)
+        fills = complete(self.parts, self.errors, shown, rng, learning)
+        entries = _entries(self.parts, self.errors, self.scale, shown, np.isnan(table), fills)
         return Forecast(self.blend(entries), self.calibration.deviation(entries))
 
     def scores(self, table: Array, centre: Array, count: int, rng: Generator) -> Array:
@@ -103,7 +103,7 @@ class Ensemble:
         )
         scale = Scale(**state["scale"])
         return cls(
-            scale, parts, state["leader"], Blend(**blend), Calibration(**calibration), state["weights"]
+            scale, parts, state["errors"], Blend(**blend), Calibration(**calibration), state["weights"]
         )
 
 
@@ -112,24 +112,30 @@ def _dynamics(parts: dict[str, Part]) -> Dynamics:
 
 
 def _entries(
-    parts: dict[str, Part], leader: str, scale: Scale, shown: Array, chosen: Array, fills: dict[str, Array]
+    parts: dict[str, Part],
+    errors: dict[str, float],
+    scale: Scale,
+    shown: Array,
+    chosen: Array,
+    fills: dict[str, Array],
 ) -> Entries:
     gaussian = _dynamics(parts).around(shown, fills["dynamics"])
     deviation = np.sqrt(gaussian.variances()[gaussian.lags :][chosen])
     columns = np.column_stack([fill[chosen] for fill in fills.values()])
-    return Entries.of(np.isnan(shown), chosen, columns, deviation, fills[leader][chosen], scale)
+    level = best_fill(fills, errors, shown)[chosen]
+    return Entries.of(np.isnan(shown), chosen, columns, deviation, level, scale)
 
 
 def _rehearse(
-    parts: dict[str, Part], leader: str, trials: Sequence[Trial], rng: Generator
+    parts: dict[str, Part], errors: dict[str, float], trials: Sequence[Trial], rng: Generator
 ) -> tuple[Entries, Array]:
     """The held-out entries of all rounds, and their true values. No part has learned from those it fills."""
     rounds = []
     for trial in trials:
         if not trial.fills:
             trial.parts = {name: replace(part) for name, part in parts.items()}
-            trial.fills = complete(trial.parts, trial.shown, rng, learning=True)
-        rounds.append(_entries(trial.parts, leader, trial.scale, trial.shown, trial.held, trial.fills))
+            trial.fills = complete(trial.parts, errors, trial.shown, rng, learning=True)
+        rounds.append(_entries(trial.parts, errors, trial.scale, trial.shown, trial.held, trial.fills))
     truth = np.concatenate([trial.truth for trial in trials])
     rows = rng.permutation(len(truth))[:MOST_JUDGED]
     return Entries(*(np.concatenate(field)[rows] for field in zip(*rounds, strict=True))), truth[rows]

@@ -11,6 +11,7 @@ from kroncov.typing import Array
 
 LEAST_DISAGREEMENT = 0.1  # in deviations, so that parts that agree by chance do not close an interval
 LEAST_SCALE = 0.1  # a trait that hardly varies among the held-out entries is not blown up
+CALM = 0.25  # the quantile of the steps at which no more channels are out than usual
 RARE = 0.001  # the share of held-out entries beyond each end of a trait's range
 
 
@@ -21,6 +22,7 @@ class Entries(NamedTuple):
     deviation: Array  # by the dynamics
     traits: Array  # what the weights and the calibration may depend on
     channel: Array
+    worth: Array  # what it counts for when it is held out, since the entries of one outage err together
 
     @classmethod
     def of(
@@ -34,8 +36,12 @@ class Entries(NamedTuple):
         ahead = np.where(after == len(gaps), length, after - steps)
         disagreement = np.median(np.abs(fills - level[:, None]), axis=1) / deviation + LEAST_DISAGREEMENT
         sizes = [np.minimum(back, ahead), length, deviation, disagreement, scale.stretch(level, channel)]
-        traits = np.column_stack([*np.log(sizes), level, gaps.mean(axis=1)[steps]])
-        return cls(fills, deviation, traits, channel)
+        out = gaps.mean(axis=1)[steps]
+        traits = np.column_stack([*np.log(sizes), level, out])
+        # The channels that are out beyond the usual number are taken to share this outage.
+        usual = np.quantile(gaps.mean(axis=1), CALM)
+        width = 1 + gaps.shape[1] * (np.maximum(out - usual, 0) / max(1 - usual, 1e-9)) ** 2
+        return cls(fills, deviation, traits, channel, (length * width) ** -0.5)
 
 
 @dataclass

@@ -28,6 +28,10 @@ class Part(ABC):
     worth_tuning: ClassVar[tuple[str, ...]] = ()  # the settings that repay a search on a large table
     sweep_range: ClassVar[tuple[int, int]] = (1, 1)  # of EM: on a large table, and on a small one
 
+    def suits(self, steps: int) -> bool:
+        """Whether a table of this length is enough for these settings."""
+        return True
+
     def sweeps(self, table: Array) -> int:
         return int(np.clip(SWEPT_ENTRIES // table.size, *self.sweep_range))
 

@@ -77,3 +77,15 @@ def mean_day(days: Array) -> Array:
         gaussian_filter1d(term, SLOT_WIDTH, axis=0, mode="wrap") for term in (sums, counts)
     )
     return (sums + near_sums / (near_counts + 0.01)) / (counts + 1)
+
+
+def phase_of(table: Array, usual_day: Array) -> int:
+    """The slot at which the table starts: the one that brings it closest to the usual day."""
+    days = fold(table, len(usual_day))
+
+    def correlation(sums: Array, usual: Array) -> Array:
+        products = fft.fft(sums, axis=0).conj() * fft.fft(usual, axis=0)
+        return fft.ifft(products.sum(axis=1)).real
+
+    counts, sums = np.sum(~np.isnan(days), axis=0), np.nansum(days, axis=0)
+    return int(np.argmin(correlation(counts, usual_day**2) - 2 * correlation(sums, usual_day)))

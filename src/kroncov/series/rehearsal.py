@@ -50,6 +50,14 @@ def held_out(gaps: Array, period: int | None, rng: Generator, avoid: Array, acro
     return held
 
 
+def scattered_entries(gaps: Array, rng: Generator) -> Array:
+    """HELD_SHARE of the readings, one by one."""
+    readings = rng.permutation(np.flatnonzero(~gaps))
+    held = np.zeros(gaps.shape, dtype=bool)
+    held.flat[readings[: int(np.ceil(HELD_SHARE * len(readings)))]] = True
+    return held
+
+
 def gap_edges(gaps: Array) -> tuple[Array, Array]:
     """For each entry, the steps of its channel's nearest observations; -1 or the length, beyond the ends."""
     steps = np.arange(len(gaps))[:, None]

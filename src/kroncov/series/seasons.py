@@ -9,21 +9,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
-from scipy import fft
 
 from kroncov.gaussian import KroneckerBasis
 from kroncov.gaussian.distribution import falling_eigh
 from kroncov.gaussian.tensors import along_axes, gram
 from kroncov.series.diagonal import FastGaussian, rank_smoother
 from kroncov.series.part import Part
-from kroncov.series.period import fold, mean_day
+from kroncov.series.period import fold, mean_day, phase_of
 from kroncov.typing import Array
 
 MOST_DAYS = 64  # in a stretch
 FEWEST_DAYS = 4
 LONGEST_PERIOD = 400  # a basis of more slots has too many numbers to learn
 SMALLEST_VARIANCE = 1e-5
-AVERAGED = (1, 4, 7)  # the sweeps, counted from the last, whose means are averaged
+AVERAGED = (1, 5, 9, 13)  # the sweeps, counted from the last, whose means are averaged
 START_NOISE = 0.5  # of the departures from the mean day, so that the first gaps do not look noiseless
 
 
@@ -35,11 +34,10 @@ class Seasons(Part):
 
     ladders: ClassVar = {"whitening": (0.0, 0.6)}
     worth_tuning: ClassVar = ("whitening",)
-    sweep_range: ClassVar = (24, 24)  # it starts from the mean day, not from another part's completion
+    sweep_range: ClassVar = (40, 40)  # it starts from the mean day, not from another part's completion
 
-    @staticmethod
-    def suits(steps: int, period: int | None) -> bool:
-        return period is not None and period <= LONGEST_PERIOD and steps >= FEWEST_DAYS * period
+    def suits(self, steps: int) -> bool:
+        return self.period is not None and self.period <= min(LONGEST_PERIOD, steps / FEWEST_DAYS)
 
     def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Array:
         filled = []
@@ -51,7 +49,7 @@ class Seasons(Part):
 
     def fill(self, table: Array, start: Array, rng: Generator) -> Array:
         """The usual day of the fit joins each stretch, so that even part of a day has a pattern."""
-        phase = self._phase(table)
+        phase = phase_of(table, self.usual_day)
         aligned = np.vstack([np.full((phase, table.shape[1]), np.nan), table])
         stretches = (np.concatenate([self.usual_day[None], days]) for days in self._stretches(aligned))
         filled = [self._complete(days, rng, self.sweeps(table), learning=False)[0][1:] for days in stretches]
@@ -60,17 +58,6 @@ class Seasons(Part):
     def _stretches(self, table: Array) -> list[Array]:
         days = fold(table, self.period)
         return np.array_split(days, -(-len(days) // MOST_DAYS))
-
-    def _phase(self, table: Array) -> int:
-        """The slot at which the table starts: the one that brings it closest to the usual day."""
-        days = fold(table, self.period)
-
-        def correlation(sums: Array, usual: Array) -> Array:
-            products = fft.fft(sums, axis=0).conj() * fft.fft(usual, axis=0)
-            return fft.ifft(products.sum(axis=1)).real
-
-        counts, sums = np.sum(~np.isnan(days), axis=0), np.nansum(days, axis=0)
-        return int(np.argmin(correlation(counts, self.usual_day**2) - 2 * correlation(sums, self.usual_day)))
 
     def _complete(
         self, days: Array, rng: Generator, sweeps: int, learning: bool

@@ -8,28 +8,31 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from kroncov.series.anomalies import Anomalies
 from kroncov.series.dynamics import Backward, Dynamics, Separable
 from kroncov.series.part import Interpolation, Part, interpolate
+from kroncov.series.rehearsal import scattered_entries
 from kroncov.series.scale import POWERS, Scale
 from kroncov.series.seasons import Seasons
 from kroncov.series.spectrum import Spectrum
 from kroncov.typing import Array
 
-# In the order in which they run. Each starts from the completion of the one before it.
+# In the order in which they run. Each starts from the best completion before it.
 PARTS: dict[str, type[Part]] = {
     "interpolation": Interpolation,
     "separable": Separable,
     "seasons": Seasons,
     "dynamics": Dynamics,
     "backward": Backward,
+    "anomalies": Anomalies,
     "spectrum": Spectrum,
 }
 CLEAR_GAIN = 0.98  # a setting leaves its default only for an error below this share, since trials are noisy
 CLEAR_POWER_GAIN = 0.95  # the power is judged by one part for all, so it needs more
 CHEAP_ENTRIES = 100_000  # up to this size, every setting of every part is tuned
-CROWDED = (
-    20  # gaps in a step, squared, for each channel; beyond it the dynamics start from one lag, for speed
-)
+CONTENDER = 1.03  # on a larger table, a part is tuned only if its error is within this factor of the least
+# Gaps in a step, squared, for each channel. Beyond it the dynamics start from one lag, for speed.
+CROWDED = 20
 
 
 @dataclass
@@ -53,10 +56,11 @@ class Trial:
         return float(np.mean(np.abs(misses) / self.scale.unit[channel]))
 
 
-def choose_power(table: Array, held: Array, rng: Generator) -> float:
-    """By the error of the cheapest Gaussian part."""
+def choose_power(table: Array, rng: Generator) -> float:
+    """By the error of the cheapest Gaussian part on scattered entries, where its simplicity matters least."""
     if not (np.nanmin(table, axis=0) >= 0).any():
         return 1.0
+    held = scattered_entries(np.isnan(table), rng)
     errors = []
     for power in POWERS:
         trial = Trial(table, held, Scale.of(table, power))
@@ -82,59 +86,69 @@ class Attempt(NamedTuple):
         return cls(parts, fills, sum(trial.error(fill) for trial, fill in zip(trials, fills, strict=True)))
 
 
-def choose_parts(trials: Sequence[Trial], period: int | None, rng: Generator) -> tuple[dict[str, Part], str]:
-    """The parts that are worth running, each with its best settings, and the name of the best.
+def choose_parts(
+    trials: Sequence[Trial], period: int | None, rng: Generator
+) -> tuple[dict[str, Part], dict[str, float]]:
+    """The parts that are worth running, each with its best settings, and their errors.
 
     The trials keep the parts' completions. The seasons stay, and the dynamics are also run backwards, only if
     they beat the parts before them.
     """
     chosen: dict[str, Part] = {}
     errors: dict[str, float] = {}
-    starts, cheap = [trial.shown for trial in trials], trials[0].shown.size <= CHEAP_ENTRIES
+    shown = trials[0].shown
     for name, kind in PARTS.items():
-        if (part := _first_guess(kind, period, trials[0].shown, chosen, errors)) is None:
+        part = _first_guess(kind, period, shown, chosen, errors)
+        if part is None or not part.suits(len(shown)):
             continue
+        starts = [best_fill(trial.fills, errors, trial.shown) for trial in trials]
         attempt = partial(Attempt.of, trials=trials, starts=starts, rng=rng)
         best, least = attempt(part), min(errors.values(), default=np.inf)
-        if cheap:
-            part, best = _walk_ladders(part, part.ladders, best, attempt)
-        elif kind is not Dynamics or best.error < least:  # the dynamics are dear, so only if they lead
-            part, best = _walk_ladders(part, part.worth_tuning, best, attempt)
+        if shown.size <= CHEAP_ENTRIES:
+            part, best = _walk_ladders(part, part.ladders, best, attempt, len(shown))
+        elif best.error < CONTENDER * least:
+            part, best = _walk_ladders(part, part.worth_tuning, best, attempt, len(shown))
         if kind is Seasons and not best.error < least:
             continue
-        chosen[name], errors[name], starts = part, best.error, best.fills
+        chosen[name], errors[name] = part, best.error
         for trial, learned, fill in zip(trials, best.parts, best.fills, strict=True):
             trial.parts[name], trial.fills[name] = learned, fill
-    return chosen, min(errors, key=errors.__getitem__)
+    return chosen, errors
 
 
 def _first_guess(
     kind: type[Part], period: int | None, table: Array, chosen: dict[str, Part], errors: dict[str, float]
 ) -> Part | None:
-    """The part with the settings to start from, or None if it does not suit."""
-    if kind is Seasons and not Seasons.suits(len(table), period):
+    """The part with the settings to start from, or None if it is not worth trying."""
+    if kind is Backward and errors["dynamics"] > min(errors.values()):
         return None
-    if kind is Backward:
-        leads = "dynamics" in errors and errors["dynamics"] == min(errors.values())
-        return Backward(**vars(chosen["dynamics"])) if leads else None
+    if kind in (Backward, Anomalies):
+        return kind(**vars(chosen["dynamics"]))
     if kind is Dynamics and np.mean(np.isnan(table).sum(axis=1) ** 2) > CROWDED * table.shape[1]:
         return Dynamics(period, lags=1)
     return kind(period)
 
 
-def complete(parts: dict[str, Part], table: Array, rng: Generator, learning: bool) -> dict[str, Array]:
+def best_fill(fills: dict[str, Array], errors: dict[str, float], table: Array) -> Array:
+    """The completion of the part with the least error, or the table if there is none yet."""
+    return fills[min(fills, key=errors.__getitem__)] if fills else table
+
+
+def complete(
+    parts: dict[str, Part], errors: dict[str, float], table: Array, rng: Generator, learning: bool
+) -> dict[str, Array]:
     """Each part's completion of the table."""
-    fills, start = {}, table
+    fills: dict[str, Array] = {}
     for name, part in parts.items():
-        start = (
+        start = best_fill(fills, errors, table)
+        fills[name] = (
             part.learn(table, start, rng, part.sweeps(table)) if learning else part.fill(table, start, rng)
         )
-        fills[name] = start
     return fills
 
 
 def _walk_ladders(
-    part: Part, settings: Iterable[str], best: Attempt, attempt: Callable[[Part], Attempt]
+    part: Part, settings: Iterable[str], best: Attempt, attempt: Callable[[Part], Attempt], steps: int
 ) -> tuple[Part, Attempt]:
     """One setting after another, climb or else descend its ladder for as long as that is a clear gain."""
     for setting in settings:
@@ -143,7 +157,7 @@ def _walk_ladders(
         for values in (ladder[first + 1 :], ladder[:first][::-1]):
             for value in values:
                 rival = replace(part, **{setting: value})
-                if not (outcome := attempt(rival)).error < CLEAR_GAIN * best.error:
+                if not (rival.suits(steps) and (outcome := attempt(rival)).error < CLEAR_GAIN * best.error):
                     break
                 part, best = rival, outcome
             if getattr(part, setting) != ladder[first]:
