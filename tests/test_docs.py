@@ -30,6 +30,23 @@ def test_the_library_example_fills_its_hole():
     np.testing.assert_array_equal(names["std"] > 0, hole)
 
 
+@pytest.mark.parametrize(
+    ("page", "claim"),
+    [
+        ("models", "colours.shape == (3, 3) and (low <= filled).all()"),
+        ("adaptive", "low.min() >= 0"),
+        ("robust", "bad[3, 10, 8] and abs(X - repaired)[3, 10, 8] > 12"),
+        ("statistics", "aic < bic and pvalue < 0.01 and round(accuracy, 2) == 0.89"),
+        ("saved-models", "model.shape_ == (8, 6)"),
+    ],
+)
+def test_the_examples_of_the_models_do_what_they_say(page, claim, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, names = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8"), {}
+    exec("".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
+    assert eval(claim, names)
+
+
 def test_the_lasso_example_finds_a_sparse_graph():
     names = {}
     exec(example("docs/glasso.md", "python"), names)

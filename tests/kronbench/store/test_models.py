@@ -3,13 +3,13 @@ import json
 import h5py
 import numpy as np
 import pytest
-from formats.write_models import FOLDER, MODELS, X, answers
-from sklearn.base import clone
+from formats.write_models import FOLDER, MODELS, X, answers, fitted, laid_out
 from sklearn.impute import KNNImputer
 
 import kroncov
 from kronbench import load_model, save_model
 from kronbench.errors import UserError
+from kronbench.store.files import FORMAT_VERSION
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -24,22 +24,27 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_model_answers_the_same_after_loading(tmp_path, name):
-    model = clone(MODELS[name]).fit(X)
+    model = fitted(name)
     save_model(model, tmp_path / "model.h5")
     loaded = load_model(tmp_path / "model.h5")
     assert repr(loaded) == repr(model)
-    for method in ["transform", "impute", "score_samples", "sample_imputations"]:
+    for method in ["transform", "impute", "score_samples", "sample_imputations", "predict_proba"]:
         if hasattr(model, method):
-            np.testing.assert_allclose(
-                getattr(loaded, method)(X), getattr(model, method)(X), rtol=1e-6, atol=1e-9
-            )
+            now, before = (getattr(each, method)(laid_out(model, X)) for each in (loaded, model))
+            np.testing.assert_allclose(now, before, rtol=1e-6, atol=1e-9)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_file_of_format_version_1_gives_the_fills_that_it_gave_when_saved(name):
-    model = load_model(FOLDER / f"model-v1-{name}.h5")
-    assert type(model) is getattr(kroncov, name)
-    with np.load(FOLDER / "model-v1-answers.npz") as then:
+def test_every_model_has_a_file_of_todays_format():
+    models = {name for name in kroncov.__all__ if isinstance(getattr(kroncov, name), type)}
+    assert models <= {path.stem.split("-")[2] for path in FOLDER.glob(f"model-v{FORMAT_VERSION}-*.h5")}
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("model-v*.h5")), ids=lambda path: path.stem)
+def test_a_file_of_any_format_version_gives_the_fills_that_it_gave_when_saved(path):
+    _, version, name = path.stem.split("-")
+    model = load_model(path)
+    assert type(model) is type(MODELS[name])
+    with np.load(FOLDER / f"model-{version}-answers.npz") as then:
         np.testing.assert_allclose(answers(model, then["X"]), then[name], rtol=1e-3, atol=1e-3)
 
 

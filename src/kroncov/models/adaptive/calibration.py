@@ -19,6 +19,8 @@ REACH = 3  # steps from neighbour to neighbour, over which energy is averaged
 # The energy of a sample, and that near an entry, each start from so many entries' worth of the usual one.
 USUAL_IN_SAMPLE, USUAL_NEARBY = 10.0, 0.1
 SLOPE_PENALTY = 10.0  # in held-out entries; it keeps the slopes small while those are few
+# The weights and the slopes were chosen on the same n entries, so variances are raised by 1 + OPTIMISM / n.
+OPTIMISM = 30.0
 LEAST_RATIO = 1e-6  # an error of exactly zero has no logarithm
 
 
@@ -44,7 +46,7 @@ def fit_calibration(terms: Array, ratios: Array, shared_holes: bool = False) -> 
     regression = GammaRegressor(alpha=SLOPE_PENALTY / len(terms), solver="newton-cholesky")
     slopes = regression.fit(terms[:, 1:], ratios).coef_
     limit = np.quantile(ratios / np.exp(terms[:, 1:] @ slopes), LEVEL)
-    constant = np.log(limit / ndtri((1 + LEVEL) / 2) ** 2)
+    constant = np.log(limit / ndtri((1 + LEVEL) / 2) ** 2) + np.log1p(OPTIMISM / len(ratios))
     if shared_holes:
         constant += GAUSSIANS_SAY * (np.log(UNKNOWN_MEAN) - constant)
     return np.r_[constant, slopes]
