@@ -14,9 +14,11 @@ from kronbench.store import files, results
 from kronbench.store.bundles import Bundle
 from kronbench.store.outcomes import read_fit
 
+every_version = pytest.mark.parametrize("version", range(1, files.FORMAT_VERSION + 1))
 
-def version_1(kind):
-    return ROOT / "tests/formats" / f"{kind}-v1.h5"
+
+def stored(kind, version=1):
+    return ROOT / "tests/formats" / f"{kind}-v{version}.h5"
 
 
 def read_cell(path, kind):
@@ -34,37 +36,39 @@ ARRAYS_OF = {
 }
 
 
+@every_version
 @pytest.mark.parametrize("kind", ARRAYS_OF)
-def test_files_of_format_version_1_still_open(kind):
-    xr.testing.assert_identical(ARRAYS_OF[kind](version_1(kind)), ARRAYS)
-    assert files.made_with(version_1(kind), kind) == MADE_WITH
+def test_files_of_any_format_version_open(kind, version):
+    xr.testing.assert_identical(ARRAYS_OF[kind](stored(kind, version)), ARRAYS)
+    assert files.made_with(stored(kind, version), kind) == MADE_WITH
 
 
-def test_files_of_format_version_1_keep_their_outcomes_and_scores():
-    outcomes = read_fit(version_1("fit")).outcomes
+@every_version
+def test_files_of_any_format_version_keep_their_outcomes_and_scores(version):
+    outcomes = read_fit(stored("fit", version)).outcomes
     assert {key: each[:3] for key, each in outcomes.items()} == {
         key: each[:3] for key, each in OUTCOMES.items()
     }
-    (row,), (exhibit,) = results.read_evaluation(version_1("evaluation"))
+    (row,), (exhibit,) = results.read_evaluation(stored("evaluation", version))
     assert row == ROW and (exhibit.method, exhibit.params) == (EXHIBIT.method, EXHIBIT.params)
 
 
 @pytest.mark.parametrize("kind", ARRAYS_OF)
 @pytest.mark.parametrize("share", [0, 0.5, 0.99])
 def test_a_truncated_file_is_named_with_the_remedy(tmp_path, kind, share):
-    whole = version_1(kind).read_bytes()
+    whole = stored(kind).read_bytes()
     (tmp_path / "cut.h5").write_bytes(whole[: int(share * len(whole))])
     with pytest.raises(UserError, match=r"cut\.h5 is (damaged|not).*Delete it and run again"):
         ARRAYS_OF[kind](tmp_path / "cut.h5")
 
 
 def test_a_file_of_a_later_version_or_another_kind_is_refused(tmp_path):
-    with h5py.File(shutil.copy(version_1("fit"), tmp_path / "later.h5"), "r+") as file:
+    with h5py.File(shutil.copy(stored("fit"), tmp_path / "later.h5"), "r+") as file:
         file.attrs["format_version"] = files.FORMAT_VERSION + 1
     with pytest.raises(UserError, match="Upgrade kronbench"):
         read_fit(tmp_path / "later.h5")
     with pytest.raises(UserError, match="not a kronbench given file"):
-        Bundle(version_1("hidden"), "given")
+        Bundle(stored("hidden"), "given")
 
 
 def test_xarray_opens_a_bundle(tmp_path):
