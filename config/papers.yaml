@@ -26,5 +26,6 @@ experiments:
 
   recognition:
     datasets: [yale, pix, orl_small]
+    methods: [raw, pca, ppca, twodpca, glram, psopca, twodppca, bfcm, kroneckerclassifier]
     ranks: 12  # `all` tries every rank and pair of ranks, as the paper does, and needs a cluster
     splits: 10

@@ -62,7 +62,8 @@ class Recognition(NearestNeighbour):
         # Each fold refits: a whitened projection pushes its own training images apart, and leave-one-out on
         # them would then say nothing of new ones.
         mistakes = np.zeros(len(ranks))
-        for kept, held in folds(labels, self.settings["folds"]):
+        has_choice = projection.automatic or len(projection.method.settings()) > 1
+        for kept, held in folds(labels, self.settings["folds"]) if has_choice else []:
             answers = _classify(projection, ranks, matrices, train[kept], labels[kept], train[held])
             for index, answer in enumerate(answers):
                 # A rank that a fold refuses is not to be chosen, but still has its place on the curve.
