@@ -128,7 +128,7 @@ def test_an_added_row_is_spelled_as_the_file_would_have(path, tmp_path, name, ab
 @pytest.mark.parametrize("names", [["air", "damp"], [104, 17]])
 def test_a_long_table_is_read_and_completed_in_its_own_order(path, tmp_path, order, names):
     wide = pd.DataFrame(TRUTH, pd.Index(TIMES, name="time"), pd.Index(names, name="station"))
-    long = wide.stack().rename("value").reset_index().sort_values(order, ignore_index=True)
+    long = wide.stack(future_stack=True).rename("value").reset_index().sort_values(order, ignore_index=True)
     long["height"] = np.where(long["station"] == names[0], 2.5, 10)
     long.drop(long.index[long["value"].isna()][1:]).to_csv(path, index=False)
     source = read_source(path, Options(series=True, add_rows=True))
