@@ -105,6 +105,7 @@ methods:
     about: A model of one long table, with a covariance over time and one over channels.
     class: kroncov.KroneckerSeries
     takes: [series]
+    params: {random_state: 0}  # its default, so that a study's figures are those of KroneckerSeries(period)
   robust:
     label: Robust BFCM
     origin: ours

@@ -6,7 +6,7 @@ experiments:
   imputation:
     datasets: [lfw_faces, simulated_sensors]
     for_series:
-      conditions: [outages]
+      conditions: [points_and_outages]  # a fixed mask, which needs one fit a method
 
   detection:
     datasets: [lfw_faces]
