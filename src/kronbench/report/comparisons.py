@@ -45,6 +45,11 @@ class Comparison:
     def lost_splits(self) -> int:
         return self.sample.lost.total() + self.rival_sample.lost.total()
 
+    def turned(self) -> Comparison:
+        """The same test, as the rival sees it."""
+        gain = replace(self.gain, mean=-self.gain.mean, low=-self.gain.high, high=-self.gain.low)
+        return Comparison(self.rival, self.side, self.rival_sample, self.sample, gain, self.p, self.tests)
+
 
 def compare(
     study: Study, pairs: Iterable[tuple[Side, Side]], metric: str, splits: Collection[int] = ()

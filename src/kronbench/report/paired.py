@@ -16,7 +16,7 @@ from kronbench.report.tables import Column, header_of, interval_text, method_ent
 from kronbench.report.wording import format_p
 
 FAMILIES = (
-    "Each p-value is corrected by Holm's method for the tests of that method against all others in its case."
+    "Each p-value is corrected by Holm's method for the tests of its case's best method against all others."
 )
 
 
@@ -49,7 +49,8 @@ def _paired_table(
         f"Gain of {label} over each other method, with its 95% interval. Positive favours {label}. Paired "
         "t-tests, with the Nadeau-Bengio correction over splits or a block bootstrap on a fixed mask; ▲ and "
         "▼ mark p below 0.05. Holm's correction here is for a whole column. A paper's claim is corrected "
-        "for its own, fewer tests, so the same comparison can have a smaller p there."
+        "for its own tests, and a win or a loss for those of the case's best method, so the same comparison "
+        "can have another p there."
     )
     folded_as = f"Paired tests of {label}"
     return Table(name, caption, header_of(columns), list(rows.values()), pd.DataFrame(records), 1, folded_as)

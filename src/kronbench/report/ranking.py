@@ -36,11 +36,14 @@ class Ranking:
     splits: frozenset[int]
 
     def contest(self, study: Study, method: str) -> Comparison:
-        """The method against the best of the others, with Holm's correction over all of them."""
-        pairs = [
-            (Side(self.case, method), Side(self.case, rival)) for rival in self.methods if rival != method
-        ]
-        return compare(study, pairs, self.metric, self.splits)[0]
+        """The method against the best of the others.
+
+        Holm's family is always the leader against all others, so a win and its loser's loss have one p-value.
+        """
+        leader, *others = self.methods
+        pairs = [(Side(self.case, leader), Side(self.case, other)) for other in others]
+        family = compare(study, pairs, self.metric, self.splits)
+        return family[0] if method == leader else family[others.index(method)].turned()
 
 
 def rankings(study: Study, experiment: str, dataset: str, metric: str = "") -> list[Ranking]:

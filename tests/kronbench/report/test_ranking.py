@@ -4,7 +4,7 @@ import xarray as xr
 from scipy import stats
 
 from kronbench.report.comparisons import against_all
-from kronbench.report.ranking import lead, margin, significance
+from kronbench.report.ranking import lead, margin, rankings, significance
 from kronbench.report.sections import opening, standings
 from kronbench.report.study import Case
 from kronbench.store.results import Exhibit
@@ -71,6 +71,17 @@ def test_a_worse_repair_is_a_loss_although_the_bad_entries_were_found_best(draft
         each for each in standings.section(study).blocks if getattr(each, "name", "") == "losses-own"
     )
     assert losses.data[["metric", "rival"]].values.tolist() == [["repair_mse", "hampel"]]
+
+
+def test_a_win_and_its_losers_loss_are_one_test(draft):
+    wobble = np.array([0.1, -0.1, 0.05, -0.05])
+    for method, errors in {"a": np.ones(4), "b": 1.2 + wobble, "c": 1.3 + 1.2 * wobble}.items():
+        draft.score(WHERE, method, "mse", errors)
+    study = draft.study()
+    (ranking,) = rankings(study, *WHERE[:2])
+    win, loss = (ranking.contest(study, method) for method in "ab")
+    assert (loss.side.method, loss.rival.method, loss.p) == ("b", "a", win.p)
+    assert (loss.sample.mean, loss.gain.mean, loss.gain.low) == pytest.approx((1.2, -0.2, -win.gain.high))
 
 
 def test_a_rate_leads_by_points(draft):
