@@ -73,9 +73,9 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.__dict__.pop("model_", None)  # a fit that fails must not pass for the one before it
         judge, part = judge_for(self.model), self._kind.enough(X)
         with warnings.catch_warnings(record=True, action="always") as caught:
-            self._learn_to_judge(judge, part, caught)
+            peeled = self._learn_to_judge(judge, part, caught)
         values = self.search_.values(X)
-        scores, expected = self._judged(values)
+        scores, expected = self._judged(values, peeled if part is X else None)
         self._fitted_scores = {_digest(values): scores}  # nearly every use asks for these next
         if judge is self.model and part is X:
             for warning in caught:
@@ -154,8 +154,8 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _peeled(self, values: Array, lasting: Array) -> Peeled:
         return peel(self.search_.view, values, lasting, self.yardstick_.unit)
 
-    def _learn_to_judge(self, judge: Any, X: Any, caught: list[warnings.WarningMessage]) -> None:
-        """Set `search_` and `yardstick_`, by turns of finding outliers and fitting without them."""
+    def _learn_to_judge(self, judge: Any, X: Any, caught: list[warnings.WarningMessage]) -> Peeled:
+        """Set `search_` and `yardstick_` by turns of finding outliers and refitting. Return X's errors."""
         self.search_ = search = self._kind.start(judge, X, self.threshold_)
         values = search.values(X)
         flagged = lasting = search.lasting_scores(values) > self.threshold_
@@ -168,13 +168,14 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             search.refit(self._without(X, values, flagged, stand_ins))
             if not distorted:
                 break
-        self.yardstick_ = Yardstick.fit(search.view, values, lasting)[0]
+        self.yardstick_, peeled, _ = Yardstick.fit(search.view, values, lasting)
+        return peeled
 
-    def _judged(self, values: Array) -> tuple[Array, Array]:
-        """Each entry's score, and what may stand in for it in a fit."""
+    def _judged(self, values: Array, known: Peeled | None = None) -> tuple[Array, Array]:
+        """Each entry's score, and what may stand in for it in a fit. Its errors may be `known`."""
         scores, stand_ins = np.array(self.search_.lasting_scores(values)), np.empty(values.shape)
-        for span in self.search_.spans(values):
-            peeled = self._peeled(values[span], scores[span] > self.threshold_)
+        for span in [slice(None)] if known else self.search_.spans(values):
+            peeled = known or self._peeled(values[span], scores[span] > self.threshold_)
             sizes = self.yardstick_.sizes(self.search_.view, peeled)
             np.maximum(scores[span], self.yardstick_.scores(sizes), out=scores[span])
             stand_ins[span] = self.search_.stand_ins(peeled.errors)
