@@ -62,21 +62,21 @@ def test_a_table_with_times_needs_no_option():
 
 @pytest.mark.usefixtures("no_trial")
 def test_long_tables_spreadsheets_and_arrays_get_the_same_fills():
-    restore("log.csv out.csv")
+    restore("log.csv out.csv --save-model model.h5")
     expected = table("out.csv").to_numpy()
     LOG.reset_index().melt("time").to_csv(
         "long.csv", sep=";", decimal=",", index=False, date_format="%d.%m.%Y %H:%M"
     )
-    restore("long.csv long-out.csv")
+    restore("long.csv long-out.csv --model model.h5")
     np.testing.assert_array_equal(
         pd.read_csv("long-out.csv", sep=";", decimal=",")["value"], expected.T.ravel()
     )
     LOG.to_excel("log.xlsx")
-    restore("log.xlsx out.xlsx")
+    restore("log.xlsx out.xlsx --model model.h5")
     np.testing.assert_array_equal(pd.read_excel("out.xlsx", index_col=0), expected)
     assert len(pd.read_excel("out.xlsx.uncertainty.xlsx")) == HOLES.sum()
     xr.DataArray(LOG, dims=("time", "station"), name="x").T.to_netcdf("log.nc")
-    restore("log.nc out.nc")
+    restore("log.nc out.nc --model model.h5")
     np.testing.assert_allclose(xr.load_dataarray("out.nc").T, expected, atol=0.0051)
     np.testing.assert_array_equal(xr.load_dataset("out.nc.uncertainty.nc")["x_filled"].T, HOLES)
 
@@ -86,10 +86,10 @@ def test_a_jump_in_time_is_respected_and_its_rows_can_be_added():
     jumping = LOG.drop(TIMES[150:210]).copy()
     jumping.iloc[149] = np.nan
     jumping.to_csv("log.csv")
-    assert "--add-rows" in restore("log.csv out.csv")
+    assert "--add-rows" in restore("log.csv out.csv --save-model model.h5")
     assert table("out.csv").index.equals(jumping.index)
     assert abs(table("out.csv") - TRUTH).loc[TIMES[149], "pressure"] < 1
-    restore("log.csv all.csv --add-rows --max-gap 1d")
+    restore("log.csv all.csv --add-rows --max-gap 1d --model model.h5")
     assert table("all.csv").index.equals(TIMES)
     assert table("all.csv").isna().all(axis=1).sum() == 61
     assert "The times jump" in restore("log.csv matrix.csv --shape 180x3 --model bfcm --scale cols")
