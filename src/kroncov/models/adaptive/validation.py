@@ -36,6 +36,7 @@ PROBES = 4  # draws for the variances of shallow gaps, most of which is known ex
 ERROR = 0.05  # of a held-out fill, in deviations
 # A refit stops here, since later sweeps hardly change its fills. Small data settles more slowly.
 ROUGH_TOL, ROUGH_TOL_IF_SMALL, ROUGH_SWEEPS = 0.06, 5e-3, 30
+WELL_OBSERVED = 0.8  # of the entries; with fewer, a refit goes on for longer
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,9 @@ def folds(bfcm: BFCM, X: Array, used: Collection[str], seed: int) -> Iterator[Fo
     ]
     gaps = np.isnan(X)
     taken, judged = np.zeros(X.shape, dtype=bool), 0.0
-    tol = ROUGH_TOL if X.size >= SMALL else ROUGH_TOL_IF_SMALL
-    rough = clone(bfcm).set_params(tol=max(bfcm.tol, tol), max_iter=min(bfcm.max_iter, ROUGH_SWEEPS))
+    rough = clone(bfcm).set_params(
+        tol=max(bfcm.tol, _rough_tol(gaps)), max_iter=min(bfcm.max_iter, ROUGH_SWEEPS)
+    )
     most, proposer = int(np.clip(ENTRIES_REFITTED // X.size, FOLDS, MOST_FOLDS)), None
     for n in range(most):
         if gaps.mean() < FEW_GAPS:
@@ -113,6 +115,12 @@ def folds(bfcm: BFCM, X: Array, used: Collection[str], seed: int) -> Iterator[Fo
         judged += _independent_gaps(held) * (fold.shallow and not fold.shared_holes)
         if judged >= ENOUGH_GAPS:
             return
+
+
+def _rough_tol(gaps: Array) -> float:
+    """Where much is missing, each sweep gains little. Stopping early would then misjudge the variances."""
+    tol = ROUGH_TOL if gaps.size >= SMALL else ROUGH_TOL_IF_SMALL
+    return tol * min((1 - gaps.mean()) / WELL_OBSERVED, 1) ** 3
 
 
 def _independent_gaps(held: Array) -> float:
