@@ -88,7 +88,7 @@ def test_steps_of_slightly_unequal_length_are_regular(times):
         ("2024-01-03 05:00", "2024-01-03 05:00:00 occurs more than once"),
         ("2024-01-03 05:25", "irregular: 2024-01-03 05:25:00"),
         ("NaT", "Row 240 has no time"),
-        ("2524-01-01", "at most 2,000,000 steps"),
+        ("2260-01-01", "at most 2,000,000 steps"),
     ],
 )
 def test_a_wrong_time_is_named(frame, extra, message):
