@@ -13,6 +13,10 @@ from sklearn.utils import check_array
 
 from kroncov.typing import Array
 
+# Times as text, which is how read_csv leaves them unless it is told to parse them and they share one offset.
+ISO_OFFSET = r":.*[Z+-]"
+ISO_TIME = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:.]+ ?(?:Z|[+-]\d\d:?\d\d)?)?"
+
 
 class Container:
     """An array whose rows are the steps. One of a single dimension is one channel.
@@ -74,8 +78,7 @@ class Frame(Container):
                     f"The column {name!r} holds {column.dtype} values, not real numbers. Drop it or"
                     " convert it, or if it is the time, make it the index with set_index."
                 )
-        if frame.index.inferred_type in ("date", "datetime"):  # objects, as from times with several offsets
-            self.index = pd.to_datetime(frame.index, utc=getattr(frame.index[0], "tzinfo", None) is not None)
+        self.index = _as_times(frame.index)
         return frame.to_numpy(dtype=float, na_value=np.nan)
 
     def like(self, values: Array) -> Any:
@@ -98,7 +101,7 @@ class Labelled(Container):
         timed = [dim for dim in array.dims if array[dim].dtype.kind in "Mm"]
         time = [*timed, *(dim for dim in array.dims if dim == "time"), *array.dims][0]
         self.ordered = array.transpose(time, ...)
-        self.index = array.indexes.get(time)
+        self.index = _as_times(array.indexes[time]) if time in array.indexes else None
         if array.ndim == 2 and self.ordered.dims[1] in array.indexes:
             self.names = list(array.indexes[self.ordered.dims[1]])
         return self.ordered.to_numpy().reshape(array.sizes[time], -1)
@@ -115,6 +118,24 @@ class Labelled(Container):
         import xarray as xr
 
         return xr.concat([self.like(table) for table in tables], dim="draw")
+
+
+def _as_times(index: Any) -> Any:
+    """The index as pandas' own times, if it holds times in another form."""
+    if isinstance(index, pd.MultiIndex):
+        if any(isinstance(level, pd.DatetimeIndex | pd.PeriodIndex) for level in index.levels):
+            raise ValueError(
+                "The index has several levels, so the rows are not the steps of one clock."
+                " Move all but the time to the columns with unstack, or drop them with droplevel."
+            )
+        return index
+    if hasattr(index, "calendar"):  # of a climate model, such as one without leap days
+        return pd.to_timedelta(index.asi8, unit="us")
+    if index.inferred_type in ("date", "datetime"):  # objects, as from times with several offsets
+        return pd.to_datetime(index, utc=getattr(index[0], "tzinfo", None) is not None)
+    if index.inferred_type == "string" and index.str.fullmatch(ISO_TIME).all():
+        return pd.to_datetime(index, format="ISO8601", utc=bool(index.str.contains(ISO_OFFSET).any()))
+    return index
 
 
 def container_of(source: Any) -> Container:

@@ -19,6 +19,7 @@ from kroncov.series.selection import PARTS, Trial, best_fill, choose_parts, choo
 from kroncov.typing import Array, State
 
 TUNED_ENTRIES = 120_000  # the settings are chosen on one round, or on as many as fit into this
+STEPS_PER_CHANNEL = 5  # a shorter table costs no less, since inverting its matrices takes the time
 MOST_JUDGED = 50_000  # held-out entries that the blend and the calibration are fitted on
 STAGES = 3  # of progress: the choices, the other rounds, and the whole table
 
@@ -48,7 +49,8 @@ class Ensemble:
         rounds = rounds_of(np.isnan(rows), period, rng)
         scale = Scale.of(table, choose_power(rows, rng))
         trials = [Trial(rows, held, scale) for held in rounds]
-        parts, errors = choose_parts(trials[: max(TUNED_ENTRIES // rows.size, 1)], period, rng)
+        work = max(len(rows), STEPS_PER_CHANNEL * channels) * channels
+        parts, errors = choose_parts(trials[: max(TUNED_ENTRIES // work, 1)], period, rng)
         advance()
         entries, truth = _rehearse(parts, errors, trials, rng)
         blend = Blend.fit(entries, truth, channels)

@@ -12,14 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
 from kroncov.containers import Container, container_of
+from kroncov.series.doubts import warn_of_doubts, warn_of_surprises
 from kroncov.series.ensemble import STAGES, Ensemble, Forecast
-from kroncov.series.grid import on_grid, warn_of_doubts
+from kroncov.series.grid import on_grid
 from kroncov.series.groups import group_channels
 from kroncov.series.period import find_period
 from kroncov.series.posterior import Posterior
 from kroncov.series.quantities import Quantities
 from kroncov.state import Stateful
 from kroncov.typing import Array, State
+
+LARGEST = 1e140  # sums of squares of larger numbers overflow
 
 
 class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -31,8 +34,9 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     Parameters
     ----------
     period : the steps in a day, a year or another cycle. None finds one if there is one, and 1 does without.
-    bounds : "auto" keeps a channel non-negative if all its readings are, and None sets no bounds. Otherwise
-        (low, high), each None, a number or one for each channel; or a dict of such pairs by channel.
+    bounds : "auto" keeps a channel non-negative if all its readings are, and within the extremes at which
+        they pile up. None sets no bounds. Otherwise (low, high), each None, a number or one for each
+        channel; or a dict of such pairs by channel.
     circular : the labels or positions of channels that are angles in degrees, or a dict of their full turns.
     progress : whether `fit` shows a progress bar.
     random_state : seeds the held-out entries and the draws.
@@ -75,8 +79,9 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
         if np.isnan(table).all():
             raise ValueError("X has no observed entry: all of it is NaN.")
         quantities = Quantities.of(table, container.names, self.bounds, self.circular)
+        columns = quantities.columns(quantities.tame(table))
+        _check_magnitudes(columns)
         warn_of_doubts(table, container.names, quantities)
-        columns = quantities.columns(table)
         period = find_period(columns) if self.period is None else int(self.period)
         period = period if period and 1 < period < len(table) else None
         seed, groups = _seed(self.random_state), group_channels(columns)
@@ -189,21 +194,29 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
 
     def _posterior(self, X: Any) -> tuple[Container, Array, Posterior]:
         container, rows, table = self._checked(X)
-        forecasts = self.forecasts_
+        forecasts, tame = self.forecasts_, self.quantities_.tame(table)
         if _digest(table) != self.digest_:
-            columns, rng = self.quantities_.columns(table), np.random.default_rng(self.seed_)
+            columns, rng = self.quantities_.columns(tame), np.random.default_rng(self.seed_)
+            _check_magnitudes(columns)
+            warn_of_surprises(table, container.names, self.quantities_, self.constants_, self.groups_)
             members = zip(self.groups_, self.ensembles_, strict=True)
             forecasts = [ensemble.forecast(columns[:, group], rng) for group, ensemble in members]
-        return (
-            container,
-            rows,
-            Posterior(table, self.quantities_, self.constants_, self.groups_, self.ensembles_, forecasts),
-        )
+        fit = self.quantities_, self.constants_, self.groups_, self.ensembles_
+        return container, rows, Posterior(table, tame, *fit, forecasts)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.one_d_array = True
         return tags
+
+
+def _check_magnitudes(columns: Array) -> None:
+    largest = np.fmax.reduce(np.abs(columns), axis=0)
+    if (beyond := (largest > LARGEST) | ((largest > 0) & (largest < 1 / LARGEST))).any():
+        raise ValueError(
+            f"A channel's readings reach {largest[beyond][0]:g}, and their squares cannot be computed."
+            " Change its unit, or if that number marks a gap, make it NaN."
+        )
 
 
 def _seed(random_state: Any) -> int:

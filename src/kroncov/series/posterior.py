@@ -15,8 +15,12 @@ from kroncov.typing import Array
 
 @dataclass
 class Posterior:
-    """`table` is on the regular grid. `constants` fills the columns that are in no group."""
+    """`readings` are on the regular grid, and `table` is the same without the wild ones.
 
+    `constants` fills the columns that are in no group.
+    """
+
+    readings: Array
     table: Array
     quantities: Quantities
     constants: Array
@@ -25,11 +29,12 @@ class Posterior:
     forecasts: Sequence[Forecast]
 
     def fill(self) -> Array:
-        return self.quantities.values(self._at(0.0), self.table)
+        return self._with_readings(self.quantities.values(self._at(0.0), self.table))
 
     def interval(self, level: float) -> tuple[Array, Array]:
         score = ndtri((1 + level) / 2)
-        return self.quantities.interval(self._at(0.0), self._at(-score), self._at(score), self.table)
+        low, high = self.quantities.interval(self._at(0.0), self._at(-score), self._at(score), self.table)
+        return self._with_readings(low), self._with_readings(high)
 
     def deviation(self) -> Array:
         """That of the normal law whose interval at LEVEL is as wide as this one's."""
@@ -44,7 +49,11 @@ class Posterior:
             model.scores(columns[:, group], centre, count, rng) for (group, model), (centre, _) in members
         ]
         for draw in range(count):
-            yield self.quantities.values(self._at([each[draw] for each in scores]), self.table)
+            drawn = self._at([each[draw] for each in scores])
+            yield self._with_readings(self.quantities.values(drawn, self.table))
+
+    def _with_readings(self, values: Array) -> Array:
+        return np.where(np.isnan(self.readings), values, self.readings)
 
     def _members(self) -> Iterator[tuple[Array, Ensemble]]:
         return zip(self.groups, self.ensembles, strict=True)

@@ -7,9 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from kroncov.series.extremes import far_out, usual_range
 from kroncov.typing import Array
 
 DEGREES = 360.0
+WILD_SHARE = 0.02  # of a channel's readings; more, however far out, may be a true state and are believed
 
 
 @dataclass
@@ -24,15 +26,33 @@ class Quantities:
     @classmethod
     def of(cls, table: Array, names: Sequence[Any] | None, bounds: Any, circular: Any) -> Self:
         count = table.shape[1]
-        negative = np.fmin.reduce(table, axis=0) < 0
-        low, high = np.where(negative, -np.inf, 0.0), np.full(count, np.inf)
+        low, high = np.full(count, -np.inf), np.full(count, np.inf)
         inferred, turn = np.ones(count, dtype=bool), np.zeros(count)
         for channel, pair in _given_bounds(bounds, names, count).items():
             (low[channel], high[channel]), inferred[channel] = _checked_pair(pair), False
         for channel, full in _given_turns(circular, names, count).items():
-            turn[channel], inferred[channel] = full, False
-            low[channel], high[channel] = -full / 2 * negative[channel], np.inf
-        return cls(low, high, turn, inferred)
+            turn[channel], inferred[channel], high[channel] = full, False, np.inf
+        quantities = cls(low, high, turn, inferred)
+        for channel, values in enumerate(quantities.tame(table).T):
+            if inferred[channel]:
+                low[channel], high[channel] = usual_range(values)
+            elif turn[channel]:
+                low[channel] = -turn[channel] / 2 if (values < 0).any() else 0
+        return quantities
+
+    def suspects(self, table: Array) -> Array:
+        """The readings far beyond their channel's others, unless given bounds or a turn make room for them."""
+        bounded = (
+            ~self.inferred & np.isfinite(self.high - self.low) & (self.low <= table) & (table <= self.high)
+        )
+        angle = (self.turn > 0) & (np.abs(table) <= self.turn)
+        return np.column_stack([far_out(values) for values in table.T]) & ~bounded & ~angle
+
+    def tame(self, table: Array) -> Array:
+        """The table with NaN for its wild readings, of which one would outweigh all the others."""
+        suspects = self.suspects(table)
+        few = suspects.sum(axis=0) <= np.maximum(WILD_SHARE * np.sum(~np.isnan(table), axis=0), 1)
+        return np.where(suspects & few, np.nan, table)
 
     @property
     def channels(self) -> Array:
@@ -56,18 +76,28 @@ class Quantities:
     def values(self, columns: Array, table: Array) -> Array:
         """The inverse of `columns`, within the bounds. `table` stays as it is wherever it is observed."""
         count, circular = len(self.turn), self.turn > 0
-        # An inferred bound that this table breaks was no bound.
-        low = np.where(self.inferred & (table < self.low).any(axis=0), -np.inf, self.low)
-        values = np.clip(columns[:, :count], low, self.high)
+        values = np.clip(columns[:, :count], *self._bounds_for(table))
         turn, start = self.turn[circular], self.low[circular]
         angles = np.arctan2(columns[:, count:], columns[:, :count][:, circular]) * turn / (2 * np.pi)
         values[:, circular] = start + (angles - start) % turn
         return np.where(np.isnan(table), values, table)
 
+    def _bounds_for(self, table: Array) -> tuple[Array, Array]:
+        """An inferred bound that this table breaks was no bound."""
+        floor = np.where((self.low < 0) | (table < 0).any(axis=0), -np.inf, 0)
+        low = np.where(self.inferred & (table < self.low).any(axis=0), floor, self.low)
+        return low, np.where(self.inferred & (table > self.high).any(axis=0), np.inf, self.high)
+
     def interval(self, centre: Array, low: Array, high: Array, table: Array) -> tuple[Array, Array]:
         """The channels' intervals from the columns'. An angle's is not wrapped, so that low <= high."""
         count, circular = len(self.turn), self.turn > 0
         fill, ends = self.values(centre, table), (self.values(low, table), self.values(high, table))
+        # An end that would be read as the bound is the bound, so that a dry hour's interval holds 0.
+        for end, bound, sign in zip(ends, self._bounds_for(table), (1, -1), strict=True):
+            inwards = sign * (table - bound)
+            nearest = np.min(inwards, axis=0, where=inwards > 0, initial=np.inf)
+            reached = (inwards == 0).any(axis=0) & np.isfinite(nearest)
+            np.copyto(end, bound, where=np.isnan(table) & reached & (sign * (end - bound) < nearest / 2))
         reach = (high - low) / 2
         cosine, sine = centre[:, :count][:, circular], centre[:, count:]
         # Both columns err along the circle, so together their reaches are a chord of it. A fill near the
