@@ -9,7 +9,10 @@ from scipy.special import softmax
 from kroncov.series.entries import Entries, Terms
 from kroncov.typing import Array
 
-BASE_RIDGE, SLOPE_RIDGE, CHANNEL_RIDGE = 0.5, 80.0, 20.0  # in the worth of held-out entries
+BASE_RIDGE, SLOPE_RIDGE, CHANNEL_RIDGE = 100.0, 80.0, 20.0  # in the worth of held-out entries
+# The weights start from each part's own error to this power, so 4% more error halves a weight.
+# Parts that are alike then share their weight, where a free fit would hand it all to one of them by chance.
+PRIOR_POWER = -16
 CURVATURE = 0.03  # roughly that of one entry's loss in a logit
 MOST_ITERATIONS = 40
 
@@ -35,8 +38,12 @@ class Blend:
         support = np.r_[np.full(count, worth.sum()), np.bincount(entries.channel, worth, channels)]
         steps = (CURVATURE * support.repeat(parts) + ridge) ** -0.5
 
+        own = worth @ np.abs(misses) + 1e-12
+        prior = np.zeros((count + channels, parts))
+        prior[0] = PRIOR_POWER * np.log(own / own.min())
+
         def model(coefficients: Array) -> "Blend":
-            logits = coefficients.reshape(-1, parts)
+            logits = prior + coefficients.reshape(-1, parts)
             return cls(terms, logits[:count], logits[count:])
 
         def loss(scaled: Array) -> tuple[float, Array]:

@@ -53,7 +53,7 @@ def warn_of_surprises(
     _warn_of(doubts | _far_out(table, quantities), names)
 
 
-def _far_out(table: Array, quantities: Quantities) -> dict[str, Array]:
+def _far_out(table: Array, quantities: Quantities) -> dict[str, Any]:
     suspects = quantities.suspects(table)
     wild = suspects & np.isnan(quantities.tame(table))
     outcomes = {

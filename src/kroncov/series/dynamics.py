@@ -142,17 +142,6 @@ class Dynamics(Autoregressive):
         return ridge_taps(moments, ridge), ridge_taps(recent, ridge[-near:])
 
 
-@dataclass
-class Backward(Dynamics):
-    """The dynamics of the table read from its end. A jump surprises it on the other side."""
-
-    ladders: ClassVar = {}
-    worth_tuning: ClassVar = ()
-
-    def _complete(self, table: Array, start: Array, rng: Generator, sweeps: int, learning: bool) -> Array:
-        return super()._complete(table[::-1], start[::-1], rng, sweeps, learning)[::-1]
-
-
 def _whole_steps(table: Array) -> Array:
     """The entries that are observed, as is the one before them."""
     return ~np.isnan(np.diff(table, axis=0, prepend=np.nan))

@@ -13,6 +13,7 @@ from kroncov.series.calibration import Calibration
 from kroncov.series.dynamics import Dynamics
 from kroncov.series.entries import Entries, Terms
 from kroncov.series.part import Part, interpolate
+from kroncov.series.regression import Regression
 from kroncov.series.rehearsal import excerpt, rounds_of
 from kroncov.series.scale import Scale
 from kroncov.series.selection import PARTS, Trial, best_fill, choose_parts, choose_power, complete
@@ -47,7 +48,7 @@ class Ensemble:
         """Rehearse on held-out entries, then learn from the whole table and forecast its gaps."""
         rows, channels = excerpt(table), table.shape[1]
         rounds = rounds_of(np.isnan(rows), period, rng)
-        scale = Scale.of(table, choose_power(rows, rng))
+        scale = _centred(Scale.of(table, choose_power(rows, rng)), table, rng)
         trials = [Trial(rows, held, scale) for held in rounds]
         work = max(len(rows), STEPS_PER_CHANNEL * channels) * channels
         parts, errors = choose_parts(trials[: max(TUNED_ENTRIES // work, 1)], period, rng)
@@ -109,6 +110,13 @@ class Ensemble:
         )
 
 
+def _centred(scale: Scale, table: Array, rng: Generator) -> Scale:
+    """Around the means of all steps. Those of the readings mislead if a channel was seen in winter alone."""
+    part, shown = Regression(), scale.standard(table)
+    means = part.learn(shown, shown, rng, part.sweeps(shown)).mean(axis=0)
+    return replace(scale, centre=scale.centre + scale.spread * means)
+
+
 def _dynamics(parts: dict[str, Part]) -> Dynamics:
     return cast(Dynamics, parts["dynamics"])
 
@@ -124,7 +132,7 @@ def _entries(
     gaussian = _dynamics(parts).around(shown, fills["dynamics"])
     deviation = np.sqrt(gaussian.variances()[gaussian.lags :][chosen])
     columns = np.column_stack([fill[chosen] for fill in fills.values()])
-    level = best_fill(fills, errors, shown)[chosen]
+    level = best_fill(fills, errors)[chosen]
     return Entries.of(np.isnan(shown), chosen, columns, deviation, level, scale)
 
 

@@ -32,7 +32,8 @@ def usual_range(values: Array) -> tuple[float, float]:
 
     def piles_up(extreme: float) -> bool:
         there = readings == extreme
-        return there.mean() >= PILE_SHARE and np.count_nonzero(there[1:] > there[:-1]) >= PILE_VISITS
+        visits = np.count_nonzero(there[1:] > there[:-1])
+        return bool(there.mean() >= PILE_SHARE and visits >= PILE_VISITS)
 
     least, greatest = readings.min(), readings.max()
     floor = 0.0 if least >= 0 else -np.inf

@@ -44,17 +44,6 @@ class Part(ABC):
         """Fill another table with what has been learned."""
 
 
-@dataclass
-class Interpolation(Part):
-    """A straight line across each gap. It learns nothing, so no table can mislead it."""
-
-    def learn(self, table: Array, start: Array, rng: Generator, sweeps: int) -> Array:
-        return self.fill(table, start, rng)
-
-    def fill(self, table: Array, start: Array, rng: Generator) -> Array:
-        return interpolate(table)
-
-
 def interpolate(table: Array) -> Array:
     """Each channel joined across its gaps, level beyond its ends, and zero if it is empty."""
     filled, steps = np.zeros(table.shape), np.arange(len(table))

@@ -41,7 +41,7 @@ class Quantities:
         return quantities
 
     def suspects(self, table: Array) -> Array:
-        """The readings far beyond their channel's others, unless given bounds or a turn make room for them."""
+        """The readings far beyond their channel's others, unless given bounds or a turn allow them."""
         bounded = (
             ~self.inferred & np.isfinite(self.high - self.low) & (self.low <= table) & (table <= self.high)
         )

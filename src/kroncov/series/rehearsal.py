@@ -12,7 +12,7 @@ MOST_ROUNDS = 5
 HELD_SHARE = 0.12  # of the observed entries; more would make the rehearsal harder than the task
 TYPICAL_SHARE = 0.015  # in gaps of all kinds, for what a later table may bring and this one does not show
 LONGEST_TYPICAL = 48
-MOST_OF_A_CHANNEL = 0.7
+MOST_OF_A_CHANNEL = 0.4  # of its readings; with more held out, it would be judged on too little
 
 
 def excerpt(table: Array) -> Array:
@@ -44,7 +44,7 @@ def held_out(gaps: Array, period: int | None, rng: Generator, avoid: Array, acro
     days, taken = (fold(mask, slots, False)[None] for mask in (pattern, gaps | avoid))
     moved = validation_mask(days, rng, most=1.0, avoid=taken, axes=(1, 3) if across_channels else (1,))
     held = (moved.reshape(-1, gaps.shape[1])[: len(gaps)] | _typical(gaps.shape, rng)) & ~gaps
-    held &= held.sum(axis=0) <= MOST_OF_A_CHANNEL * np.sum(~gaps, axis=0)
+    held &= held.cumsum(axis=0) <= MOST_OF_A_CHANNEL * np.sum(~gaps, axis=0)
     if not held.any():
         held.flat[rng.choice(np.flatnonzero(~gaps))] = True
     return held

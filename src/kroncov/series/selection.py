@@ -9,8 +9,10 @@ import numpy as np
 from numpy.random import Generator
 
 from kroncov.series.anomalies import Anomalies
-from kroncov.series.dynamics import Backward, Dynamics, Separable
-from kroncov.series.part import Interpolation, Part, interpolate
+from kroncov.series.drift import Drift
+from kroncov.series.dynamics import Dynamics, Separable
+from kroncov.series.part import Part, interpolate
+from kroncov.series.regression import Regression
 from kroncov.series.rehearsal import scattered_entries
 from kroncov.series.scale import POWERS, Scale
 from kroncov.series.seasons import Seasons
@@ -19,11 +21,11 @@ from kroncov.typing import Array
 
 # In the order in which they run. Each starts from the best completion before it.
 PARTS: dict[str, type[Part]] = {
-    "interpolation": Interpolation,
+    "regression": Regression,
     "separable": Separable,
     "seasons": Seasons,
     "dynamics": Dynamics,
-    "backward": Backward,
+    "drift": Drift,
     "anomalies": Anomalies,
     "spectrum": Spectrum,
 }
@@ -91,8 +93,8 @@ def choose_parts(
 ) -> tuple[dict[str, Part], dict[str, float]]:
     """The parts that are worth running, each with its best settings, and their errors.
 
-    The trials keep the parts' completions. The seasons stay, and the dynamics are also run backwards, only if
-    they beat the parts before them.
+    The trials keep the parts' completions. The seasons stay only if they beat the parts before them, and
+    the dynamics are let drift only if they contend.
     """
     chosen: dict[str, Part] = {}
     errors: dict[str, float] = {}
@@ -101,7 +103,7 @@ def choose_parts(
         part = _first_guess(kind, period, shown, chosen, errors)
         if part is None or not part.suits(len(shown)):
             continue
-        starts = [best_fill(trial.fills, errors, trial.shown) for trial in trials]
+        starts = [_start(part, trial.fills, errors, trial.shown) for trial in trials]
         attempt = partial(Attempt.of, trials=trials, starts=starts, rng=rng)
         best, least = attempt(part), min(errors.values(), default=np.inf)
         if shown.size <= CHEAP_ENTRIES:
@@ -120,18 +122,24 @@ def _first_guess(
     kind: type[Part], period: int | None, table: Array, chosen: dict[str, Part], errors: dict[str, float]
 ) -> Part | None:
     """The part with the settings to start from, or None if it is not worth trying."""
-    if kind is Backward and errors["dynamics"] > min(errors.values()):
+    if kind is Drift and errors["dynamics"] > CONTENDER * min(errors.values()):
         return None
-    if kind in (Backward, Anomalies):
+    if kind in (Drift, Anomalies):
         return kind(**vars(chosen["dynamics"]))
     if kind is Dynamics and np.mean(np.isnan(table).sum(axis=1) ** 2) > CROWDED * table.shape[1]:
         return Dynamics(period, lags=1)
     return kind(period)
 
 
-def best_fill(fills: dict[str, Array], errors: dict[str, float], table: Array) -> Array:
-    """The completion of the part with the least error, or the table if there is none yet."""
-    return fills[min(fills, key=errors.__getitem__)] if fills else table
+def best_fill(fills: dict[str, Array], errors: dict[str, float]) -> Array:
+    return fills[min(fills, key=errors.__getitem__)]
+
+
+def _start(part: Part, fills: dict[str, Array], errors: dict[str, float], table: Array) -> Array:
+    """The best completion so far. The drift starts where the dynamics did, lest it inherit their errors."""
+    if isinstance(part, Drift):
+        fills = {name: fill for name, fill in fills.items() if name != "dynamics"}
+    return best_fill(fills, errors) if fills else table
 
 
 def complete(
@@ -140,7 +148,7 @@ def complete(
     """Each part's completion of the table."""
     fills: dict[str, Array] = {}
     for name, part in parts.items():
-        start = best_fill(fills, errors, table)
+        start = _start(part, fills, errors, table)
         fills[name] = (
             part.learn(table, start, rng, part.sweeps(table)) if learning else part.fill(table, start, rng)
         )

@@ -75,10 +75,13 @@ def test_the_hour_that_a_change_of_clock_repeats_is_accepted():
         pd.period_range("2020", periods=40, freq="Q"),
         pd.date_range("2024-03-10", periods=40, freq="D", tz="Europe/Berlin"),
         pd.to_timedelta(60 * np.arange(40) + np.random.default_rng(0).uniform(-2, 2, 40), unit="s"),
+        pd.date_range("2024-01-01", periods=40, freq="D").astype(str),
+        pd.date_range("2024-10-26 12:00", periods=40, freq="h", tz="Europe/Berlin").astype(str),
+        xr.date_range("2024-02-01", periods=40, calendar="noleap", use_cftime=True),
     ],
-    ids=["months", "quarters", "local days", "jitter"],
+    ids=["months", "quarters", "local days", "jitter", "text", "text with offsets", "no leap day"],
 )
-def test_steps_of_slightly_unequal_length_are_regular(times):
+def test_an_absent_time_is_found_on_any_kind_of_clock(times):
     assert rows_of(times.delete(7)) == [*range(7), *range(8, 40)]
 
 
@@ -107,6 +110,8 @@ def test_a_table_that_is_not_numbers_is_refused(frame):
         (frame.reset_index(), "column 'time' holds"),
         (frame * np.nan, "no observed entry"),
         (frame.fillna(np.inf), "infinity"),
+        (frame * 1e200, "Change its unit"),
+        (frame.stack(), "with unstack"),
     ]:
         with pytest.raises(ValueError, match=message):
             KroneckerSeries().fit(table)

@@ -92,9 +92,28 @@ def test_one_channel_alone_is_filled_from_its_cycle():
     assert filled.shape == truth.shape and rmse(filled, truth, np.isnan(series)) < 0.2
 
 
+def test_a_channel_that_is_seen_only_in_a_high_season_is_filled_through_the_rest():
+    truth = sensors(400, 3) + np.linspace(-12, -6, 400)[:, None]
+    table = truth.copy()
+    table[:340, 0] = np.nan
+    filled = KroneckerSeries(period=1).fit_transform(table)
+    others = np.c_[truth[:, 1:], np.ones(400)]
+    regressed = others @ np.linalg.lstsq(others[340:], truth[340:, 0])[0]
+    assert rmse(filled, truth, np.isnan(table)) < 1.3 * rmse(regressed, truth[:, 0], np.s_[:340])
+
+
+def test_a_weekly_pattern_is_filled_in_an_outage_of_days():
+    steps = np.arange(6 * 7 * 6)
+    at_work = (steps % 6 > 2) & (steps // 6 % 7 < 5)
+    truth = at_work + 0.05 * wander(np.random.default_rng(0), len(steps), 0.3)
+    series = truth.copy()
+    series[100:130] = np.nan
+    assert rmse(KroneckerSeries(period=6).fit_transform(series), truth, np.isnan(series)) < 0.15
+
+
 def test_a_short_wide_table_is_filled_from_its_other_channels():
     rng = np.random.default_rng(0)
-    truth = rng.normal(size=(30, 2)) @ rng.normal(size=(2, 50)) + 0.05 * rng.normal(size=(30, 50))
+    truth = rng.normal(size=(30, 2)) @ rng.normal(size=(2, 36)) + 0.05 * rng.normal(size=(30, 36))
     table = scattered(truth)
     assert rmse(KroneckerSeries().fit_transform(table), truth, np.isnan(table)) < 0.15 * truth.std()
 

@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
-from sensor_tables import PERIOD, scattered, sensors
+from sensor_tables import PERIOD, rmse, scattered, sensors
 
 from kroncov.gaussian import KroneckerBasis
+from kroncov.series.anomalies import usual_cycle
 from kroncov.series.autoregression import ANCHOR, lead_in
-from kroncov.series.dynamics import OWN_RIDGE, Backward, Dynamics, Separable, ridge_taps
+from kroncov.series.drift import Drift
+from kroncov.series.dynamics import OWN_RIDGE, Dynamics, Separable, ridge_taps
 from kroncov.series.part import interpolate
+from kroncov.series.regression import bridged
 from kroncov.series.seasons import kronecker_gaussian
 from kroncov.series.spectrum import Spectrum
 
@@ -48,7 +51,7 @@ def autoregression_precision(windows, taps, covariance, volatility, lags):
     return precision
 
 
-AUTOREGRESSIONS = [Separable(), Separable(lags=3), Dynamics(PERIOD), Dynamics(lags=4), Backward(lags=1)]
+AUTOREGRESSIONS = [Separable(), Separable(lags=3), Dynamics(PERIOD), Dynamics(lags=4)]
 
 
 @pytest.fixture(params=[False, True], ids=["steady", "volatile"])
@@ -114,6 +117,32 @@ def test_the_spectrum_fills_and_draws_as_the_dense_gaussian(table):
         precision += mirrored * np.kron(np.outer(wave, wave.conj()), across).real
     padded = np.vstack([table, np.full((steps - len(table), 3), np.nan)])
     assert_agrees(part.gaussian(steps, float), precision, padded)
+
+
+def test_a_residual_is_bridged_as_the_dense_gaussian_would(table):
+    steps = np.arange(len(table))
+    precision = np.linalg.inv(0.8 ** np.abs(steps[:, None] - steps))
+    for values in table.T:
+        np.testing.assert_allclose(bridged(values, 0.8), conditional(precision, values)[0], **CLOSE)
+
+
+def test_the_usual_cycle_keeps_what_recurs_and_sheds_noise():
+    cycle, noise = np.sin(2 * np.pi * np.arange(400) / 100), np.random.default_rng(0).normal(0, 0.5, 400)
+    usual = usual_cycle((cycle + noise)[:, None], 100)[:, 0]
+    assert np.std(usual - cycle[:100]) < 0.6 * np.std(noise.reshape(4, 100).mean(axis=0))
+
+
+def test_drifting_dynamics_follow_a_relation_that_changes():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=(3000, 1))
+    truth = signal * np.c_[np.ones(3000), np.linspace(-1, 1, 3000)] + 0.1 * rng.normal(size=(3000, 2))
+    table, drift = scattered(truth), Drift()
+    steady, drifting = (part.learn(table, np.nan_to_num(table), rng, 3) for part in (Dynamics(), drift))
+    assert rmse(drifting, truth, np.isnan(table)) < 0.85 * rmse(steady, truth, np.isnan(table))
+    for steps in (1, 2, 5):
+        later = table[:steps]
+        filled = drift.fill(later, np.nan_to_num(later), rng)
+        np.testing.assert_allclose(np.where(np.isnan(later), np.nan, filled), later)
 
 
 def test_the_ridge_spares_a_channels_own_past():
