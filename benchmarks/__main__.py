@@ -27,6 +27,7 @@ BENCHMARKS = {
     "classifier": ("tools", "KroneckerClassifier beside shrinkage LDA, on scikit-learn's digits"),
     "ablation": ("accuracy", "AdaptiveKronecker with each of its parts left out"),
     "series": ("series", "error and coverage of KroneckerSeries, on eleven sensor tables"),
+    "series_ablation": ("series", "KroneckerSeries with each part left out of its blend"),
     "series_speed": ("series", "KroneckerSeries against IterativeImputer, on AQI-36"),
     "series_long": ("series", "KroneckerSeries on ten years of AQI-36, against one"),
     "series_wide": ("series", "KroneckerSeries on 500 channels by 20,000 steps"),

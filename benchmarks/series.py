@@ -3,7 +3,9 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,9 @@ from benchmarks.measure import MB, in_fresh_process, peak_resident, seconds
 from benchmarks.table import Table, Target, Unavailable
 from kronbench.data.series_masks import months, points_and_outages, transdim
 from kroncov import KroneckerSeries
+from kroncov.series.blend import Blend
+from kroncov.series.entries import Entries
+from kroncov.series.selection import PARTS
 
 # The most error that each case may have. On Hangzhou it is LRTC-TNN's published RMSE, and 0.9 times its MAPE.
 TARGETS = {
@@ -66,10 +71,33 @@ def load(name: str, small: bool = False) -> Case:
     return Case(*(table[SMALL] if small else table for table in tables), period)
 
 
-def chosen_cases(options: Namespace) -> Iterator[tuple[str, Case]]:
+class Fit(NamedTuple):
+    """A fitted model, with what its blend learned from and what it was applied to."""
+
+    case: Case
+    model: KroneckerSeries
+    seconds: float
+    held_out: Entries
+    held_truth: np.ndarray
+    gaps: Entries
+
+
+@cache
+def fit(name: str, seed: int, small: bool) -> Fit:
+    case, start = load(name, small), time.process_time()
+    with (
+        patch.object(Blend, "fit", wraps=Blend.fit) as learned,
+        patch.object(Blend, "__call__", autospec=True, side_effect=Blend.__call__) as applied,
+    ):
+        model = KroneckerSeries(case.period, random_state=seed).fit(case.observed)
+    return Fit(case, model, time.process_time() - start, *learned.call_args[0][:2], applied.call_args[0][1])
+
+
+def chosen_fits(options: Namespace) -> Iterator[tuple[str, Fit]]:
     if not (names := [name for name in TARGETS if options.cases in name]):
         raise Unavailable(f"--cases {options.cases!r} is in none of: {', '.join(TARGETS)}")
-    return ((name, load(name, options.small)) for name in names)
+    warm_up()
+    return ((name, fit(name, options.seed, options.small)) for name in names)
 
 
 def errors(filled: np.ndarray, case: Case) -> dict[str, float]:
@@ -79,16 +107,13 @@ def errors(filled: np.ndarray, case: Case) -> dict[str, float]:
 
 
 def series(options: Namespace) -> Iterator[Target]:
-    warm_up()
     table = Table({"case": "", "MAE": ".4g", "RMSE": ".4g", "MAPE": ".4f", "covers": ".1%", "seconds": ".1f"})
     targets, coverages = [], []
-    for name, case in chosen_cases(options):
-        start = time.process_time()
-        model = KroneckerSeries(case.period, random_state=options.seed).fit(case.observed)
+    for name, (case, model, duration, *_) in chosen_fits(options):
         filled, (low, high) = model.impute(case.observed), model.impute_interval(case.observed)
         scores, covered = errors(filled, case), (low <= case.truth) & (case.truth <= high)
         coverages.append(covered[case.scored].mean())
-        table.row(name, *scores.values(), coverages[-1], time.process_time() - start)
+        table.row(name, *scores.values(), coverages[-1], duration)
         targets += [
             Target(f"{name}, {key}", scores[key], at_most=most) for key, most in TARGETS[name].items()
         ]
@@ -98,6 +123,24 @@ def series(options: Namespace) -> Iterator[Target]:
     yield from targets
     yield Target("Lowest coverage", min(coverages), at_least=0.86)
     yield Target("Highest coverage", max(coverages), at_most=0.94)
+
+
+def error_without(part: str | None, fitted: Fit) -> float:
+    """The RMSE of a blend that is fitted again to the other parts' fills."""
+    (ensemble,), filled = fitted.model.ensembles_, fitted.case.observed.copy()
+    kept = [name != part for name in ensemble.parts]
+    held_out, gaps = (each._replace(fills=each.fills[:, kept]) for each in (fitted.held_out, fitted.gaps))
+    blend = Blend.fit(held_out, fitted.held_truth, filled.shape[1])
+    filled[np.isnan(filled)] = ensemble.scale.natural(blend(gaps), gaps.channel)
+    return errors(filled, fitted.case)["RMSE"]
+
+
+def series_ablation(options: Namespace) -> Iterator[Target]:
+    table = Table({"RMSE without, over with": ""} | dict.fromkeys(PARTS, ".3f"))
+    for name, fitted in chosen_fits(options):
+        whole, ran = error_without(None, fitted), fitted.model.weights_
+        table.row(name, *(error_without(part, fitted) / whole if part in ran else np.nan for part in PARTS))
+    yield from ()
 
 
 def fill(table: np.ndarray) -> None:

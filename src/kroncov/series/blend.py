@@ -9,10 +9,10 @@ from scipy.special import softmax
 from kroncov.series.entries import Entries, Terms
 from kroncov.typing import Array
 
-BASE_RIDGE, SLOPE_RIDGE, CHANNEL_RIDGE = 100.0, 80.0, 20.0  # in the worth of held-out entries
-# The weights start from each part's own error to this power, so 4% more error halves a weight.
+BASE_RIDGE, SLOPE_RIDGE, CHANNEL_RIDGE = 30.0, 80.0, 20.0  # in the worth of held-out entries
+# The weights start from each part's own error to this power, so 3% more error halves a weight.
 # Parts that are alike then share their weight, where a free fit would hand it all to one of them by chance.
-PRIOR_POWER = -16
+PRIOR_POWER = -24
 CURVATURE = 0.03  # roughly that of one entry's loss in a logit
 MOST_ITERATIONS = 40
 

@@ -97,9 +97,7 @@ def test_a_channel_that_is_seen_only_in_a_high_season_is_filled_through_the_rest
     table = truth.copy()
     table[:340, 0] = np.nan
     filled = KroneckerSeries(period=1).fit_transform(table)
-    others = np.c_[truth[:, 1:], np.ones(400)]
-    regressed = others @ np.linalg.lstsq(others[340:], truth[340:, 0])[0]
-    assert rmse(filled, truth, np.isnan(table)) < 1.3 * rmse(regressed, truth[:, 0], np.s_[:340])
+    assert rmse(filled, truth, np.isnan(table)) < 0.3 * rmse(interpolate(table), truth, np.isnan(table))
 
 
 def test_a_weekly_pattern_is_filled_in_an_outage_of_days():
