@@ -145,6 +145,33 @@ def test_a_repeated_line_gets_the_fills_of_the_first(path, tmp_path):
     assert (tmp_path / "out.csv").read_text() == path.read_text().replace(",,", ",9,")
 
 
+def test_a_repeated_line_is_listed_where_it_lies_in_the_copy(path):
+    path.write_text("time,a,b\n1,4,5\n2,,6\n4,7,8\n2,,6\n5,7,9\n6,1,2\n")
+    file = read_source(path, Options(series=True, add_rows=True)).file
+    listing = file.listing(np.isnan(file.values), {})
+    assert listing[["line", "time"]].values.tolist() == [[3, 2], [4, 3], [4, 3], [6, 2]]
+
+
+def test_a_station_column_called_line_does_not_displace_the_line_numbers(path):
+    path.write_text("time,line,value\n1,A,4\n1,B,5\n2,A,6\n2,B,\n")
+    file = read_source(path, Options(series=True)).file
+    assert file.listing(np.isnan(file.values), {}).values.tolist() == [[5, 2, "B", "value"]]
+
+
+@pytest.mark.parametrize("readings", [[72, 100, 65, 80], [41, 30, 55, 38]])
+def test_humidity_or_a_pulse_called_hr_is_no_hour(path, readings):
+    path.write_text("date,T,HR\n" + "".join(f"2021-03-1{day},4,{hr}\n" for day, hr in enumerate(readings)))
+    series = read_series(path)["series"]
+    assert series.sel(channel="HR").values.tolist() == readings
+    assert (series["time"] == pd.date_range("2021-03-10", periods=4)).all()
+
+
+def test_minutes_of_the_day_are_not_taken_for_a_clock(path):
+    path.write_text("date,time,air\n" + "".join(f"2021-03-01,{at},4\n" for at in range(0, 200, 10)))
+    with pytest.raises(UserError, match="line 8"):
+        read_series(path, time=["date", "time"])
+
+
 def test_stations_that_log_at_their_own_moments_are_not_mixed(path):
     rows = (f"{time + pd.Timedelta(minutes=7 * k)},s{k},{k}\n" for time in TIMES for k in range(3))
     path.write_text("time,station,value\n" + "".join(rows))

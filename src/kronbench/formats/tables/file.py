@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kronbench.formats.file import Change, File, Written, unfaithful
+from kronbench.formats.file import Change, File, Layers, Written, unfaithful
+from kronbench.formats.source import distinct
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import Precision, is_number
 from kronbench.formats.tables.sheet import Edits, NewRow, Sheet
@@ -64,8 +65,20 @@ class TableFile(File):
         rows, columns = np.nonzero(where)
         is_new = np.isin(np.arange(len(self.lines)), list(self.new_rows))
         names = np.array([self.body.name(column) for column in self.columns], object)
-        named = {name: cells[rows] for name, cells in self.row_names.items()}
-        return {"line": (self.lines + is_new.cumsum())[rows], **named, "column": names[columns]}
+        of_rows = (cells[rows] for cells in (self.lines + is_new.cumsum(), *self.row_names.values()))
+        headings = distinct(["line", *self.row_names, "column"])  # a station's column may have such a name
+        return dict(zip(headings, [*of_rows, names[columns]], strict=True))
+
+    def listing(self, where: np.ndarray, layers: Layers) -> pd.DataFrame:
+        """A line that repeats another changes with it, and so is listed too."""
+        listing = super().listing(where, layers)
+        if not self.copies:
+            return listing
+        lines = np.array([*self.copies.items()])
+        lines += np.searchsorted(np.sort(self.lines[list(self.new_rows)]), lines)  # as they lie in the copy
+        again = listing.merge(pd.DataFrame(lines, columns=["_repeat", "line"]), on="line")
+        again["line"] = again.pop("_repeat")
+        return pd.concat([listing, again]).sort_values("line", kind="stable", ignore_index=True)
 
     def write_list(self, out: Path, listing: pd.DataFrame) -> None:
         self.body.sheet.write_list(out, listing, self.decimal)

@@ -35,6 +35,7 @@ RANGES = {
     "minute": range(60),
     "second": range(61),
 }
+LAST_HOUR = 25  # of the day on which the clocks go back
 SIX_DIGITS = re.compile(r"\d{6}")
 COUNTED_TIME = re.compile(
     r"(ts?|seconds?|minutes?|hours?|days?|weeks?|months?|quarter|step)( ?[\[(].*)?", re.IGNORECASE
@@ -86,7 +87,10 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
         if clocks := [column for column in others if _mostly(is_clock, preview[column])]:
             roles["clock"] = clocks[0]
         elif roles:
-            roles |= _parts(body, numeric, ["hour", "minute", "second"], max(roles.values()))
+            able = [column for column in numeric if _may_be_hours(preview[column])]
+            roles |= _parts(body, able, ["hour"], -1)
+            if "hour" in roles:
+                roles |= _parts(body, numeric, ["minute", "second"], roles["hour"])
     if roles.keys() & {"stamp", "clock", "second"}:
         roles |= _parts(body, numeric, ["millisecond"], max(roles.values()))
     if names and len(columns) > max(len(roles), 1):
@@ -140,9 +144,23 @@ def _unnamed_parts(preview: Columns) -> dict[str, int]:
 
 def _runs_one_way(cells: Sequence[str]) -> bool:
     """A column that is called time, but goes up and down, is a measurement such as a duration."""
-    numbers = pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce")
-    moves = np.sign(np.diff(numbers[~np.isnan(numbers)]))
+    moves = np.sign(np.diff(_numbers(cells)))
     return bool(2 * abs(moves.sum()) >= np.count_nonzero(moves))
+
+
+def _may_be_hours(cells: Sequence[str]) -> bool:
+    """Hours of a day, or 130 for half past one. HR is also a heart rate, and relative humidity in French."""
+    numbers = _numbers(cells)
+    if (numbers <= LAST_HOUR).all():
+        return True
+    hours, minutes = np.divmod(numbers, 100)
+    is_clock_like = (hours <= LAST_HOUR).all() and (minutes < len(RANGES["minute"])).all()
+    return bool(is_clock_like and (hours.any() or _runs_one_way(cells)))
+
+
+def _numbers(cells: Sequence[str]) -> np.ndarray:
+    numbers = pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce")
+    return numbers[~np.isnan(numbers)]
 
 
 def _names_time(name: str, column: int) -> bool:

@@ -149,6 +149,7 @@ class Times:
     def _part_seconds(self) -> np.ndarray:
         if self._is_hhmm:
             hours, minutes = np.divmod(self._numbers("hour"), 100)
+            self._refuse("hour", minutes >= SECONDS["hour"] / SECONDS["minute"])
             return 3600 * hours + 60 * minutes
         parts = (unit * self._numbers(part) for part, unit in SECONDS.items() if part in self.roles)
         return sum(parts, np.zeros(len(self.lines)))
