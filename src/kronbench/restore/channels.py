@@ -18,7 +18,9 @@ def chosen_channels(source: Source, names: Sequence[str], option: str) -> np.nda
     known = [own.casefold() for own in names_of(source)]
     chosen = np.zeros(len(known), bool)
     for name in names:
-        found = [own == name.casefold() for own in known]
+        found = [own == name for own in names_of(source)]  # T and t may be two channels
+        if not any(found):
+            found = [own == name.casefold() for own in known]
         if not any(found):
             found = [own.endswith(f" {name.casefold()}") for own in known]
         if not any(found):

@@ -52,7 +52,7 @@ def write_results(filler: Filler, gaps: Gaps, filling: Filling, outputs: Outputs
     if source.is_series and (lost := lost_events(gaps.damaged, filling.repaired)):
         said.append(
             "Note: Readings were replaced in channels that mostly rest at one value: "
-            f"{listed(np.take(names_of(source), lost), 6)}. There a real event, such as a shower, looks "
+            f"{listed(np.take(names_of(source), lost), 6)}. There a rare event, such as a downpour, looks "
             "like a spike. --trust CHANNEL keeps a channel's readings."
         )
     if outputs.model:

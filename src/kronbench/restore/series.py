@@ -14,6 +14,7 @@ from kronbench.formats.guards import listed
 from kronbench.restore.channels import chosen_channels, names_of
 from kronbench.restore.filling import MODELS, Filler, Filling, innermost, without_robust
 from kronbench.restore.request import Request
+from kronbench.restore.suspects import likely_directions
 from kronbench.restore.tiles import Tile, tiles_of
 from kroncov.series.clock import JITTER
 
@@ -41,6 +42,12 @@ class SeriesFiller(Filler):
         self.angles = chosen_channels(
             source, [name for name in circular or () if isinstance(name, str)], "--circular"
         )
+        may_change = np.isnan(damaged).any(axis=0) | request.detect
+        if not saved and (doubtful := likely_directions(damaged) & may_change & ~self.angles).any():
+            self.notes.append(
+                f"These look like directions in degrees: {listed(np.compress(doubtful, self.names), 6)}. "
+                "If so, pass --circular CHANNEL for each, or a gap between 359 and 1 may be filled with 180."
+            )
         self.bounded = np.zeros(len(self.names), bool)
         if request.bounds:
             self.bounded = (

@@ -13,7 +13,8 @@ ROUND = re.compile(r"-[1-9]\d*|[67]?99+(\.9+)?|255|32767|65535")
 FEWEST_VALUES = 10  # different ones, that show how far a channel's readings reach
 FEWEST_REPEATS = 2
 MOST_NAMED = 5
-FEWEST_EVENTS = 3  # one or two in a channel at rest may well be spikes
+TURN = 360  # degrees
+PAST_NORTH = 300  # degrees; a direction that moves so far in one step has gone the short way round
 
 
 def likely_markers(damaged: np.ndarray, dtype: np.dtype, channels: list[str] | None) -> list[str]:
@@ -35,15 +36,21 @@ def likely_markers(damaged: np.ndarray, dtype: np.dtype, channels: list[str] | N
 
 
 def lost_events(damaged: np.ndarray, replaced: np.ndarray) -> list[int]:
-    """The channels of a series that rest at one value, as rain does, and lost several other readings."""
+    """The channels of a series that rest at one value, as rain does, and lost another reading."""
     lost = []
-    for channel in np.flatnonzero(replaced.sum(axis=0) >= FEWEST_EVENTS).tolist():
+    for channel in np.flatnonzero(replaced.any(axis=0)).tolist():
         readings = damaged[:, channel]
         rest = np.nanmedian(readings)
         events = ~np.isnan(readings) & (readings != rest)
-        if np.sum(readings == rest) > events.sum() and replaced[events, channel].sum() >= FEWEST_EVENTS:
+        if np.sum(readings == rest) > events.sum() and replaced[events, channel].any():
             lost.append(channel)
     return lost
+
+
+def likely_directions(damaged: np.ndarray) -> np.ndarray:
+    """Which channels of a series lie within one turn, and leap from one end of it to the other."""
+    is_within = ~((damaged < 0) | (damaged > TURN)).any(axis=0)
+    return is_within & (np.sum(np.abs(np.diff(damaged, axis=0)) > PAST_NORTH, axis=0) >= FEWEST_REPEATS)
 
 
 def wild_entries(damaged: np.ndarray, axis: int | None) -> np.ndarray:

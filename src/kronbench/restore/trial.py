@@ -5,17 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
+from scipy import ndimage
 
 from kronbench.formats.guards import listed
 from kronbench.restore.baselines import interpolations, mean_fills
 from kronbench.restore.filling import LEVEL, Filler
-from kroncov.holdout import validation_mask
+from kronbench.restore.suspects import TURN
+from kroncov.holdout import label_gaps, validation_mask
 
 ENOUGH = 300  # held-out entries, for an RMSE within about a tenth
 ENOUGH_A_CHANNEL = 30
+FEWEST_A_CHANNEL = 10  # the error of fewer is mostly chance
 MOST = 0.1  # of the observed entries; with more hidden, the trial would be a harder task than the real one
+LARGE = 0.5  # of the entries that may be held out; a larger gap would seldom find room beside the others
 MOST_LINES = 50
-TURN = 360  # degrees
 MODEL = "model"
 BASELINES = {"mean fill": mean_fills, "linear interpolation": interpolations}
 
@@ -65,21 +69,59 @@ class Trial:
 
 
 def hold_out(filler: Filler, damaged: np.ndarray, wanted: np.ndarray, seed: int) -> np.ndarray:
-    pattern, missing = filler.trial_area(wanted), np.isnan(damaged)
+    pattern, missing, rng = filler.trial_area(wanted), np.isnan(damaged), np.random.default_rng(seed)
     if not pattern.any():
         return pattern
-    least = ENOUGH
-    if filler.source.is_series:  # it is one sample, of the channels that have gaps
-        gappy = pattern.any(axis=0)
-        least = max(ENOUGH, ENOUGH_A_CHANNEL * gappy.sum())
-        pattern, missing = pattern[None][..., gappy], missing[None][..., gappy]
-    most = MOST * np.sum(~missing) / max(np.sum(~pattern), 1)
-    rng = np.random.default_rng(seed)
-    held = validation_mask(pattern, rng, most, missing & ~pattern, filler.moves, least) & ~missing
-    if filler.source.is_series:
-        held, part = np.zeros_like(wanted), held[0]
-        held[:, gappy] = part & (~part & ~missing[0]).any(axis=0)  # no channel loses its last reading
-    return held
+    if not filler.source.is_series:
+        budget = MOST * np.sum(~missing)
+        return _moved(pattern, _thinned(pattern, budget, LARGE * budget, rng), missing, filler, ENOUGH, rng)
+
+    def held_in(channels: np.ndarray, least: int) -> np.ndarray:
+        gaps, absent = pattern[:, channels], missing[:, channels]
+        budget = MOST * np.sum(~absent)
+        part = _thinned(gaps.T, budget, LARGE * budget / channels.sum(), rng).T
+        return _moved(gaps[None], part[None], absent[None], filler, least, rng)[0]  # the series is one sample
+
+    held, gappy = np.zeros_like(wanted), np.asarray(pattern.any(axis=0))
+    held[:, gappy] = held_in(gappy, max(ENOUGH, ENOUGH_A_CHANNEL * gappy.sum()))
+    few = gappy & (held.sum(axis=0) < FEWEST_A_CHANNEL)  # beside another channel's long outage
+    if few.any() and not np.array_equal(few, gappy):
+        held[:, few] |= held_in(few, ENOUGH_A_CHANNEL * few.sum())
+    return held & (~held & ~missing).any(axis=0)  # no channel loses its last reading
+
+
+def _moved(
+    gaps: np.ndarray, part: np.ndarray, missing: np.ndarray, filler: Filler, least: int, rng: Generator
+) -> np.ndarray:
+    """Observed entries in the shape of a `part` of the gaps. One that was thinned takes up the budget."""
+    most = MOST * np.sum(~missing) / max(np.sum(~part), 1)
+    least = least if np.array_equal(part, gaps) else 1
+    return validation_mask(part, rng, most, missing & ~part, filler.moves, least) & ~missing
+
+
+def _thinned(gaps: np.ndarray, budget: float, large: float, rng: Generator) -> np.ndarray:
+    """Of gaps that are over the budget, one share of the `large` ones and of the others. The last is cut.
+
+    Else only the small ones would fit, and their error would pass for that of a long outage.
+    """
+    labels, _ = label_gaps(gaps)
+    _, firsts, sizes = np.unique(labels[gaps], return_index=True, return_counts=True)
+    share = budget / gaps.sum()
+    if share >= 1 or sizes.max() <= large or budget < FEWEST_A_CHANNEL:
+        return gaps
+    # Gaps that start at one place, as when all channels fail at once, have one fate.
+    turns = rng.permutation(gaps[0].size)[np.flatnonzero(gaps)[firsts] % gaps[0].size]
+    quotas = np.zeros(len(sizes), int)
+    for alike in (sizes > large, sizes <= large):
+        totals = np.bincount(turns[alike], sizes[alike])
+        left = share * totals.sum() - (totals.cumsum() - totals)
+        quotas[alike] = sizes[alike] * np.clip(left / np.maximum(totals, 1), 0, 1)[turns[alike]]
+    kept, boxes = np.r_[False, quotas == sizes][labels], ndimage.find_objects(labels)
+    for at in np.flatnonzero((quotas > 0) & (quotas < sizes)):
+        places = np.argwhere(labels[boxes[at]] == at + 1)
+        distance = (np.abs(places - places[0]) / (np.ptp(places, axis=0) + 1)).max(axis=1)
+        kept[boxes[at]][tuple(places[np.argsort(distance, kind="stable")[: quotas[at]]].T)] = True
+    return kept if kept.any() else gaps
 
 
 def try_on(held: np.ndarray, filler: Filler, damaged: np.ndarray, done: Callable[[], Any]) -> Trial:

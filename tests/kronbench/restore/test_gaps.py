@@ -5,6 +5,7 @@ from PIL import Image
 
 from kronbench.formats import Options, read_mask, read_source
 from kronbench.restore.gaps import find_gaps
+from kronbench.restore.job import choose_filler
 from kronbench.restore.request import Request
 from kronbench.restore.suspects import lost_events
 
@@ -65,9 +66,22 @@ def test_a_marker_that_is_a_reading_elsewhere_is_advised_and_applied_for_its_cha
     assert not gaps.notes
 
 
-def test_showers_that_were_replaced_are_told_from_a_lone_spike():
+def test_even_one_replaced_shower_is_told_from_a_spike_elsewhere():
     table = np.c_[np.arange(40), np.zeros((40, 2))]
     replaced = np.zeros(table.shape, bool)
-    replaced[[3, 9, 20], :2] = replaced[5, 2] = True
-    table[replaced] = 7
+    replaced[3, :2] = True
+    table[[3, 9, 20]] = 7
     assert lost_events(table, replaced) == [1]
+
+
+def test_a_direction_is_pointed_out_until_it_is_declared(tmp_path):
+    table = pd.DataFrame({"time": range(6), "D": [350, 5, None, 355, 2, 8], "d": [0, 400, None, 0, 400, 9]})
+    table.to_csv(tmp_path / "log.csv", index=False)
+    source = read_source(tmp_path / "log.csv", Options(series=True))
+    gaps = find_gaps(source, Request())
+    assert (
+        "directions in degrees: D. If so, pass --circular" in choose_filler(source, gaps, Request()).notes[0]
+    )
+    declared = choose_filler(source, gaps, Request(circular=["D"]))
+    assert declared.angles.tolist() == [True, False]
+    assert not declared.notes

@@ -210,3 +210,8 @@ def test_detect_lists_each_reading_that_it_replaces_and_a_saved_model_does_the_s
     pd.testing.assert_frame_equal(
         table("gaps.csv", sep=";", decimal=",").mask(bad.isna()), bad, check_freq=False
     )
+
+
+def test_the_channel_of_one_long_outage_has_an_estimate():
+    TRUTH[["air"]].mask((HOURS[:, None] >= 100) & (HOURS[:, None] < 180)).to_csv("log.csv")
+    assert re.search(r"  air: RMSE .* of 1\d entries", restore("log.csv out.csv --period 24"))

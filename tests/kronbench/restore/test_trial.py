@@ -4,11 +4,47 @@ import pytest
 
 from kronbench.formats import Options, read_source
 from kronbench.restore.baselines import interpolated
-from kronbench.restore.gaps import find_gaps
+from kronbench.restore.gaps import find_gaps, run_lengths
 from kronbench.restore.job import choose_filler
 from kronbench.restore.request import Request
 from kronbench.restore.trial import Trial, hold_out, try_on
 from kroncov import BFCM
+
+
+def held_in(path, options):
+    source = read_source(path, options)
+    gaps = find_gaps(source, Request())
+    return hold_out(choose_filler(source, gaps, Request()), gaps.damaged, gaps.wanted, 0)
+
+
+@pytest.mark.parametrize("failed", [1, 3])
+def test_a_long_outage_is_tried_as_an_outage_and_not_by_the_short_gaps_beside_it(save_arrays, failed):
+    table = np.random.default_rng(0).normal(size=(1000, 3))
+    table[300:700, :failed] = table[5::100, :failed] = np.nan
+    held = held_in(save_arrays("npy", x=table), Options(time_axis=("0",)))[:, :failed]
+    assert np.mean(run_lengths(held)[held] > 50) > 0.9
+    assert held.all(axis=1).sum() > 50
+
+
+def test_many_outages_are_tried_at_their_whole_length(save_arrays):
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(100, 40))
+    table[rng.integers(75, size=40) + np.arange(25)[:, None], np.arange(40)] = np.nan
+    held = held_in(save_arrays("npy", x=table), Options(time_axis=("0",)))
+    assert np.median(run_lengths(held)[held]) == 25
+
+
+def test_a_large_hole_is_tried_as_a_hole_and_not_by_the_dead_pixels_beside_it(save_arrays):
+    picture = np.random.default_rng(0).normal(size=(1, 40, 40))
+    picture[0, 5:25, 5:25] = picture[0, 35, ::4] = np.nan
+    held = held_in(save_arrays("npy", x=picture), Options())[0]
+    assert np.sum(held[1:, 1:] & held[:-1, :-1]) > 0.7 * held.sum() > 50
+
+
+def test_a_channel_with_one_gap_is_tried_enough_beside_one_with_many(save_arrays):
+    table = np.random.default_rng(0).normal(size=(4000, 2))
+    table[500:850, 0] = table[9, 1] = np.nan
+    assert held_in(save_arrays("npy", x=table), Options(time_axis=("0",))).sum(axis=0).min() >= 30
 
 
 def trial_of(path, options, request):
