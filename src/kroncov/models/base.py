@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kroncov.chunks import MapChunks
 from kroncov.models.inputs import as_matrices, unmasked
+from kroncov.models.units import warn_of_mixed_units
 from kroncov.models.wild import describe, tame_range, wild_entries, without_wild
 from kroncov.parameters import Rules, check_parameters
 from kroncov.state import Stateful
@@ -31,6 +32,7 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
         "flat_",
         "n_features_in_",
         "feature_names_in_",
+        "dims_",
         "n_components_",
         "n_iter_",
         "converged_",
@@ -112,7 +114,7 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
         for name in ("n_components_", "doubt_"):  # a fit that fails must not pass for the one before it
             self.__dict__.pop(name, None)
         validate_data(self, X, skip_check_array=True, ensure_2d=False)  # keeps a table's column names
-        self.shape_, self.flat_ = matrices.shape[1:], _is_flat(X)
+        self.shape_, self.flat_, self.dims_ = matrices.shape[1:], _is_flat(X), dims_of(X)
         self.n_features_in_ = prod(self.shape_)
         return matrices
 
@@ -122,6 +124,8 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
         self.wild_values_ = np.array([value for _, value in entries])
         if entries:
             self._warn_of_wild(entries)
+        if self._withstands_wild:  # the models that are meant for any data
+            warn_of_mixed_units(X, type(self).__name__, "Wrap it in Rescaled(model, by={axis}).")
 
     def _warn_of_wild(self, entries: list[tuple[Array, float]]) -> None:
         if self._withstands_wild:
@@ -199,9 +203,17 @@ def fitted_samples(model: Any, X: Any) -> Array:
             f"X has {matrices.shape[1]} features, but {name} is expecting {model.n_features_in_} features"
             f" as input. It was fitted on matrices of shape {model.shape_}; pass one alone as X[None]."
         )
+    given, fitted = dims_of(X), getattr(model, "dims_", ())
+    if set(given) == set(fitted) and given != fitted:
+        raise ValueError(f"X has samples with the axes {given}, but {name} has {fitted}. Transpose X.")
     if not _is_flat(X) and matrices.shape[1:] != model.shape_:
         raise ValueError(f"X has matrices of shape {matrices.shape[1:]}, but {name} has {model.shape_}.")
     return matrices.reshape(-1, *model.shape_)
+
+
+def dims_of(X: Any) -> tuple[str, ...]:
+    """The names of a sample's axes, if X is a DataArray."""
+    return tuple(map(str, getattr(X, "dims", ())))[1:]
 
 
 def _is_flat(X: Any) -> bool:

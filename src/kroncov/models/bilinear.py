@@ -92,7 +92,8 @@ class BilinearModel(ChunkedFit, ProbabilisticModel):
         self._maximise(data, ranks, self.gaussian_ if warm else None)
         self.gaussian_ = data.with_mean(self.gaussian_)
         self.mean_, self.n_components_ = self.gaussian_.mean, ranks
-        self._judge_sample_mean(data.summary, X.shape[0])
+        if not self._judge_sample_mean(data.summary, X.shape[0]):
+            self._judge_lines(data.summary.counts.sum())
 
     def _converge(self, sweeps: Iterator[tuple[float, float]]) -> None:
         """Run sweeps, which yield a sample's log likelihood and their gain in it, until that is small."""

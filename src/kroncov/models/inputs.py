@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array
+from sklearn.utils import check_array, resample
 
 from kroncov.chunks import Chunks, Sums, is_lazy
 from kroncov.gaussian import Completion
@@ -142,3 +142,8 @@ def _spread(means: Array, chunk: Completion) -> Sums:
     deviations = (chunk.X - means).ravel()
     deviations[chunk.where] = 0
     return (deviations @ deviations,)
+
+
+def some_samples(X: Any, most: int) -> Any:
+    """X itself, or `most` of its samples. They are drawn, since every n-th might all be of one kind."""
+    return resample(X, replace=False, n_samples=most, random_state=0) if len(X) > most else X

@@ -102,6 +102,7 @@ class MatrixGP(MaximumVarianceModel):
         self.coordinates_ = for_each_axis(points, self.shape_, np.zeros((1, self.latent_dim)))
         self.n_components_ = rank
         self._record_convergence(sweeps, converged)
+        self._judge_lines(np.count_nonzero(~np.isnan(X)))
 
 
 @dataclass(frozen=True)
@@ -117,9 +118,8 @@ class Evidence:
 
     def factors(self, theta: Array) -> tuple[list[Array], float]:
         log_share = theta[0] / len(self.shape)
-        return [np.exp(log_share - cdist(u, u, "sqeuclidean") / 2) for u in self.points(theta)], np.exp(
-            theta[1]
-        )
+        kernels = [np.exp(log_share - cdist(u, u, "sqeuclidean") / 2) for u in self.points(theta)]
+        return kernels, np.exp(theta[1])
 
     def gaussian(self, theta: Array) -> KroneckerGaussian:
         return KroneckerGaussian.from_covariances(np.zeros(self.shape), *self.factors(theta))

@@ -102,7 +102,8 @@ class MatrixNormal(MaximumVarianceModel):
         self.gaussian_ = expectation.with_mean(gaussian)
         # Each covariance but one loses a parameter, since only their product is identified.
         self.n_parameters_ = np.count_nonzero(counts) + sum(d * (d + 1) // 2 - 1 for d in self.shape_) + 1
-        self._judge_sample_mean(expectation.summary, len(X))
+        if not self._judge_sample_mean(expectation.summary, len(X)):
+            self._judge_lines(counts.sum())
         self.n_components_ = n_components
 
     def _maximise(self, expectation: Expectation, tol: float) -> list[Array]:

@@ -17,6 +17,8 @@ from kroncov.typing import Array, Shape
 
 FLOOR = 1e-10  # the least noise variance, as a share of the total variance
 
+FEWEST_PER_LOADING = 5  # observations; with fewer, the loadings take up a fifth of the noise
+
 
 class PPCA(ProbabilisticModel):
     """`X.ravel()` has covariance W W' + noise_variance_ I about `mean_`. `transform` is E[z | X].
@@ -79,7 +81,12 @@ class PPCA(ProbabilisticModel):
         self.noise_variance_, self.explained_variance_ = float(model.noise), lengths**2 + model.noise
         self.n_components_, self.n_samples_ = rank, len(X)
         self._record_convergence(sweeps, converged)
-        self._judge_sample_mean(summary, len(X))
+        # Each entry has a mean and `rank` loadings to learn from its observations.
+        if not self._judge_sample_mean(summary, len(X)) and summary.counts.mean() < FEWEST_PER_LOADING * rank:
+            self.doubt_ = (
+                f"PPCA's intervals are too narrow here: {len(X)} samples are too few for {rank} components. "
+                "Use fewer, or BFCM or AdaptiveKronecker."
+            )
 
     def _expectation_maximisation(
         self, model: LowRankGaussian, gaps: Gaps, floor: float

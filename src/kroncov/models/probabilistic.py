@@ -19,8 +19,9 @@ from kroncov.parameters import SHARE, check
 from kroncov.trust import warn
 from kroncov.typing import Array, Shape, State
 
-# Observations of an entry. With fewer, 90% intervals about their average cover under 85%.
+# Observations of an entry. With fewer, a plain average takes up over a tenth of their variance.
 FEWEST_FOR_A_MEAN = 10
+FEWEST_LINES = 2.0  # for each position of an axis; see `kroncov.models.bfcm.priors`
 
 
 class ProbabilisticModel(MatrixModel):
@@ -83,11 +84,11 @@ class ProbabilisticModel(MatrixModel):
         draws = self._conditional_draws(self._for_deviations(samples), n_draws, self._seed(random_state))
         return np.stack([like(X, np.where(np.isnan(samples), draw, samples)) for draw in draws])
 
-    def _judge_sample_mean(self, summary: Summary, count: int) -> None:
-        """For a model whose mean is each entry's own average: say where its deviations are too small."""
+    def _judge_sample_mean(self, summary: Summary, count: int) -> bool:
+        """For a model whose mean is each entry's own average: say, and return, if it is too sure."""
         counts, name = summary.counts, type(self).__name__
         if summary.overall <= 0 or counts.size == 1:
-            return
+            return False
         unseen = [axis for axis in range(counts.ndim) if not margin(counts, axis).all()]
         if (usual := np.median(counts[counts > 0])) < FEWEST_FOR_A_MEAN:
             cause = f"its mean rests on only {usual:g} samples of each entry, and takes up their variation"
@@ -97,12 +98,21 @@ class ProbabilisticModel(MatrixModel):
             cause = f"a {line} is missing in every sample, so nothing tells its variance"
             remedy = "AdaptiveKronecker, which fills it from its neighbours"
         else:
-            return
+            return False
         message = f"{name}'s intervals are too narrow here: {cause}. Use {remedy}."
         if counts.min() < count:
             warn(message)
         else:  # with nothing to fill, the fit may be for features alone
             self.doubt_ = message
+        return True
+
+    def _judge_lines(self, observed: Any) -> None:
+        """For a model without BFCM's prior: say if an axis is too long for so many `observed` entries."""
+        if observed < FEWEST_LINES * max(self.shape_) ** 2:
+            self.doubt_ = (
+                f"{type(self).__name__}'s intervals may be far too narrow here: an axis of length "
+                f"{max(self.shape_)} is too long for so few samples. Use BFCM or AdaptiveKronecker."
+            )
 
     def _for_deviations(self, X: Array) -> Array:
         if hasattr(self, "doubt_"):

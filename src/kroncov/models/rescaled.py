@@ -1,14 +1,19 @@
 """Any probabilistic model, for samples whose rows, columns or other parts are in different units."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone
 
 from kroncov.gaussian.tensors import sample_axes
+from kroncov.models.adaptive import AdaptiveKronecker, bounds
 from kroncov.models.probabilistic import ProbabilisticModel
-from kroncov.models.wild import tame_range, wild_entries
+from kroncov.models.wild import tame_range, wild_entries, with_values_of
 from kroncov.parameters import INTEGER, Rules, instance, one_of
+from kroncov.trust import warn
 from kroncov.typing import Array, Shape
 
 AXES = {"rows": 0, "cols": 1}
@@ -22,11 +27,12 @@ class Rescaled(ProbabilisticModel):
     each row (`by="rows"`) or each column (`"cols"`) is standardised by its observed values, so a change of
     its unit or origin changes nothing else. `by` may also number an axis of a sample: 0 is the rows, -1 the
     last. The fitted copy of `model` is `model_`. `covariances_` and `precisions_` are its own in the units of
-    X, and so is `noise_variance_`, which then differs along that axis.
+    X, and so is `noise_variance_`, which then differs along that axis. An AdaptiveKronecker's `bounds` are in
+    the units of X too.
     """
 
     _two_way = False
-    _state = ("offset_", "scale_", "model_")
+    _state = ("offset_", "scale_", "model_", "bounds_")
     _rules: ClassVar[Rules] = {
         "model": instance("a probabilistic model of kroncov", ProbabilisticModel),
         "by": one_of(*AXES) | INTEGER,
@@ -77,8 +83,28 @@ class Rescaled(ProbabilisticModel):
         scale = np.ma.masked_where(scale <= CONSTANT * abs(offset), scale)
         self.offset_ = offset.filled(np.ma.median(offset))
         self.scale_ = scale.filled(np.ma.median(scale) if scale.count() else 1.0)
-        self.model_ = clone(self.model).fit(self.standardise(X))
-        self.n_components_ = self.model_.n_components_
+        model = clone(self.model)
+        self.__dict__.pop("bounds_", None)
+        if isinstance(model, AdaptiveKronecker):  # its bounds are meant in the units of X
+            self.bounds_ = model._bounds_for(observed.filled(np.nan))
+            model.set_params(bounds=(None, None))
+        with self._naming_values_of(X):
+            self.model_ = model.fit(self.standardise(X))
+        self.wild_entries_, self.n_components_ = self.model_.wild_entries_, self.model_.n_components_
+        self.wild_values_ = X[tuple(self.wild_entries_.T)]
+
+    @contextmanager
+    def _naming_values_of(self, X: Array) -> Iterator[None]:
+        """Put the values of X into the warnings of `model_`, which sees them standardised."""
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            yield
+        for warning in caught:
+            warn(with_values_of(X, str(warning.message)), warning.category)
+
+    def _bounded(self, values: Array, X: Array) -> Array:
+        if not hasattr(self, "bounds_"):
+            return values
+        return bounds.clipped(values, X, self.bounds_, isinstance(self.model.bounds, str))
 
     def _in_units(self, standard: Array) -> Array:
         return standard * self.scale_ + self.offset_
@@ -87,15 +113,18 @@ class Rescaled(ProbabilisticModel):
         return int(self.model_._seed(random_state))
 
     def _impute(self, X: Array) -> Array:
-        return self._in_units(self.model_.impute(self.standardise(X)))
+        with self._naming_values_of(X):
+            return self._bounded(self._in_units(self.model_.impute(self.standardise(X))), X)
 
     def _moments(self, X: Array) -> tuple[Array, Array]:
-        filled, std = self.model_.impute(self.standardise(X), return_std=True)
-        return self._in_units(filled), (std * self.scale_) ** 2
+        with self._naming_values_of(X):
+            filled, std = self.model_.impute(self.standardise(X), return_std=True)
+        return self._bounded(self._in_units(filled), X), (std * self.scale_) ** 2
 
     def _interval(self, X: Array, level: float) -> tuple[Array, Array]:
-        low, high = self.model_.impute_interval(self.standardise(X), level)
-        return self._in_units(low), self._in_units(high)
+        with self._naming_values_of(X):
+            low, high = self.model_.impute_interval(self.standardise(X), level)
+        return self._bounded(self._in_units(low), X), self._bounded(self._in_units(high), X)
 
     def _log_density(self, X: Array) -> Array:
         jacobian = np.sum(~np.isnan(X) * np.log(self.scale_), axis=sample_axes(X))
@@ -105,9 +134,9 @@ class Rescaled(ProbabilisticModel):
         return self._in_units(self.model_._sample(count, seed))
 
     def _conditional_draws(self, X: Array, count: int, seed: int) -> Array:
-        return self._in_units(
-            self.model_._conditional_draws(self.model_._for_deviations(self.standardise(X)), count, seed)
-        )
+        with self._naming_values_of(X):
+            trusted = self.model_._for_deviations(self.standardise(X))
+        return self._bounded(self._in_units(self.model_._conditional_draws(trusted, count, seed)), X)
 
     def _transform(self, X: Array) -> Array:
         return self.model_._features(self.standardise(X))

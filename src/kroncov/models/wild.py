@@ -3,6 +3,7 @@
 One such entry outweighs all the rest in a sum of squares. Subtler faults are for `Robust` to find.
 """
 
+import re
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from kroncov.chunks import Chunks, MapChunks, Sums
 from kroncov.gaussian import Completion
 from kroncov.gaussian.tensors import sample_axes
+from kroncov.trust import warn
 from kroncov.typing import Array
 
 FEWEST_ENTRIES = 50  # fewer do not show how far tame entries reach
@@ -64,10 +66,27 @@ def without_wild(limits: Array, X: Array) -> Array:
     return np.where(wild, np.nan, X) if wild.any() else X
 
 
+def tamed(X: Array) -> Array:
+    """X with NaN for its wild entries, which a warning names."""
+    limits, entries = tame_range(X)
+    if entries:
+        warn(f"{describe(entries)} Such entries are taken as missing.")
+    return without_wild(limits, X)
+
+
 def describe(entries: list[tuple[Array, float]]) -> str:
     named = ", ".join(f"X{place.tolist()} = {value:g}" for place, value in entries[:NAMED])
     more = f" and {len(entries) - NAMED} more" if len(entries) > NAMED else ""
     return f"Wild {'entry' if len(entries) == 1 else 'entries'}, far beyond all the others: {named}{more}."
+
+
+def with_values_of(X: Array, message: str) -> str:
+    """A `message` that may hold `describe`'s sentence, with the values that X has at those places."""
+    return re.sub(
+        r"(X\[([\d, ]+)\] = )[-+.e\d]*\d",
+        lambda found: f"{found[1]}{X[tuple(map(int, found[2].split(',')))]:g}",
+        message,
+    )
 
 
 def _reach(histogram: Array) -> tuple[float, bool]:

@@ -181,6 +181,15 @@ def test_a_series_loses_its_spikes_and_stuck_runs_but_keeps_a_shared_peak(tmp_pa
     assert_allclose(load_model(tmp_path / "robust.h5").outlier_scores(table), robust.outlier_scores(table))
 
 
+def test_a_spike_is_no_shared_event_where_the_channels_move_as_one():
+    rng = np.random.default_rng(0)
+    level = 4 * np.sin(np.arange(120) * np.pi / 12) + rng.normal(0, 0.2, 120)
+    table = level[:, None] + rng.normal(0, 0.1, (120, 8))
+    table[9, 7] += 9
+    table[100] += 2
+    assert np.argwhere(Robust(KroneckerSeries(24)).fit(table).outliers(table)).tolist() == [[9, 7]]
+
+
 def test_showers_are_judged_by_each_other():
     rng, table = np.random.default_rng(0), stations(300, 3)
     table["rain"] = rng.exponential(2, 300).round(1) * (rng.random(300) < 0.1)

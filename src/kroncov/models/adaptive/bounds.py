@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from kroncov.gaussian.tensors import sample_axes
+from kroncov.trust import warn
 from kroncov.typing import Array
 
 # An extreme is a bound if this share of the entries has exactly its value, and more than chance would give.
 SATURATED_SHARE, SATURATED_COUNT = 0.002, 5
+CONTRADICTED = 0.1  # of the entries; noise takes fewer than that past a true bound
 UNBOUNDED = (-np.inf, np.inf)
 
 
@@ -20,18 +22,26 @@ def found_in(X: Array) -> Array:
     return np.where([np.count_nonzero(value == X) >= enough for value in extremes], extremes, otherwise)
 
 
-def given(bounds: Any) -> Array:
-    """A user's (low, high), in which None is no bound."""
+def given(bounds: Any, X: Array) -> Array:
+    """A user's (low, high) for X, in which None is no bound."""
     try:
         low, high = (float(none if end is None else end) for end, none in zip(bounds, UNBOUNDED, strict=True))
     except (TypeError, ValueError):
         low = high = np.nan
     if not low < high:
         raise ValueError(f'bounds must be "auto", or (low, high) with low below high, not {bounds!r}.')
+    outside = np.count_nonzero((low > X) | (high < X)) / np.count_nonzero(~np.isnan(X))
+    if outside > CONTRADICTED:
+        warn(f"{outside:.0%} of X is outside bounds={bounds!r}, which hold the fills. Use the units of X.")
     return np.array([low, high])
 
 
-def kept_by(X: Array, bounds: Array) -> tuple[Array, Array]:
+def clipped(values: Array, X: Array, bounds: Array, found: bool) -> Array:
+    """Values for the samples X, within the `bounds` that a user gave, or that were `found`."""
+    return values.clip(*(_kept_by(X, bounds) if found else bounds))
+
+
+def _kept_by(X: Array, bounds: Array) -> tuple[Array, Array]:
     """For each sample, the `bounds` that were found in other samples. One that it passes is none for it."""
 
     def anywhere(mask: Array) -> Array:

@@ -12,7 +12,7 @@ from kroncov.typing import Array
 LEVEL = 0.9  # the interval that is made to cover exactly
 # A hole that all samples share is tried in a few places only, and each has its own luck. The Gaussian's
 # variance averages over all places, so it counts for half. It is widened first: the mean inside is unknown.
-GAUSSIANS_SAY, UNKNOWN_MEAN = 0.5, 1.3
+GAUSSIANS_SAY, UNKNOWN_MEAN = 0.5, 1.2
 DEPTH = 1  # its column in `roughness`
 TERMS = 4  # the columns of `roughness`
 REACH = 3  # steps from neighbour to neighbour, over which energy is averaged

@@ -118,10 +118,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
         n_components, seed = self._resolve_components(), self._seed()
         summary = summarise(Chunks(X, Completion))
         self.centre_, self.scale_ = summary.centre, summary.variance**0.5
-        if not isinstance(self.bounds, str):
-            self.bounds_ = bounds.given(self.bounds)
-        else:
-            self.bounds_ = bounds.found_in(X) if "bounds" in self.parts else np.array(bounds.UNBOUNDED)
+        self.bounds_ = self._bounds_for(X)
         X = self._standardised(X).reshape(len(X), *essential_shape(self.shape_))
 
         with warnings.catch_warnings(action="ignore", category=TrustWarning):
@@ -130,9 +127,9 @@ class AdaptiveKronecker(MaximumVarianceModel):
         self.weights_, self.calibration_ = np.zeros((2, len(CORRECTIONS))), np.zeros(TERMS)
         self.fill_error_ = ERROR if X.size >= SMALL else ERROR_IF_SMALL
         best, earlier = BASE, None
-        if summary.counts.sum() >= FEWEST_OBSERVED:
-            trials = list(folds(base, X, allowed, seed))
-            best = self._choose(trials, seed)
+        trials = list(folds(base, X, allowed, seed)) if summary.counts.sum() >= FEWEST_OBSERVED else []
+        if trials:
+            best = self._choose(trials)
             if X.size >= SMALL and trials[0].shallow:  # deep holes hang on the few slowest directions
                 earlier = trials[0].proposer
         used = {name for name, weights in zip(CORRECTIONS, self.weights_.T, strict=True) if weights.any()}
@@ -140,22 +137,32 @@ class AdaptiveKronecker(MaximumVarianceModel):
         needed = {best, *(CORRECTIONS[name].on for name in used)}
         used |= {name for name in SPECTRA if name in allowed and CORRECTIONS[name].on in needed}
         self.proposer_ = Proposer.fit(base.gaussian_, X, sorted(used), seed, earlier)
+        if trials:
+            self._calibrate(trials, best, seed)
         self.gaussian_ = self._in_shape_and_units(self.proposer_.gaussians[best])
         self.n_iter_, self.converged_, self.n_components_ = base.n_iter_, base.converged_, n_components
 
-    def _choose(self, trials: list[Fold], seed: int) -> str:
-        """Set the weights and the calibration, and name the Gaussian whose own fills were best."""
+    def _bounds_for(self, X: Array) -> Array:
+        if not isinstance(self.bounds, str):
+            return bounds.given(self.bounds, X)
+        return bounds.found_in(X) if "bounds" in self.parts else np.array(bounds.UNBOUNDED)
+
+    def _choose(self, trials: list[Fold]) -> str:
+        """Set the weights, and name the Gaussian whose own fills were best."""
         groups = [group for fold in trials for group in fold.split(ceil(FOLDS / len(trials)))]
         shared_holes = all(fold.shared_holes for fold in trials)
-        limits = self._standardised(self.bounds_)
-        self.weights_ = fit_bounded_weights(groups, limits, shared_holes)
+        self.weights_ = fit_bounded_weights(groups, self._standardised(self.bounds_), shared_holes)
         errors = dict(zip(CORRECTIONS, np.sum([fold.errors() for fold in trials], axis=0), strict=True))
-        best = COSINE if "cosine" in self.parts and errors["cosine"] < errors["spectrum"] else LEARNED
-        fills = [blend(fold.proposals, self.weights_).clip(*limits) for fold in trials]
-        data = [fold.calibration_data(best, fill, seed) for fold, fill in zip(trials, fills, strict=True)]
+        return COSINE if "cosine" in self.parts and errors["cosine"] < errors["spectrum"] else LEARNED
+
+    def _calibrate(self, trials: list[Fold], best: str, seed: int) -> None:
+        """Set the refits' errors against the final Gaussian's variances, from which a refit's can be far."""
+        limits, data = self._standardised(self.bounds_), []
+        for fold in trials:
+            fills = blend(fold.proposals, self.weights_).clip(*limits)
+            data.append(fold.calibration_data(self.proposer_.gaussians[best], fills, seed))
         terms, ratios = map(np.concatenate, zip(*data, strict=True))
-        self.calibration_ = fit_calibration(terms, ratios, shared_holes)
-        return best
+        self.calibration_ = fit_calibration(terms, ratios, all(fold.shared_holes for fold in trials))
 
     def _standardised(self, X: Array) -> Array:
         return (X - self.centre_) / self.scale_
@@ -172,9 +179,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
         return X.reshape(len(X), *self.proposer_.gaussians[BASE].shape)
 
     def _bounded(self, values: Array, X: Array) -> Array:
-        return values.clip(
-            *(bounds.kept_by(X, self.bounds_) if isinstance(self.bounds, str) else self.bounds_)
-        )
+        return bounds.clipped(values, X, self.bounds_, isinstance(self.bounds, str))
 
     def _impute(self, X: Array) -> Array:
         filled = X.copy()

@@ -8,6 +8,7 @@ import numpy as np
 from kroncov.chunks import Chunks
 from kroncov.gaussian import KroneckerGaussian, Solver
 from kroncov.models.adaptive.correction import Correction, Fills
+from kroncov.models.inputs import some_samples
 from kroncov.typing import Array
 
 KRONECKER_WEIGHT = 2.0  # against 1 for the sample covariance, which is noisy; the blend refines it
@@ -28,7 +29,7 @@ class LowRank(Correction):
         (pieces,) = chunks.sum(lambda chunk: ([chunk.complete(solver, tol, dtype=solver.dtype(tol))[0]],))
         filled = np.concatenate(pieces) + gaussian.mean
         if filled[0].size > LARGEST_RANK:
-            filled = filled[:: -(-len(filled) // LARGEST_RANK)]
+            filled = some_samples(filled, LARGEST_RANK)
         Z = _whiten(gaussian, filled) / len(filled) ** 0.5
         if len(Z) > Z.shape[1]:
             values, vectors = np.linalg.eigh(Z.T @ Z)

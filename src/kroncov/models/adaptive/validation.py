@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import clone
 
-from kroncov.gaussian import Completion, Solver, conditional_variance
+from kroncov.gaussian import Completion, KroneckerGaussian, Solver, conditional_variance
 from kroncov.gaussian.estimates import sampled_variance
 from kroncov.gaussian.holes import Holes
 from kroncov.gaussian.tensors import sample_axes
@@ -69,9 +69,9 @@ class Fold:
         group = label_gaps(self.held)[0][self.held] % count
         return [(self.proposals.at(group == n), self.truth[group == n]) for n in range(count)]
 
-    def calibration_data(self, name: str, fills: Array, seed: int) -> tuple[Array, Array]:
-        """The terms of `roughness`, and squared errors over Gaussian variances, at held-out entries."""
-        gaussian, masks = self.proposer.gaussians[name], Holes(np.isnan(self.X)).label
+    def calibration_data(self, gaussian: KroneckerGaussian, fills: Array, seed: int) -> tuple[Array, Array]:
+        """At held-out entries: the terms of `roughness`, and squared errors over `gaussian`'s variances."""
+        masks = Holes(np.isnan(self.X)).label
         chosen = masks <= masks[: _enough(self.held, FACTORED_ENTRIES)].max()
         if self.shallow and not chosen.all():
             solver, chosen = Solver(gaussian), np.ones(len(masks), dtype=bool)

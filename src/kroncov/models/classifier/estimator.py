@@ -13,11 +13,13 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kroncov.models.base import fitted_samples
+from kroncov.models.base import dims_of, fitted_samples
 from kroncov.models.bfcm import BFCM
 from kroncov.models.classifier.classes import Classes, Setting, choose, log_likelihoods
 from kroncov.models.classifier.spread import Spread
 from kroncov.models.inputs import as_matrices
+from kroncov.models.units import warn_of_mixed_units
+from kroncov.models.wild import tamed
 from kroncov.parameters import RANDOM_STATE, Rule, Rules, check_parameters, one_of
 from kroncov.state import Stateful
 from kroncov.trust import TrustWarning
@@ -51,7 +53,16 @@ class KroneckerClassifier(Stateful, ClassifierMixin, BaseEstimator):
     """
 
     _state = (
-        *("shape_", "n_features_in_", "feature_names_in_", "classes_", "priors_", "means_", "spreads_"),
+        *(
+            "shape_",
+            "n_features_in_",
+            "feature_names_in_",
+            "dims_",
+            "classes_",
+            "priors_",
+            "means_",
+            "spreads_",
+        ),
         *("covariance_", "low_rank_", "shrinkage_", "temperature_"),
     )
     _rules: ClassVar[Rules] = {
@@ -86,6 +97,8 @@ class KroneckerClassifier(Stateful, ClassifierMixin, BaseEstimator):
         self.classes_, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
         if len(counts) < 2:
             raise ValueError("KroneckerClassifier needs two classes or more, but y has one class.")
+        self.dims_, samples = dims_of(X), tamed(samples)
+        warn_of_mixed_units(samples, "KroneckerClassifier", "Standardise X along that axis first.")
         filled = self._filled_without_labels(samples)
         setting, self.temperature_ = choose(
             self._settings(counts), samples, filled, labels, self.random_state

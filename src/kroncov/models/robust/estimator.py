@@ -57,6 +57,7 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     @property
     def threshold_(self) -> float:
+        check_parameters(self)  # `false_alarm` may be changed after a fit
         return float(-np.log10(self.false_alarm))
 
     @property
@@ -109,8 +110,10 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def repair(self, X: Any, return_std: bool = False) -> Any:
         """X with its gaps filled and its outliers replaced, and if asked, the deviations of both."""
-        values = self._values(X)
-        return self.model_.impute(self._without_outliers(X, values), return_std=return_std)
+        answer = self.model_.impute(self._without_outliers(X, self._values(X)), return_std=return_std)
+        if not return_std:
+            return self.search_.answer_like(X, answer)
+        return tuple(self.search_.answer_like(X, each) for each in answer)
 
     def transform(self, X: Any) -> Any:
         """`repair`, so that it stands in a Pipeline."""
@@ -158,7 +161,7 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Set `search_` and `yardstick_` by turns of finding outliers and refitting. Return X's errors."""
         self.search_ = search = self._kind.start(judge, X, self.threshold_)
         values = search.values(X)
-        flagged = lasting = search.lasting_scores(values) > self.threshold_
+        lasting, flagged = search.lasting_scores(values) > self.threshold_, np.zeros(values.shape, dtype=bool)
         for _ in range(MOST_REFITS):
             yardstick, peeled, sizes = Yardstick.fit(search.view, values, lasting)
             earlier, flagged = flagged, lasting | (sizes > yardstick.size_at(self.false_alarm))
@@ -177,7 +180,8 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         for span in [slice(None)] if known else self.search_.spans(values):
             peeled = known or self._peeled(values[span], scores[span] > self.threshold_)
             sizes = self.yardstick_.sizes(self.search_.view, peeled)
-            np.maximum(scores[span], self.yardstick_.scores(sizes), out=scores[span])
+            lasting = np.where(self.search_.acquitted(values[span], peeled), 0, scores[span])
+            scores[span] = np.maximum(lasting, self.yardstick_.scores(sizes))
             stand_ins[span] = self.search_.stand_ins(peeled.errors)
         return scores, stand_ins
 
@@ -195,7 +199,9 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self._without(X, values, self._scores(values) > self.threshold_)
 
     def _at_gaps(self, X: Any, values: Array, answer: Any, elsewhere: Any) -> Any:
-        return self.search_.like(X, np.where(np.isnan(values), self.search_.values(answer), elsewhere))
+        return self.search_.like(
+            X, np.where(np.isnan(values), self.search_.values(self.search_.answer_like(X, answer)), elsewhere)
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,11 +1,15 @@
 """Places that are bad in every sample: hot, cold or dead pixels. A learned mean would absorb them."""
 
-from math import ceil
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from kroncov.models.inputs import some_samples
 from kroncov.models.robust.matrices import Matrices
-from kroncov.models.robust.suspects import peel, roughness
+from kroncov.models.robust.suspects import Peeled, peel, roughness
 from kroncov.typing import Array
 
 FEWEST_SAMPLES = 5  # with fewer, a mean absorbs little, and the search for spikes finds such places
@@ -20,27 +24,49 @@ MEAN_ERROR = 0.1  # that variance over all places, for a margin where nothing va
 UNIT_RATIO = 7.5
 DEAD_SCORE = 50.0  # no chance can be put on a constant among varying values, so this is simply high
 LIVELY = 0.25  # of the mean variance; beside quieter entries, such as a blank margin, a constant is no fault
+PLAINLY = 7.0**2  # by so much an entry's squared error must favour a sound value over the fault
 STILL = 1e-6  # of the mean variance; what a constant counts as
 
 
-def hot_scores(view: Matrices, X: Array) -> Array:
-    """A score for each place of a sample, on the scale of `Yardstick.scores`."""
-    if len(X) < FEWEST_SAMPLES:
-        return np.zeros(X.shape[1:])
-    ordered = np.sort(X[:: ceil(len(X) / MOST_SAMPLES)], axis=0)  # NaN goes last
+@dataclass(frozen=True)
+class Places:
+    """For each place of a sample: its score, on the scale of `Yardstick.scores`, and what is wrong with it.
+
+    That is its `shift` in the data's units, or the value at which it is `dead`, which is NaN elsewhere.
+    """
+
+    scores: Array
+    shift: Array
+    dead: Array
+
+    @classmethod
+    def fit(cls, view: Matrices, X: Array) -> Places:
+        typical, spread = _trimmed_moments(some_samples(X, MOST_SAMPLES), view.scale)
+        lowest = np.fmin.reduce(X, axis=0)
+        constant = ~np.isnan(typical) & (np.fmax.reduce(X, axis=0) == lowest)
+        frame = _frame(constant)
+        if (np.isnan(typical) | frame).all():
+            return cls(np.zeros(lowest.shape), np.zeros(lowest.shape), np.full(lowest.shape, np.nan))
+        dead = (constant & ~frame & _lively(view, spread))[0]
+        scores, shift = _shifted(view, np.where(frame, np.nan, typical))
+        return cls(np.maximum(scores[0], DEAD_SCORE * dead), shift[0], np.where(dead, lowest, np.nan))
+
+    def sound(self, X: Array, peeled: Peeled, view: Matrices) -> Array:
+        """The entries that plainly lack their place's fault, as before it began or after a repair."""
+        errors = peeled.errors
+        from_fault = ((errors.error - self.shift / view.scale) / errors.deviation) ** 2 / peeled.unit
+        return np.where(np.isnan(self.dead), from_fault > PLAINLY + peeled.energy, self.dead != X)
+
+
+def _trimmed_moments(X: Array, scale: Any) -> tuple[Array, Array]:
+    """Each place's mean, which is NaN if it has too few values, and its variance over `scale` squared."""
+    ordered = np.sort(X, axis=0)  # NaN goes last
     counts = np.count_nonzero(~np.isnan(ordered), axis=0, keepdims=True)
-    ranks = np.arange(len(ordered)).reshape(-1, *[1] * (X.ndim - 1))
-    trimmed = np.ceil(TRIMMED * counts)
+    ranks, trimmed = np.arange(len(ordered)).reshape(-1, *[1] * (X.ndim - 1)), np.ceil(TRIMMED * counts)
     kept = (ranks >= trimmed) & (ranks < counts - trimmed)
     size = np.where(counts >= FEWEST_SAMPLES, kept.sum(axis=0), np.nan)
     typical = ordered.sum(axis=0, where=kept) / size
-    constant = (counts >= FEWEST_SAMPLES) & (np.fmax.reduce(X, axis=0) == np.fmin.reduce(X, axis=0))
-    frame = _frame(constant)
-    if (np.isnan(typical) | frame).all():
-        return np.zeros(X.shape[1:])
-    spread = np.nan_to_num(np.sum(((ordered - typical) / view.scale) ** 2, axis=0, where=kept) / size)
-    dead = constant & ~frame & _lively(view, spread)
-    return np.maximum(_shifted(view, np.where(frame, np.nan, typical)), DEAD_SCORE * dead)[0]
+    return typical, np.nan_to_num(np.sum(((ordered - typical) / scale) ** 2, axis=0, where=kept) / size)
 
 
 def mended(view: Matrices, bad: Array) -> Matrices:
@@ -52,14 +78,15 @@ def mended(view: Matrices, bad: Array) -> Matrices:
     return view.about(np.where(bad, view.offset + view.scale * expected, mean)[0])
 
 
-def _shifted(view: Matrices, typical: Array) -> Array:
-    """How far each place of the typical sample is from what its other places predict."""
+def _shifted(view: Matrices, typical: Array) -> tuple[Array, Array]:
+    """The score and the shift of each place of the typical sample, against what its other places predict."""
     view = view.about(_line_levels(typical, view))
     peeled = peel(view, typical, np.zeros(typical.shape, dtype=bool))
     variance = peeled.errors.deviation**2
     nearby = np.maximum(view.among(peeled.trusted, peeled.energy, reach=2), 1) * peeled.unit * variance
     usual = nearby + ROUGHNESS * roughness(view, peeled) + OWN_ERROR * variance + MEAN_ERROR * variance.mean()
-    return (peeled.errors.error.astype(float) ** 2 / usual / UNIT_RATIO) ** 2
+    shift = peeled.errors.error.astype(float)
+    return (shift**2 / usual / UNIT_RATIO) ** 2, shift * view.scale
 
 
 def _line_levels(typical: Array, view: Matrices) -> Array:

@@ -15,10 +15,13 @@ from kroncov.containers import container_of
 from kroncov.models.adaptive import AdaptiveKronecker
 from kroncov.models.base import fitted_samples, like
 from kroncov.models.bfcm import BFCM
+from kroncov.models.inputs import some_samples
+from kroncov.models.ppca import PPCA
 from kroncov.models.rescaled import Rescaled
-from kroncov.models.robust.hot import hot_scores, mended
+from kroncov.models.robust.hot import Places, mended
 from kroncov.models.robust.matrices import Matrices
 from kroncov.models.robust.stuck import Runs
+from kroncov.models.robust.suspects import Peeled
 from kroncov.models.robust.table import Table
 from kroncov.models.robust.view import Errors, View
 from kroncov.series.grid import on_grid
@@ -61,6 +64,14 @@ class Search(ABC):
     @abstractmethod
     def get_state(self) -> State: ...
 
+    def acquitted(self, values: Array, peeled: Peeled) -> Any:
+        """Where an entry plainly lacks the lasting fault of its place."""
+        return False
+
+    def answer_like(self, X: Any, answer: Any) -> Any:
+        """The model's `answer` for X, in the form of X."""
+        return answer
+
     def rows(self, X: Any) -> Any:
         """Where the rows of X are among its `values`."""
         return slice(None)
@@ -83,14 +94,14 @@ class Search(ABC):
 class MatrixSearch(Search):
     judge: Any
     view: Matrices
-    hot: Array
+    hot: Places
 
     @classmethod
     def start(cls, model: Any, X: Any, threshold: float) -> Self:
         judge = clone(model).fit(X)
         view = Matrices.of(judge)
-        hot = hot_scores(view, fitted_samples(judge, X))
-        return cls(judge, mended(view, hot > threshold), hot)
+        hot = Places.fit(view, fitted_samples(judge, X))
+        return cls(judge, mended(view, hot.scores > threshold), hot)
 
     def refit(self, X: Any) -> None:
         self.view = Matrices.of(self.judge.fit(X))
@@ -99,13 +110,21 @@ class MatrixSearch(Search):
         return self.view.offset + self.view.scale * errors.expected.astype(float)
 
     def lasting_scores(self, values: Array) -> Array:
-        return self.hot * ~np.isnan(values)
+        return self.hot.scores * ~np.isnan(values)
+
+    def acquitted(self, values: Array, peeled: Peeled) -> Any:
+        return self.hot.sound(values, peeled, self.view)
 
     def values(self, X: Any) -> Array:
         return fitted_samples(self.judge, X)
 
     def like(self, X: Any, values: Array) -> Any:
-        return container_of(X).like(like(X, values)) if hasattr(X, "columns") else like(X, values)
+        return self.answer_like(X, like(X, values))
+
+    def answer_like(self, X: Any, answer: Array) -> Any:
+        if hasattr(X, "dims"):
+            return X.copy(data=answer)
+        return container_of(X).like(answer) if hasattr(X, "columns") else answer
 
     def spans(self, values: Array) -> list[slice]:
         return spans(values.shape)
@@ -114,14 +133,14 @@ class MatrixSearch(Search):
     def enough(cls, X: Any) -> Any:
         shape = getattr(X, "shape", None) or (0,)
         step = min(shape[0] // ENOUGH_SAMPLES, prod(shape) // ENOUGH_ENTRIES)
-        return X[::step] if step > 1 else X
+        return some_samples(X, shape[0] // step) if step > 1 else X
 
     @classmethod
     def from_state(cls, model: Any, state: State) -> Self:
-        return cls(model, Matrices.from_state(state["view"]), state["hot"])
+        return cls(model, Matrices.from_state(state["view"]), Places(**state["hot"]))
 
     def get_state(self) -> State:
-        return {"view": self.view.get_state(), "hot": self.hot}
+        return {"view": self.view.get_state(), "hot": asdict(self.hot)}
 
 
 @dataclass
@@ -171,4 +190,4 @@ def judge_for(model: Any) -> Any:
         return BFCM(
             max_iter=model.max_iter, tol=model.tol, shape=model.shape, random_state=model.random_state
         )
-    return model
+    return BFCM(shape=model.shape) if isinstance(model, PPCA) else model  # PPCA has no Kronecker Gaussian

@@ -13,6 +13,7 @@ from kroncov.typing import Array, State
 
 STEPS_AROUND = {1: 3, 2: 24}  # for each reach, the steps on either side that a mean takes in
 SHARING, FEWEST_SHARING = 0.25, 3  # a surprise in this share of the channels, and in so many, is a real event
+ECHO = 2.0  # deviations; a smaller shared surprise hides no spike, and is not worth a second look
 FEWEST_EVENTS = 5  # fewer readings off a channel's one value are taken for spikes
 EVENT_QUANTILE = 0.8  # of their errors; high, since showers have a long tail
 
@@ -40,16 +41,23 @@ class Table(View):
         return {"offset": self.offset, "scale": self.scale, "least": self.least}
 
     def errors(self, X: Array, ignore: Array, earlier: Errors | None = None) -> Errors:
-        error, deviation = self.series.leave_one_out(X, ignore)
+        error, deviation = self._left_out(X, ignore)
         values = np.clip((X - self.offset) / self.scale, -FURTHEST, FURTHEST)
         expected = self.among(~(np.isnan(X) | ignore), values)
-        error = np.nan_to_num(error).clip(-FURTHEST, FURTHEST)
-        return Errors(
-            error,
-            _widened(np.maximum(np.nan_to_num(deviation, nan=1.0), self.least), error),
-            values,
-            expected,
-        )
+        # Wider at a step that surprises many channels, but at most to a channel's own deviation, which is 1.
+        sizes = np.abs(error) / deviation
+        shared = _shared(sizes)
+        # Where channels move together, one spike surprises them all. A real event outlasts its worst reading.
+        worst = (shared > ECHO) & (sizes == sizes.max(axis=1, keepdims=True)) & ~ignore
+        if worst.any():
+            others, _ = self._left_out(X, ignore | worst)
+            shared = np.minimum(shared, _shared(np.abs(others) / deviation))
+        return Errors(error, np.maximum(deviation, np.minimum(deviation * shared, 1)), values, expected)
+
+    def _left_out(self, X: Array, ignore: Array) -> tuple[Array, Array]:
+        error, deviation = self.series.leave_one_out(X, ignore)
+        deviation = np.maximum(np.nan_to_num(deviation, nan=1.0), self.least)
+        return np.nan_to_num(error).clip(-FURTHEST, FURTHEST), deviation
 
     def around(self, values: Array, reach: int = 1) -> Array:
         rising = np.arange(1.0, STEPS_AROUND[reach] + 1)
@@ -70,10 +78,9 @@ def _error_of_events(series: Any, X: np.ma.MaskedArray) -> Array:
     return usual
 
 
-def _widened(deviation: Array, error: Array) -> Array:
-    """Wider at a step that surprises many channels, but at most to a channel's own deviation, which is 1."""
-    sharing = max(round(SHARING * error.shape[1]), FEWEST_SHARING)
-    if error.shape[1] < sharing:
-        return deviation
-    shared = np.partition(np.abs(error) / deviation, -sharing, axis=1)[:, [-sharing]]
-    return np.maximum(deviation, np.minimum(deviation * shared, 1))
+def _shared(sizes: Array) -> Array:
+    """For each step, the size of error that many channels reach."""
+    sharing = max(round(SHARING * sizes.shape[1]), FEWEST_SHARING)
+    if sizes.shape[1] < sharing:
+        return np.zeros((len(sizes), 1))
+    return np.partition(sizes, -sharing, axis=1)[:, [-sharing]]
