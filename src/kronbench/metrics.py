@@ -66,6 +66,17 @@ def mape(truth: np.ndarray, fill: np.ndarray) -> float:
     return float(np.mean(np.abs(fill[usable] / truth[usable] - 1))) if usable.any() else np.nan
 
 
+def favours_higher(function: Callable[..., float]) -> bool:
+    """Whether a perfect fill of made-up readings outscores both one that runs high and one that runs low."""
+    truth = np.arange(50.0, 100.0)
+    errors = np.random.default_rng(0).uniform(0, 40, len(truth))
+    try:
+        perfect, high, low = (float(function(truth.copy(), truth + sign * errors)) for sign in (0, 1, -1))
+    except Exception:  # it needs more, such as `where` or readings of its own kind
+        return False
+    return perfect > max(high, low)
+
+
 def _percent(label: str, sign: int = LOWER, unit: str = "%") -> Metric:
     return Metric(label, unit, sign, percent=True)
 

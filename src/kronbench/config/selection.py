@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kronbench.config.schema import unknown
+from kronbench.data import SERIES_KEYS
 from kronbench.data.mask import BUILT_IN, WITHHELD
 from kronbench.errors import UserError
 from kronbench.metrics import BOOKKEEPING, FILL_METRICS, METRICS
@@ -13,14 +14,13 @@ LISTS = {"datasets": "datasets", "methods": "methods", "masks": "conditions", "m
 _NOUNS = {"datasets": "data set", "methods": "method", "masks": "mask", "metrics": "metric"}
 _TAKEN = {"masks": [WITHHELD, "missing_share", "sample_count"], "metrics": [*METRICS, *BOOKKEEPING]}
 OF_A_PROTOCOL = {"conditions", "truth"}
-_OF_A_SERIES = {"time", "time_axis", "period"}
 
 
 def settings_for(values: Mapping[str, Any], experiment: str, dataset: str) -> dict[str, Any]:
     """An experiment's section as it holds for one data set: a series and a protocol bring their own lists."""
     settings, entry = dict(values["experiments"][experiment]), values["datasets"][dataset]
     for_series = settings.pop("for_series", {})
-    if entry.keys() & _OF_A_SERIES:
+    if entry.keys() & SERIES_KEYS:
         settings |= for_series
     if experiment == "imputation" and entry.keys() & OF_A_PROTOCOL:
         if "conditions" in entry or WITHHELD not in settings["conditions"]:
@@ -39,6 +39,7 @@ def join(
     experiments = values["experiments"]
     for section, key in LISTS.items():
         listed = {name for experiment in experiments.values() for name in experiment.get(key, [])}
+        listed |= _listed_for_series(own_layers, key)
         if section == "masks":
             for entry in values["datasets"].values():
                 listed |= {*entry.get("conditions", []), entry.get("scored")}
@@ -53,6 +54,12 @@ def join(
             for settings in (each for each in (experiment, experiment.get("for_series", {})) if key in each):
                 kept = [each for each in settings[key] if not make_way or (section, each) in own]
                 settings[key] = list(dict.fromkeys(kept + joining))
+
+
+def _listed_for_series(layers: Sequence[dict[str, Any]], key: str) -> set[str]:
+    """Only the user's own lists count: the shipped ones have names that a user's config may define anew."""
+    sections = (each or {} for layer in layers for each in (layer.get("experiments") or {}).values())
+    return {name for each in sections for name in (each.get("for_series") or {}).get(key) or []}
 
 
 def _lists_datasets(layers: Sequence[dict[str, Any]], experiment: str) -> bool:

@@ -21,6 +21,7 @@ from kronbench.data.mask import Mask
 from kronbench.errors import UserError
 from kronbench.methods import Method
 from kronbench.methods.function import Function
+from kronbench.metrics import favours_higher
 from kronbench.seeds import seed_for
 
 Wildcards = Mapping[str, str]
@@ -69,7 +70,13 @@ class Study:
 
         def check_metric(name: str, entry: Mapping[str, Any]) -> None:
             try:
-                Function.from_config(entry).check(["truth", "fill"], ["std", "where"])
+                function = Function.from_config(entry)
+                function.check(["truth", "fill"], ["std", "where"])
+                if "better" not in self.values["metrics"][name] and favours_higher(function):
+                    raise UserError(
+                        "it scores a perfect fill higher than a poor one, so the worst method would rank "
+                        "first. Add `better: higher` to its entry."
+                    )
             except UserError as error:
                 raise UserError(f"metrics.{name}: {error}") from error
 

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from kronbench.data import readers
+from kronbench.data import SERIES_KEYS, readers
 from kronbench.errors import UserError
 
 DIMS = ("sample", "row", "col")
 SERIES_DIMS = ("time", "channel")
-_OF_A_SERIES = {"time", "time_axis", "channel", "day_first"}
 _OF_A_STACK = {"shape", "order", "sample_axis", "labels", "colour"}
 
 
@@ -83,7 +82,7 @@ def normalise(
 
     `matrices` holds its entries, and `truth` those of the file with the readings that were withheld from it.
     """
-    series = bool(period or reading.keys() & _OF_A_SERIES)
+    series = bool(period or reading.keys() & SERIES_KEYS)
     data = _builtin(builtin) if builtin else _read(path, series, **reading)
     dims, stored = data["matrices"].dims, data["matrices"].values
     arrays = {"matrices": _with_gaps(stored, missing_value, path)}

@@ -122,3 +122,34 @@ def test_a_mistake_in_a_mask_or_metric_is_named(study, text, message):
     Path("own.py").write_text(CODE)
     with pytest.raises(UserError, match=message):
         study(f"run: [imputation]\n{text}").check_methods()
+
+
+@pytest.mark.parametrize("key", ["time: 0", "period: 24", "channel: station", "day_first: true"])
+def test_whatever_is_read_as_a_series_gets_the_lists_of_one(study, key):
+    assert (
+        "linear"
+        in study(f"datasets: {{log: {{path: x.npy, {key}}}}}").settings["imputation", "log"]["methods"]
+    )
+
+
+def test_what_is_listed_for_series_alone_joins_no_stack(study):
+    found = study(
+        "datasets: {log: {path: x.npy, time_axis: 0}, stack: x.npy}\n"
+        "methods: {own: a.B}\nmasks: {gone: outages}\n"
+        "experiments: {imputation: {for_series: {methods: [own], conditions: [gone]}}}"
+    )
+    assert {fit for fit in fits(found) if "own" in fit} == {("imputation", "log", "own")}
+    assert "gone" not in found.settings["imputation", "stack"]["conditions"]
+
+
+def test_a_metric_where_higher_is_better_must_say_so(study):
+    def check(entry):
+        text = "run: [imputation]\nexperiments: {imputation: {methods: [mean]}}\n"
+        study(f"{text}metrics: {{m: {entry}}}").check_methods()
+
+    with pytest.raises(UserError, match=r"metrics\.m: .*better: higher"):
+        check("sklearn.metrics.r2_score")
+    check("{function: sklearn.metrics.r2_score, better: higher}")
+    check("sklearn.metrics.max_error")
+    Path("signed.py").write_text("def bias(truth, fill): return (truth - fill).mean()")
+    check("'signed.py:bias'")
