@@ -11,17 +11,20 @@ from numpy.random import Generator
 from scipy.special import stdtrit
 
 DRAWS = 200  # which settle a standard error to 5%
-MOST_BLOCKS = 25  # enough for a variance, and few enough that each is long
+USUAL_BLOCKS = 25  # enough for a variance, and few enough that each is long
+MOST_BLOCKS = 2 * USUAL_BLOCKS  # so that doubling their length leaves about the usual number
 FEWEST_BLOCKS = 4  # with fewer, an interval would say nothing
 LEVEL = 0.95
 
 
 def blocks_of(steps: np.ndarray, gap_length: float = 1, period: int = 1) -> list[np.ndarray]:
     """The positions in `steps`, which rise, by block. A block is whole periods, and no shorter than a gap."""
-    length = max(len(np.unique(steps)) / MOST_BLOCKS, gap_length)
+    length = max(len(np.unique(steps)) / USUAL_BLOCKS, gap_length)
     if period * FEWEST_BLOCKS <= np.ptp(steps) + 1:
         length = period * np.ceil(length / period)
     block = steps // np.ceil(length)
+    while len(np.unique(block)) > MOST_BLOCKS:  # few steps are scored, and they lie far apart
+        block //= 2
     return np.split(np.arange(len(steps)), 1 + np.flatnonzero(np.diff(block)))
 
 

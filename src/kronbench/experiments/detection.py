@@ -93,7 +93,9 @@ class Detection(Experiment):
         if "repaired" in result:
             repaired = result["repaired"].values
             left = np.sum((repaired - clean) ** 2) / np.sum((damaged - clean) ** 2)
-            changed = np.abs(repaired - damaged) > ROUNDING * np.abs(damaged).max()
+            sizes = np.where(seen, np.abs(hidden["damaged"].values), 0)
+            largest = sizes.max(axis=0 if seen.ndim == 2 else None)  # a series' channels may differ in unit
+            changed = np.abs(repaired - damaged) > ROUNDING * np.broadcast_to(largest, seen.shape)[seen]
             scores += [Score("repair_mse", float(left)), Score("false_alarms", float(changed[~bad].mean()))]
         times = scalar_scores(result, "fit_seconds", "cpu_seconds", "tune_seconds")
         return [*scores, *times, *scalar_scores(hidden, "overlap")]

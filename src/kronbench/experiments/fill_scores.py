@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from numpy.random import Generator
-from scipy import ndimage
 
 from kronbench import bootstrap
 from kronbench.experiments.base import Score
 from kronbench.methods.function import Function
 from kronbench.metrics import METRICS, rmse
+from kroncov.holdout import label_gaps
 
 Scorer = Callable[[Any], float]  # from the positions of some scored entries
 
 
 def label_runs(gaps: np.ndarray) -> np.ndarray:
     """A number from 1 for each run of gaps in one channel of a series, and 0 for a reading."""
-    along_time = [[0, 1, 0], [0, 1, 0], [0, 1, 0]]
-    return ndimage.label(gaps, along_time)[0]
+    return label_gaps(gaps.T)[0].T
 
 
 def gap_lengths(gaps: np.ndarray) -> np.ndarray:

@@ -76,3 +76,12 @@ def test_robust_pca_recovers_a_matrix_of_low_rank():
 
 def test_a_method_that_only_fills_is_skipped(experiment, method):
     assert "outlier_scores" in experiment("detection").unsuited_method(method("mean"))
+
+
+def test_a_channel_of_large_numbers_hides_no_false_alarm_in_another(experiment, method, run):
+    alarms = []
+    for unit in (1, 1e9):
+        data = normalise(builtin="simulated_sensors", period=24).isel(time=slice(200))
+        data["matrices"][:, 0] *= unit
+        alarms.append(run(experiment("detection"), data, method(ORACLE), Cell("spikes", 0))["false_alarms"])
+    assert alarms[0] > 0.9 and alarms[1] == pytest.approx(alarms[0])

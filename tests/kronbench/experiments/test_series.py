@@ -138,6 +138,11 @@ def test_a_block_is_whole_periods_and_no_shorter_than_a_gap():
     assert {len(block) for block in bootstrap.blocks_of(np.arange(960), gap_length=120)} == {120}
 
 
+def test_blocks_stay_few_and_long_when_few_steps_are_scored():
+    steps = np.flatnonzero(np.random.default_rng(0).random(5000) < 0.05)
+    assert 25 <= len(bootstrap.blocks_of(steps)) <= 50
+
+
 def test_own_metrics_get_what_they_ask_for(experiment, series, method, run, own):
     study = experiment("imputation", own_metrics={"worst": own("worst", channel=3), "width": own("width")})
     outcome = run(study, series, method(BOUNDED, params={"std": 2.0}))
