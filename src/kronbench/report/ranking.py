@@ -122,21 +122,26 @@ def significance(contests: Sequence[Comparison]) -> str:
 
 @dataclass(frozen=True)
 class Lead:
-    """The method that is best in most cases of one task on one data set, and its contest in each of them."""
+    """The method that is best in most cases of one task on one data set, and its contest in each of them.
+
+    It has no contest in `unscored` further cases. It is `incomplete` if lost splits narrowed a ranking.
+    """
 
     experiment: str
     dataset: str
     method: str
     metric: str
     contests: list[Comparison]
+    unscored: int
+    incomplete: bool
 
     @property
     def ahead(self) -> int:
         return sum(each.gain.mean >= 0 for each in self.contests)
 
     @property
-    def incomplete(self) -> bool:
-        return any(each.lost_splits for each in self.contests)
+    def cases(self) -> int:
+        return len(self.contests) + self.unscored
 
     def rivals(self, study: Study) -> str:
         by_count = Counter(each.rival.method for each in self.contests).most_common()
@@ -156,5 +161,7 @@ def lead(study: Study, experiment: str, dataset: str) -> Lead | None:
         return firsts[method], -float(np.mean(places))
 
     best = max(firsts, key=merit)
-    contests = [each.contest(study, best) for each in main if best in each.methods]
-    return Lead(experiment, dataset, best, main[0].metric, contests)
+    entered = [each for each in main if best in each.methods]
+    contests = [each.contest(study, best) for each in entered]
+    lost = any(study.sample(each.case, name, each.metric).lost for each in entered for name in each.methods)
+    return Lead(experiment, dataset, best, main[0].metric, contests, len(main) - len(entered), lost)

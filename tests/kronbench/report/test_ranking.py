@@ -91,3 +91,24 @@ def test_a_rate_leads_by_points(draft):
     best = lead(study, *where[:2])
     assert margin(best.contests, study.metric("accuracy")) == "5.0 points higher accuracy"
     assert (best.method, significance(best.contests)) == ("b", "too few splits for a test")
+
+
+def test_a_case_in_which_the_best_method_failed_still_counts(draft):
+    for condition in ("random", "fixed", "block"):
+        where = (*WHERE[:2], condition)
+        draft.score(where, "b", "mse", [2.0]).score(where, "c", "mse", [3.0])
+        if condition == "block":
+            draft.lose(where, "a", 0)
+        else:
+            draft.score(where, "a", "mse", [1.0])
+    study = draft.study()
+    finding = opening.finding(study, opening.leads(study))
+    assert "a is best in 2 of 3 cases" in finding and "no score in 1 case" in finding
+    (table,) = opening.table(study, opening.leads(study))
+    assert "in 2 of 3 cases" in str(table.rows) and "no score in 1 case" in str(table.rows)
+
+
+def test_the_finding_says_when_a_third_method_narrowed_the_splits(draft):
+    draft.score(WHERE, "a", "mse", [1.0, 1.1, 9.0]).score(WHERE, "b", "mse", [2.0, 2.2, 2.0])
+    study = draft.score(WHERE, "c", "mse", [5.0, 5.0]).lose(WHERE, "c", 2).study()
+    assert "on the splits that all methods finished" in opening.finding(study, opening.leads(study))

@@ -26,7 +26,7 @@ def leads(study: Study) -> list[Lead]:
 def table(study: Study, found: list[Lead]) -> list[Table]:
     rows, records = [], []
     for each in found:
-        first, cases = each.contests[0], len(each.contests)
+        first, cases = each.contests[0], each.cases
         best_in = (
             f"in {each.ahead} of {cases} cases"
             if cases > 1
@@ -35,6 +35,8 @@ def table(study: Study, found: list[Lead]) -> list[Table]:
         test = [format_p(first.p, first.tests)] if cases == 1 else []
         if each.incomplete:
             test.append(_SHARED)
+        if each.unscored:
+            test.append(_unscored(each))
         rows.append(
             [
                 Entry(TASKS[each.experiment], link=scores_anchor(each.experiment, each.dataset)),
@@ -51,8 +53,12 @@ def table(study: Study, found: list[Lead]) -> list[Table]:
     return [Table("findings", caption, header, rows, pd.DataFrame(records), len(header))] if rows else []
 
 
+def _unscored(found: Lead) -> str:
+    return f"no score in {counted(found.unscored, 'case')}"
+
+
 def _tone(found: Lead) -> str:
-    if all(each.wins for each in found.contests):
+    if not found.unscored and all(each.wins for each in found.contests):
         return "better"
     return "worse" if any(each.loses for each in found.contests) else ""
 
@@ -71,9 +77,10 @@ def _sentence(study: Study, found: Lead) -> str:
     text = (
         f"{TASKS[found.experiment]} on {study.data_label(found.dataset)}: {study.label(found.method)} is best"
     )
-    if len(found.contests) > 1:
-        text += f" in {found.ahead} of {len(found.contests)} cases"
+    if found.cases > 1:
+        text += f" in {found.ahead} of {found.cases} cases"
     text += f", with {margin(found.contests, study.metric(found.metric))} than {found.rivals(study)}"
     if found.incomplete:
         text += f" {_SHARED}"
-    return f"{text} ({significance(found.contests)})."
+    remarks = [significance(found.contests), *([_unscored(found)] if found.unscored else [])]
+    return f"{text} ({'; '.join(remarks)})."
