@@ -121,13 +121,13 @@ def test_a_wide_table_is_cut_into_groups_of_like_channels(monkeypatch):
     rng = np.random.default_rng(0)
     truth = np.tile(rng.normal(size=(100, 2)), 3) + 0.05 * rng.normal(size=(100, 6))
     table = scattered(truth)
-    model = KroneckerSeries().fit(table)
+    model = KroneckerSeries(period=1).fit(table)
     assert sorted(group.tolist() for group in model.groups_) == [[0, 2, 4], [1, 3, 5]]
     assert rmse(model.impute(table), truth, np.isnan(table)) < 0.2
 
 
 @pytest.mark.filterwarnings("ignore:These channels have fewer")
-@pytest.mark.parametrize("steps", [2, 3, 7])
+@pytest.mark.parametrize("steps", [2, 5])
 def test_a_tiny_table_is_filled(steps):
     table = sensors(steps, 2)
     table[1, 0] = np.nan

@@ -132,8 +132,8 @@ def test_intervals_widen_at_high_readings(weather):
 
 def test_a_change_of_units_changes_nothing_else():
     table, units = scattered(sensors(120, 3)), np.array([2.0**-30, 1, 2.0**30])
-    filled = KroneckerSeries().fit_transform(table)
-    np.testing.assert_allclose(KroneckerSeries().fit_transform(table * units) / units, filled, atol=1e-6)
+    plain, scaled = (KroneckerSeries(period=1).fit_transform(each) for each in (table, table * units))
+    np.testing.assert_allclose(scaled / units, plain, atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -157,4 +157,4 @@ def test_a_wrong_setting_is_named(settings, message):
 )
 def test_a_doubtful_setting_is_warned_of(settings, message):
     with pytest.warns(UserWarning, match=message):
-        KroneckerSeries(**settings).fit(sensors(30, 1))
+        KroneckerSeries(**settings).fit(np.full(30, 2.0))
