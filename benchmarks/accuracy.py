@@ -39,14 +39,18 @@ class Score(NamedTuple):
     seconds: float  # to fit and impute
 
 
+def error(model: Any, truth: np.ndarray, observed: np.ndarray) -> float:
+    return float(np.mean((model.fit(observed).impute(observed) - truth)[np.isnan(observed)] ** 2))
+
+
 def score(model: Any, truth: np.ndarray, observed: np.ndarray) -> Score:
     hidden = np.isnan(observed)
     start = time.process_time()
-    errors = (model.fit(observed).impute(observed) - truth)[hidden]
+    squared_error = error(model, truth, observed)
     seconds = time.process_time() - start
     low, high = model.impute_interval(observed)
     covered = ((low <= truth) & (truth <= high))[hidden]
-    return Score(float(np.mean(errors**2)), float(covered.mean()), seconds)
+    return Score(squared_error, float(covered.mean()), seconds)
 
 
 def peer_error(truth: np.ndarray, observed: np.ndarray) -> float:
@@ -109,10 +113,8 @@ def blocks(options: Namespace) -> Iterator[Target]:
         truth, _ = problems.imputation_case(name, "block", options)
         for _ in range(places := 2 if options.small else PLACES):
             observed = truth + problems.occlude(np.zeros_like(truth[:1]), int(rng.integers(2**31)))
-            bfcm, adaptive = (
-                score(model(), truth, observed) for model in (kroncov.BFCM, kroncov.AdaptiveKronecker)
-            )
-            ratios.append(adaptive.error / bfcm.error)
+            adaptive = score(kroncov.AdaptiveKronecker(), truth, observed)
+            ratios.append(adaptive.error / error(kroncov.BFCM(), truth, observed))
             coverage.append(adaptive.coverage)
         own_ratios, own_coverage = ratios[-places:], coverage[-places:]
         table.row(name, geometric_mean(own_ratios), max(own_ratios), np.mean(own_coverage), min(own_coverage))
@@ -126,12 +128,12 @@ def ablation(options: Namespace) -> Iterator[Target]:
     variants["without cosine"] += ("cosine_scales",)
     variants["without either scales"] = ("scales", "cosine_scales")
     cases = list(problems.imputation_cases(options))
-    plain = [score(kroncov.BFCM(), *case[1:]).error for case in cases]
+    plain = [error(kroncov.BFCM(), *case[1:]) for case in cases]
     groups = [_group(name) for name, *_ in cases]
     table = Table({"error / BFCM's": ""} | dict.fromkeys([*groups, "all", "worst"], ".3f"))
     for name, dropped in variants.items():
         model = kroncov.AdaptiveKronecker(parts=tuple(part for part in PARTS if part not in dropped))
-        ratios = np.divide([score(model, *case[1:]).error for case in cases], plain)
+        ratios = np.divide([error(model, *case[1:]) for case in cases], plain)
         means = [geometric_mean(ratios[np.equal(groups, group)]) for group in dict.fromkeys(groups)]
         table.row(name, *means, geometric_mean(ratios), ratios.max())
     yield from ()
