@@ -5,6 +5,7 @@ This is the only module of kroncov that knows pandas and xarray.
 
 import sys
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from sklearn.utils import check_array
 from kroncov.typing import Array
 
 # Times as text, which is how read_csv leaves them unless it is told to parse them and they share one offset.
-ISO_OFFSET = r":.*[Z+-]"
-ISO_TIME = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:.]+ ?(?:Z|[+-]\d\d:?\d\d)?)?"
+ISO_OFFSET = r"[ T]\d.*[Z+-]"
+ISO_CLOCK = r"[ T]\d[\d:.]* ?(?:Z|[+-]\d\d(?::?\d\d)?)?"
+# A month alone, or a date without dashes, must be a likely one, since a station's code can look the same.
+YEAR, MONTH = r"(?:1[89]|2[01])\d\d", r"(?:0[1-9]|1[0-2])"
+ISO_TIME = rf"{YEAR}-{MONTH}|(?:\d{{4}}[-/]\d\d[-/]\d\d|{YEAR}{MONTH}[0-3]\d)(?:{ISO_CLOCK})?"
 
 
 class Container:
@@ -65,6 +69,18 @@ class Container:
             return [index.tz_convert(None).to_numpy(), index.tz_localize(None).to_numpy()]
         return [index.to_numpy()] if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex) else []
 
+    def start(self) -> str | None:
+        """The earliest row's date and time as ISO text, if the rows have dates."""
+        index = self.index.to_timestamp() if isinstance(self.index, pd.PeriodIndex) else self.index
+        return index.min().isoformat() if isinstance(index, pd.DatetimeIndex) else None
+
+    def seconds_after(self, origin: str | None) -> float | None:
+        """From another table's `start` to this one's, if both have dates, and both or neither a time zone."""
+        if origin is None or (start := self.start()) is None:
+            return None
+        then, now = pd.Timestamp(origin), pd.Timestamp(start)
+        return now.timestamp() - then.timestamp() if (then.tz is None) == (now.tz is None) else None
+
 
 class Frame(Container):
     """A DataFrame, or a Series as its one column."""
@@ -94,16 +110,18 @@ class Frame(Container):
 
 
 class Labelled(Container):
-    """A DataArray. Time is the dimension that has times, or is called time, or comes first."""
+    """A DataArray. Time is the dimension that has dates, is called time, has durations, or comes first."""
 
     def _unwrap(self) -> Any:
         array = self.source
-        timed = [dim for dim in array.dims if array[dim].dtype.kind in "Mm"]
-        time = [*timed, *(dim for dim in array.dims if dim == "time"), *array.dims][0]
+        time, self.index = _time_of(array)
         self.ordered = array.transpose(time, ...)
-        self.index = _as_times(array.indexes[time]) if time in array.indexes else None
-        if array.ndim == 2 and self.ordered.dims[1] in array.indexes:
-            self.names = list(array.indexes[self.ordered.dims[1]])
+        others = self.ordered.dims[1:]
+        if len(others) > 1:
+            sides = ([f"{dim}={label!s}" for label in array[dim].to_numpy()] for dim in others)
+            self.names = [", ".join(cell) for cell in product(*sides)]
+        elif others and others[0] in array.indexes:
+            self.names = list(array.indexes[others[0]])
         return self.ordered.to_numpy().reshape(array.sizes[time], -1)
 
     def _time_first(self, array: Array) -> Array:
@@ -120,22 +138,62 @@ class Labelled(Container):
         return xr.concat([self.like(table) for table in tables], dim="draw")
 
 
+def _time_of(array: Any) -> tuple[Any, Any]:
+    """A DataArray's dimension of time, and its times or None."""
+    dates: dict[Any, Any] = {}
+    beside: dict[Any, Any] = {}  # dates that are not their dimension's index
+    durations: dict[Any, Any] = {}
+    for name, coordinate in sorted(array.coords.items(), key=lambda item: item[0] != "time"):
+        if coordinate.ndim != 1:
+            continue
+        dim, index = coordinate.dims[0], coordinate.to_index()
+        # Other dates along a labelled dimension describe its labels, as the day that a station opened does.
+        if name != dim and "time" not in (name, dim) and dim in array.indexes:
+            continue
+        times = _as_times(index)
+        if isinstance(times, pd.DatetimeIndex | pd.PeriodIndex) or hasattr(index, "calendar"):
+            (dates if name == dim else beside).setdefault(dim, times)
+        elif isinstance(times, pd.TimedeltaIndex) and name in (dim, "time"):
+            (dates if name == "time" else durations).setdefault(dim, times)
+    time = [*dates, *(dim for dim in array.dims if dim == "time"), *beside, *durations, *array.dims][0]
+    return time, (beside | durations | dates).get(time)
+
+
 def _as_times(index: Any) -> Any:
     """The index as pandas' own times, if it holds times in another form."""
     if isinstance(index, pd.MultiIndex):
-        if any(isinstance(level, pd.DatetimeIndex | pd.PeriodIndex) for level in index.levels):
+        if any(isinstance(_as_times(level), pd.DatetimeIndex | pd.PeriodIndex) for level in index.levels):
             raise ValueError(
                 "The index has several levels, so the rows are not the steps of one clock."
                 " Move all but the time to the columns with unstack, or drop them with droplevel."
             )
         return index
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex):
+        return index
     if hasattr(index, "calendar"):  # of a climate model, such as one without leap days
         return pd.to_timedelta(index.asi8, unit="us")
+    if isinstance(index, pd.CategoricalIndex) or index.dtype.kind in "Mm":  # the latter are Arrow's
+        return _as_times(pd.Index(index.tolist()))
     if index.inferred_type in ("date", "datetime"):  # objects, as from times with several offsets
         return pd.to_datetime(index, utc=getattr(index[0], "tzinfo", None) is not None)
-    if index.inferred_type == "string" and index.str.fullmatch(ISO_TIME).all():
-        return pd.to_datetime(index, format="ISO8601", utc=bool(index.str.contains(ISO_OFFSET).any()))
-    return index
+    return index if pd.api.types.is_numeric_dtype(index) else _parsed(index)
+
+
+def _parsed(index: Any) -> Any:
+    """The times that the labels spell, or the labels themselves unless most of them are ISO times."""
+    text = pd.Index([str(label).strip() for label in index], dtype=object)
+    text = text.str.replace(r" ?(?:UTC|GMT)$", "Z", regex=True)
+    timelike = text.str.fullmatch(ISO_TIME)
+    if 2 * timelike.sum() <= index.notna().sum():
+        return index
+    zoned = bool(text[timelike].str.contains(ISO_OFFSET).any())
+    times = pd.to_datetime(text.where(timelike), format="ISO8601", utc=zoned, errors="coerce")
+    if (bad := times.isna()).any():
+        raise ValueError(
+            f"Most labels are times, but that of row {bad.argmax()}, {index[bad.argmax()]!r}, is not."
+            " Drop that row or give it a time. If the labels are not times, drop them."
+        )
+    return times
 
 
 def container_of(source: Any) -> Container:

@@ -33,7 +33,10 @@ class Anomalies(Dynamics):
         return usual + super().learn(table - usual, start - usual, rng, sweeps)
 
     def fill(self, table: Array, start: Array, rng: Generator) -> Array:
-        usual = self._repeated(len(table), phase_of(table, self.usual))
+        return self.fill_at(table, start, rng, None)
+
+    def fill_at(self, table: Array, start: Array, rng: Generator, offset: int | None) -> Array:
+        usual = self._repeated(len(table), phase_of(table, self.usual, offset))
         return usual + super().fill(table - usual, start - usual, rng)
 
     def _repeated(self, steps: int, phase: int) -> Array:

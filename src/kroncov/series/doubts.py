@@ -28,13 +28,8 @@ def warn_of_doubts(table: Array, names: Sequence[Any] | None, quantities: Quanti
         "are taken as degrees, but look like radians; give their full turn as circular={channel: 2 * pi}": (
             in_degrees & (largest <= 2 * np.pi)
         ),
-        "have readings outside their bounds, which are kept as they are": (
-            ((table < quantities.low) | (table > quantities.high)).any(axis=0)
-            & ~quantities.inferred
-            & (quantities.turn == 0)
-        ),
     }
-    _warn_of(doubts | _far_out(table, quantities), names)
+    _warn_of(doubts | _out_of_bounds(table, quantities) | _far_out(table, quantities), names)
 
 
 def warn_of_surprises(
@@ -50,7 +45,23 @@ def warn_of_surprises(
         "were never observed in the fit, and their gaps stay empty": needed & empty,
         "were constant in the fit, and are filled with that value although they now vary": needed & moved,
     }
-    _warn_of(doubts | _far_out(table, quantities), names)
+    _warn_of(doubts | _out_of_bounds(table, quantities) | _far_out(table, quantities), names)
+
+
+def warn_of_little_context(table: Array, period: int | None) -> None:
+    """For a later table. The intervals were calibrated on gaps with whole cycles of readings around them."""
+    read = np.count_nonzero(~np.isnan(table).all(axis=1))
+    if period and read < min(period, len(table) / 2):
+        warn(
+            f"Only {read} of this table's {len(table)} steps have readings, less than the period of {period}."
+            " Its fills may miss the cycle, and its intervals be too narrow. Include the readings before it."
+        )
+
+
+def _out_of_bounds(table: Array, quantities: Quantities) -> dict[str, Any]:
+    outside = ((table < quantities.low) | (table > quantities.high)).any(axis=0)
+    given = ~quantities.inferred & (quantities.turn == 0)
+    return {"have readings outside their bounds, which are kept as they are": outside & given}
 
 
 def _far_out(table: Array, quantities: Quantities) -> dict[str, Any]:

@@ -63,9 +63,12 @@ class Ensemble:
         advance()
         return model, forecast
 
-    def forecast(self, table: Array, rng: Generator, learning: bool = False) -> Forecast:
+    def forecast(
+        self, table: Array, rng: Generator, learning: bool = False, offset: int | None = None
+    ) -> Forecast:
+        """`offset` is the number of steps from the fit's first row to this table's, if that is known."""
         shown = self.scale.standard(table)
-        fills = complete(self.parts, self.errors, shown, rng, learning)
+        fills = complete(self.parts, self.errors, shown, rng, learning, offset)
         entries = _entries(self.parts, self.errors, self.scale, shown, np.isnan(table), fills)
         return Forecast(self.blend(entries), self.calibration.deviation(entries))
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
 from kroncov.containers import Container, container_of
-from kroncov.series.doubts import warn_of_doubts, warn_of_surprises
+from kroncov.series.doubts import warn_of_doubts, warn_of_little_context, warn_of_surprises
 from kroncov.series.ensemble import STAGES, Ensemble, Forecast
 from kroncov.series.grid import on_grid
 from kroncov.series.groups import group_channels
@@ -45,12 +45,13 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     ----------
     period_ : the period in use, or None.
     step_ : the length of a step in seconds, or None for a table without times.
+    origin_ : the time of the first step as ISO text, or None for a table without dates.
     weights_ : each part's mean weight on the held-out entries.
     """
 
     _state = (
         *("n_features_in_", "feature_names_in_", "labels_", "period_", "step_", "seed_", "constants_"),
-        *("quantities_", "groups_", "ensembles_", "digest_", "forecasts_"),
+        *("origin_", "quantities_", "groups_", "ensembles_", "digest_", "forecasts_"),
     )
 
     def __init__(
@@ -89,6 +90,7 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
         with tqdm(total=STAGES * len(groups), desc="KroneckerSeries", disable=not self.progress) as bar:
             fits = [Ensemble.fit(columns[:, group], period, rng, bar.update) for group in groups]
         self.n_features_in_, self.period_, self.step_, self.seed_ = table.shape[1], period, step, seed
+        self.origin_ = container.start()
         self.labels_ = None if container.names is None else [str(name) for name in container.names]
         if container.names is not None and all(isinstance(name, str) for name in container.names):
             self.feature_names_in_ = np.array(container.names, dtype=object)
@@ -199,8 +201,13 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
             columns, rng = self.quantities_.columns(tame), np.random.default_rng(self.seed_)
             _check_magnitudes(columns)
             warn_of_surprises(table, container.names, self.quantities_, self.constants_, self.groups_)
+            warn_of_little_context(table, self.period_)
+            seconds = container.seconds_after(self.origin_)
+            offset = round(seconds / self.step_) if seconds is not None and self.step_ else None
             members = zip(self.groups_, self.ensembles_, strict=True)
-            forecasts = [ensemble.forecast(columns[:, group], rng) for group, ensemble in members]
+            forecasts = [
+                ensemble.forecast(columns[:, group], rng, offset=offset) for group, ensemble in members
+            ]
         fit = self.quantities_, self.constants_, self.groups_, self.ensembles_
         return container, rows, Posterior(table, tame, *fit, forecasts)
 

@@ -43,6 +43,10 @@ class Part(ABC):
     def fill(self, table: Array, start: Array, rng: Generator) -> Array:
         """Fill another table with what has been learned."""
 
+    def fill_at(self, table: Array, start: Array, rng: Generator, offset: int | None) -> Array:
+        """`fill` for a table that starts `offset` steps after the fit's, which matters to a cycle alone."""
+        return self.fill(table, start, rng)
+
 
 def interpolate(table: Array) -> Array:
     """Each channel joined across its gaps, level beyond its ends, and zero if it is empty."""

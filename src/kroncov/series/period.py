@@ -17,6 +17,7 @@ NEARLY_AS_DEEP = 0.6  # of the deepest dip; so the day is taken, and not the wee
 ROUGHNESS = 0.08  # noise can move the bottom of one dip by this share of the period
 MOST_MULTIPLES = 8  # beyond them, a cycle that is no whole number of steps is out of phase
 RECURRENCE = 4  # standard errors by which the multiples must dip, since a slow drift makes single dips too
+CLOCK_MISFIT = 2  # readings overrule the clock if it misfits this many times as much, and by one variance
 SLOT_WIDTH = 1.5  # a slot that few days show borrows from the slots within about this distance
 
 
@@ -79,8 +80,12 @@ def mean_day(days: Array) -> Array:
     return (sums + near_sums / (near_counts + 0.01)) / (counts + 1)
 
 
-def phase_of(table: Array, usual_day: Array) -> int:
-    """The slot at which the table starts: the one that brings it closest to the usual day."""
+def phase_of(table: Array, usual_day: Array, offset: int | None = None) -> int:
+    """The slot at which the table starts: the one that brings it closest to the usual day.
+
+    `offset` is its start in steps after the fit's, by the clock. That counts unless the readings plainly
+    disagree, as they come to if the true cycle is no whole number of steps.
+    """
     days = fold(table, len(usual_day))
 
     def correlation(sums: Array, usual: Array) -> Array:
@@ -88,4 +93,9 @@ def phase_of(table: Array, usual_day: Array) -> int:
         return fft.ifft(products.sum(axis=1)).real
 
     counts, sums = np.sum(~np.isnan(days), axis=0), np.nansum(days, axis=0)
-    return int(np.argmin(correlation(counts, usual_day**2) - 2 * correlation(sums, usual_day)))
+    misfits = correlation(counts, usual_day**2) - 2 * correlation(sums, usual_day)
+    best, energy = int(np.argmin(misfits)), np.nansum(table**2)
+    if offset is None:
+        return best
+    slot = offset % len(usual_day)
+    return slot if misfits[slot] + energy <= CLOCK_MISFIT * (misfits[best] + energy) + 1 else best

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kroncov.series.extremes import far_out, usual_range
+from kroncov.series.extremes import beyond, extent, far_out, usual_range
 from kroncov.typing import Array
 
 DEGREES = 360.0
@@ -22,6 +22,8 @@ class Quantities:
     high: Array
     turn: Array
     inferred: Array  # whether the bounds were read from the data
+    centre: Array  # with `reach`, where the fit's tame readings lay, by which a later table's are judged
+    reach: Array
 
     @classmethod
     def of(cls, table: Array, names: Sequence[Any] | None, bounds: Any, circular: Any) -> Self:
@@ -32,8 +34,9 @@ class Quantities:
             (low[channel], high[channel]), inferred[channel] = _checked_pair(pair), False
         for channel, full in _given_turns(circular, names, count).items():
             turn[channel], inferred[channel], high[channel] = full, False, np.inf
-        quantities = cls(low, high, turn, inferred)
+        quantities = cls(low, high, turn, inferred, np.zeros(count), np.full(count, np.inf))
         for channel, values in enumerate(quantities.tame(table).T):
+            quantities.centre[channel], quantities.reach[channel] = extent(values)
             if inferred[channel]:
                 low[channel], high[channel] = usual_range(values)
             elif turn[channel]:
@@ -41,12 +44,14 @@ class Quantities:
         return quantities
 
     def suspects(self, table: Array) -> Array:
-        """The readings far beyond their channel's others, unless given bounds or a turn allow them."""
+        """The readings far beyond their channel's others or the fit's, unless bounds or a turn allow them."""
         bounded = (
             ~self.inferred & np.isfinite(self.high - self.low) & (self.low <= table) & (table <= self.high)
         )
         angle = (self.turn > 0) & (np.abs(table) <= self.turn)
-        return np.column_stack([far_out(values) for values in table.T]) & ~bounded & ~angle
+        channels = zip(table.T, self.centre, self.reach, strict=True)
+        far = [far_out(values) | beyond(values, centre, reach) for values, centre, reach in channels]
+        return np.column_stack(far) & ~bounded & ~angle
 
     def tame(self, table: Array) -> Array:
         """The table with NaN for its wild readings, of which one would outweigh all the others."""
@@ -126,14 +131,45 @@ def _given_bounds(bounds: Any, names: Sequence[Any] | None, count: int) -> dict[
             f"bounds must be 'auto', None, (low, high) with a number or {count} numbers on each side,"
             f" or a dict of such pairs by channel, not {bounds!r}."
         )
-    return dict(enumerate(zip(*(np.broadcast_to(side, count) for side in bounds), strict=True)))
+    if all(not _is_labelled(side) and _is_pair(side) for side in bounds):
+        raise ValueError(
+            f"With two channels, bounds={bounds!r} could be (lows, highs) or a pair for each channel."
+            " Give a dict of (low, high) by channel."
+        )
+    return dict(enumerate(zip(*(_by_channel(side, names, count) for side in bounds), strict=True)))
+
+
+def _is_labelled(side: Any) -> bool:
+    """Whether it is a Series or a DataArray with a value for each channel."""
+    return np.ndim(side) == 1 and (hasattr(side, "items") or bool(getattr(side, "indexes", None)))
+
+
+def _by_channel(side: Any, names: Sequence[Any] | None, count: int) -> Any:
+    """One side of the bounds in the channels' order, by its labels if it has any."""
+    if not _is_labelled(side):
+        return np.broadcast_to(side, count)
+    labelled = side if hasattr(side, "items") else side.to_series()
+    placed = {_position(key, names, count, "bounds"): value for key, value in labelled.items()}
+    if len(placed) < count:
+        raise ValueError("bounds names a channel twice. Give each side one number for each channel.")
+    return [placed[channel] for channel in range(count)]
+
+
+def _is_pair(pair: Any) -> bool:
+    if np.shape(pair) != (2,) or not all(side is None or isinstance(side, Real) for side in pair):
+        return False
+    low, high = _ends(pair)
+    return low < high
+
+
+def _ends(pair: Any) -> tuple[float, float]:
+    low, high = pair
+    return -np.inf if low is None else low, np.inf if high is None else high
 
 
 def _checked_pair(pair: Any) -> tuple[float, float]:
-    if np.shape(pair) == (2,) and all(side is None or isinstance(side, Real) for side in pair):
-        low, high = -np.inf if pair[0] is None else pair[0], np.inf if pair[1] is None else pair[1]
-        if low < high:
-            return low, high
+    if _is_pair(pair):
+        return _ends(pair)
     raise ValueError(f"A channel's bounds must be (low, high) with low below high, not {pair!r}.")
 
 

@@ -48,8 +48,11 @@ class Seasons(Part):
         return np.concatenate(filled).reshape(-1, table.shape[1])[: len(table)]
 
     def fill(self, table: Array, start: Array, rng: Generator) -> Array:
+        return self.fill_at(table, start, rng, None)
+
+    def fill_at(self, table: Array, start: Array, rng: Generator, offset: int | None) -> Array:
         """The usual day of the fit joins each stretch, so that even part of a day has a pattern."""
-        phase = phase_of(table, self.usual_day)
+        phase = phase_of(table, self.usual_day, offset)
         aligned = np.vstack([np.full((phase, table.shape[1]), np.nan), table])
         stretches = (np.concatenate([self.usual_day[None], days]) for days in self._stretches(aligned))
         filled = [self._complete(days, rng, self.sweeps(table), learning=False)[0][1:] for days in stretches]

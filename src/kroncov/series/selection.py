@@ -143,14 +143,21 @@ def _start(part: Part, fills: dict[str, Array], errors: dict[str, float], table:
 
 
 def complete(
-    parts: dict[str, Part], errors: dict[str, float], table: Array, rng: Generator, learning: bool
+    parts: dict[str, Part],
+    errors: dict[str, float],
+    table: Array,
+    rng: Generator,
+    learning: bool,
+    offset: int | None = None,
 ) -> dict[str, Array]:
     """Each part's completion of the table."""
     fills: dict[str, Array] = {}
     for name, part in parts.items():
         start = _start(part, fills, errors, table)
         fills[name] = (
-            part.learn(table, start, rng, part.sweeps(table)) if learning else part.fill(table, start, rng)
+            part.learn(table, start, rng, part.sweeps(table))
+            if learning
+            else part.fill_at(table, start, rng, offset)
         )
     return fills
 

@@ -15,6 +15,8 @@ from kronbench import load_model, save_model
 from kroncov import KroneckerSeries
 from kroncov.containers import container_of
 from kroncov.series.grid import on_grid
+from kroncov.series.period import phase_of
+from kroncov.trust import TrustWarning
 
 
 @pytest.fixture(scope="module")
@@ -144,3 +146,102 @@ def test_progress_is_shown_only_if_asked(frame, capsys):
     assert capsys.readouterr().err == ""
     KroneckerSeries(progress=True).fit(frame[:20])
     assert "100%" in capsys.readouterr().err
+
+
+HOURS = pd.date_range("2024-01-01", periods=6, freq="h")[[5, 0, 1, 2, 3]]
+SPELLINGS = ["%F %T+00", "%FT%H", "%Y%m%dT%H%M%SZ", "%F %T UTC", " %F %H:%M ", "%FT%T.000Z", "%Y/%m/%d %H:%M"]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        *(HOURS.strftime(spelling) for spelling in SPELLINGS),
+        pd.Index(["2024-06", "2024-01", "2024-02", "2024-03", "2024-04"]),
+        pd.CategoricalIndex(HOURS),
+        pd.CategoricalIndex(HOURS.astype(str)),
+    ],
+)
+def test_times_in_any_iso_spelling_place_the_rows(times):
+    assert rows_of(times) == [5, 0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("label", ["Total", "", None, "2024-02-30 00:00"])
+@pytest.mark.parametrize("times", [HOURS, HOURS.astype(str)])
+def test_a_label_among_times_that_is_none_is_named(times, label):
+    with pytest.raises(ValueError, match=r"[Rr]ow 5"):
+        rows_of(pd.Index([*times, label]))
+
+
+def test_other_labels_are_consecutive_steps():
+    assert rows_of(pd.Index(["7001-03", "7001-01", "x"])) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("dims", "coords"),
+    [
+        (["station", "date"], {"date": list(HOURS.astype(str))}),
+        (["station", "date"], {"date": HOURS.to_period("h")}),
+        (["station", "date"], {"date": xr.date_range("2024", periods=6, calendar="noleap")[[5, 0, 1, 2, 3]]}),
+        (["station", "obs"], {"time": ("obs", HOURS)}),
+        (["step", "time"], {"step": pd.to_timedelta([1, 2, 3], unit="h"), "time": HOURS}),
+        (["station", "date"], {"station": list("abc"), "opened": ("station", HOURS[:3]), "date": HOURS}),
+    ],
+    ids=["text", "periods", "no leap day", "beside the index", "lead times", "dates of stations"],
+)
+def test_a_data_arrays_time_is_found(dims, coords):
+    table, rows, _ = on_grid(container_of(xr.DataArray(np.ones((3, 5)), coords, dims)), None)
+    assert table.shape == (6, 3) and rows.tolist() == [5, 0, 1, 2, 3]
+
+
+def test_a_grid_that_lies_otherwise_than_in_the_fit_is_refused():
+    coords = {"time": HOURS.sort_values()[:4], "lat": [1, 2], "lon": [1, 2]}
+    grid = xr.DataArray(np.ones((4, 2, 2)) * [[1, 2], [3, 4]], coords)
+    model = KroneckerSeries().fit(grid)
+    xr.testing.assert_equal(model.impute(grid.transpose("lat", "lon", "time")).transpose(*grid.dims), grid)
+    for later in (grid.sortby("lat", ascending=False), grid.transpose("time", "lon", "lat")):
+        with pytest.raises(ValueError, match="where the fit had 'lat=1, lon=1'"):
+            model.impute(later)
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "again"),
+    [("2024-04-07 01:30", "15min", [3]), ("2024-04-07 01:30", "15min", [3, 4]), ("2024-10-24", "D", [3])],
+)
+def test_a_duplicate_is_no_change_of_clock(start, step, again):
+    times = pd.date_range(start, periods=12, freq=step)
+    with pytest.raises(ValueError, match="occurs more than once"):
+        rows_of(times[np.r_[: again[-1] + 1, again[0] : 12]])
+
+
+def test_an_hourly_row_that_may_be_a_change_of_clock_is_warned_of():
+    times = pd.date_range("2024-10-26 22:00", periods=9, freq="h", tz="Europe/Berlin").tz_localize(None)
+    with pytest.warns(TrustWarning, match="2024-10-27T02:00 occurs twice"):
+        assert rows_of(times) == list(range(9))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_long_outage_is_counted_despite_jitter(seed):
+    steps = np.r_[0:100, 1540:1640]
+    seconds = 60 * steps + np.random.default_rng(seed).uniform(-2, 2, len(steps))
+    assert rows_of(pd.to_timedelta(seconds, unit="s")) == steps.tolist()
+
+
+def test_a_hole_of_years_is_counted_in_months():
+    steps = np.r_[0:14, 150:162]
+    assert rows_of(pd.date_range("2000", periods=200, freq="MS")[steps]) == steps.tolist()
+
+
+def test_the_clock_gives_the_phase_unless_the_readings_disagree():
+    day = np.sin(np.arange(24) * np.pi / 12)[:, None]
+    assert phase_of(day[[2]], day, 24 + 10) == 10  # the level of slot 2, but on the way down
+    assert phase_of(np.roll(day, -2), day, 24 + 10) == 2
+
+
+def test_a_later_table_with_one_reading_follows_the_clock_and_is_warned_of():
+    times = pd.date_range("2024-01-01", periods=240, freq="h")
+    truth = pd.Series(5 * np.sin(np.arange(240) * np.pi / 12), times)
+    model = KroneckerSeries(24).fit(truth[:200] + np.random.default_rng(0).normal(0, 0.3, 200))
+    later = truth[228:].where(times[228:] == times[228])  # at 0, from where it could rise or fall
+    with pytest.warns(TrustWarning, match="Only 1 of this table's 12 steps"):
+        falling, rising = model.impute(later), model.impute(later.shift(12, freq="h"))
+    assert falling.mean() < -1 and rising.mean() > 1

@@ -158,3 +158,34 @@ def test_a_wrong_setting_is_named(settings, message):
 def test_a_doubtful_setting_is_warned_of(settings, message):
     with pytest.warns(UserWarning, match=message):
         KroneckerSeries(**settings).fit(np.full(30, 2.0))
+
+
+@pytest.mark.parametrize("code", [-9999, 999.9, 99, -32768, 9.96921e36])
+def test_a_code_is_wild_among_few_values(code):
+    table = np.r_[np.arange(90) % 9, code][:, None]
+    assert np.flatnonzero(Quantities.of(table, None, "auto", None).suspects(table)).tolist() == [90]
+
+
+def test_a_short_later_table_is_judged_by_the_fits_reach():
+    quantities = Quantities.of(np.linspace(15, 25, 50)[:, None], None, "auto", None)
+    later = np.array([[20.0], [-7777], [31]])
+    np.testing.assert_array_equal(quantities.tame(later), [[20], [np.nan], [31]])
+    assert not quantities.suspects(20 + 2.0 ** np.arange(9)[:, None]).any()  # growth makes no leap
+
+
+def test_labelled_bounds_go_to_their_channels():
+    low, high = pd.Series({"b": 0, "a": -40}), pd.Series({"a": 50, "b": 100})
+    for bounds in [(low, high), (low.to_xarray(), high.to_xarray())]:
+        quantities = Quantities.of(np.ones((3, 2)), ["a", "b"], bounds, None)
+        assert quantities.low.tolist() == [-40, 0] and quantities.high.tolist() == [50, 100]
+
+
+def test_bounds_that_can_be_read_in_two_ways_are_refused():
+    with pytest.raises(ValueError, match="Give a dict"):
+        Quantities.of(np.ones((3, 2)), None, [(-40, 50), (0, 100)], None)
+
+
+def test_a_later_table_that_breaks_given_bounds_is_warned_of():
+    model = KroneckerSeries(bounds=(0, 100)).fit(np.full(30, 2.0))
+    with pytest.warns(TrustWarning, match="outside their bounds"):
+        model.impute(np.full(30, 102.0))
