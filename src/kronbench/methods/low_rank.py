@@ -77,6 +77,7 @@ class LRTCTNN:
 
     The published `rho` is tied to the units of its data, traffic counts. `start` replaces it by a first
     threshold that is this share of the tensor's norm. `standardise` centres and scales each channel first.
+    `square` folds the series into two sides of about one length, as is also done if it has no period.
     """
 
     GROWTH = 1.05  # of rho, in each iteration
@@ -90,6 +91,7 @@ class LRTCTNN:
         standardise: bool = False,
         tol: float = 1e-4,
         max_iter: int = 100,
+        square: bool = False,
     ) -> None:
         self.period = period
         self.truncation = truncation
@@ -98,9 +100,11 @@ class LRTCTNN:
         self.standardise = standardise
         self.tol = tol
         self.max_iter = max_iter
+        self.square = square
 
     def fit(self, X: np.ndarray) -> Self:
-        self.period_ = self.period or find_period(X) or isqrt(len(X))  # else two sides of about one length
+        period = None if self.square else self.period or find_period(X)
+        self.period_ = period or isqrt(len(X))
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:

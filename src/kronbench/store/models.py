@@ -79,6 +79,8 @@ def _encode(value: Any, arrays: h5py.Group) -> Any:
             return {"dict": each(value)}
         case np.ndarray() if value.dtype.kind in "OU":  # a data frame's column names
             return {"strings": value.astype(str).tolist()}
+        case np.ndarray() if value.dtype.kind in "mM":
+            raise UserError("The model's labels are times, which cannot be saved. Fit it on their text.")
         case np.ndarray():
             stored = arrays.create_dataset(str(len(arrays)), data=value, fletcher32=value.size > 1)
             return {"array": stored.name}

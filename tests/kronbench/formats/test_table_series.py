@@ -221,6 +221,70 @@ def test_a_date_or_clock_without_marks_does_not_jump_at_each_month_or_minute(pat
     assert (tmp_path / "out.csv").read_text() == "".join(lines)
 
 
+WEEKS = pd.date_range("2019-09-02", periods=120, freq="7D")  # 2020 has 53, and its last ends in 2021
+QUARTERS = pd.date_range("2001-01-01", periods=120, freq="QS")
+MONTHS = pd.date_range("1871-01-01", periods=120, freq="MS")
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "times"),
+    [
+        ("year,week", "%G,%-V", WEEKS),
+        ("ISO_YEAR,ISO_WEEK", "%G,W%V", WEEKS),
+        ("week", "%G%V", WEEKS),
+        ("week", "%G-%V", WEEKS),
+        ("year,quarter", "%Y,{quarter}", QUARTERS),
+        ("Year,Qtr", "%Y,Q{quarter}", QUARTERS),
+        ("quarter", "%Y{quarter}", QUARTERS),
+        ("date", "%Y.{quarter}", QUARTERS),
+        ("year,quarter,month", "%Y,{quarter},%-m", MONTHS),
+        ("date", "%Y.%m", MONTHS),
+        ("date", "%Y%j", pd.date_range("2020-11-01", periods=120)),
+    ],
+)
+def test_a_count_within_the_year_runs_on_into_the_next_year(path, tmp_path, header, form, times):
+    lines = [f"{header},a\n", *(f"{time:{form.format(quarter=time.quarter)}},1\n" for time in times)]
+    path.write_text("".join(lines[:70] + lines[72:]))
+    source = read_source(path, Options(series=True, add_rows=True))
+    np.testing.assert_array_equal(source.timeline.times, times)
+    source.write(tmp_path / "out.csv", np.isnan(source.array.values), np.ones((120, 1)))
+    assert (tmp_path / "out.csv").read_text() == "".join(lines)
+
+
+@pytest.mark.parametrize("mark", [",", ""])
+def test_the_weeks_of_the_cdc_start_on_sunday(path, mark):
+    weeks = [
+        (year, week) for year, last in ((2014, 53), (2015, 52), (2016, 20)) for week in range(1, last + 1)
+    ]
+    header = "MMWR Year,MMWR Week,cases\n" if mark else "week,cases\n"
+    path.write_text(header + "".join(f"{year}{mark}{week:02},4\n" for year, week in weeks))
+    expected = pd.date_range("2013-12-29", periods=len(weeks), freq="7D")
+    np.testing.assert_array_equal(read_series(path)["time"], expected)
+
+
+def test_a_clock_whose_digits_could_be_weeks_stays_a_clock(path):
+    times = pd.date_range("2021-03-20 20:20:01", periods=40, freq="10s")
+    path.write_text("time,a\n" + "".join(f"{time:%H%M%S},1\n" for time in times))
+    assert read_source(path, Options(series=True)).timeline.interval == pd.Timedelta(seconds=10)
+
+
+def test_a_week_beside_a_month_is_the_time_and_never_a_station(path):
+    path.write_text("year,month,week,a\n" + "".join(f"{time:%G,%-m,%-V},1\n" for time in WEEKS))
+    assert read_series(path)["series"].shape == (120, 1)
+    of_the_month = (f"{time:%Y,%-m},{time.day // 7 + 1},1\n" for time in WEEKS)
+    path.write_text("year,month,week,a\n" + "".join(of_the_month))
+    with pytest.raises(UserError, match="most of its times come more than once"):
+        read_series(path)
+
+
+def test_stations_that_follow_one_another_are_joined_with_a_note(path):
+    rows = (f"{time:%F},{'AB'[at > 60]},1\n" for at, time in enumerate(WEEKS))
+    path.write_text("date,station,a\n" + "".join(rows))
+    (note,) = read_source(path, Options(series=True)).notes
+    assert "set `channel` to station" in note
+    assert read_series(path, channel="station")["series"].shape == (120, 2)
+
+
 def test_a_change_of_clock_loses_no_row(path):
     local = pd.date_range("2021-10-31", periods=8, freq="h", tz="Europe/Berlin")
     for times in (local, local.tz_localize(None)):

@@ -64,6 +64,7 @@ def test_the_fill_from_a_file_of_format_version_1_is_the_dense_conditional_mean(
         (lambda: kroncov.PCA(2), "not fitted"),
         (lambda: KNNImputer().fit(X[:, 0]), "Only kroncov's"),
         (lambda: kroncov.PPCA(2, random_state=np.random.RandomState(0)).fit(X), "RandomState"),
+        (lambda: kroncov.KroneckerClassifier().fit(X, (np.arange(len(X)) % 2).astype("M8[D]")), "are times"),
     ],
 )
 def test_a_save_that_fails_leaves_the_old_file(saved, make, message):

@@ -34,7 +34,7 @@ PLACE = re.compile(
 FLAG = re.compile(r"(?<![a-z])(flags?|qc|qn|quality|status)(?![a-z])|^q_", re.IGNORECASE)
 MOST_CODES = 12  # that a column of flags uses
 FEW_WORDS = 3  # beside many different numbers: a channel that was mostly out of order, and no column of text
-CALENDAR = re.compile(r"year|month|day|hour|minute|weekday|doy", re.IGNORECASE)
+CALENDAR = re.compile(r"year|quarter|month|week|day|hour|minute|weekday|doy", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,13 @@ from kronbench.formats.tables.body import PREVIEW, Body
 from kronbench.formats.tables.file import TableFile
 from kronbench.formats.tables.new_rows import Rows, new_rows
 from kronbench.formats.tables.readings import Readings
-from kronbench.formats.tables.stations import between_steps, codes_of, find_keys, lay_out_rows
+from kronbench.formats.tables.stations import (
+    between_steps,
+    codes_of,
+    find_keys,
+    joined_stations,
+    lay_out_rows,
+)
 from kronbench.formats.tables.time_columns import find_time_columns, named_columns
 from kronbench.formats.tables.times import Times
 from kronbench.formats.timeline import Timeline, steps_only
@@ -117,4 +123,4 @@ def _source(table: Readings, keys: list[int], timeline: Timeline, rows: Rows, ti
     if body.units:
         units = dict(enumerate(body.units))
         data.coords["unit"] = "channel", [units.get(column, "") for column in channels] * shape[1]
-    return Source(file, layout, data, table.notes + timeline.notes)
+    return Source(file, layout, data, table.notes + timeline.notes + ([] if keys else joined_stations(table)))

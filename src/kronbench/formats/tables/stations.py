@@ -2,13 +2,13 @@
 
 import unicodedata
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError
-from kronbench.formats.tables.readings import PLACE, STATION_NAME, Readings
+from kronbench.formats.tables.readings import CALENDAR, PLACE, STATION_NAME, Readings
 from kronbench.formats.tables.time_columns import Columns
 from kronbench.formats.timeline import (
     MANY_REPEATS,
@@ -51,7 +51,9 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
         if PLACE.match(body.name(column)) or all(cell.lstrip("-").isdecimal() for cell in columns[column])
     ]
     able = [
-        column for column in table.texts + codes_or_places if 1 < len(set(columns[column])) <= len(times) / 2
+        column
+        for column in table.texts + codes_or_places
+        if 1 < len(set(columns[column])) <= len(times) / 2 and not CALENDAR.fullmatch(body.name(column))
     ]
     named = [column for column in able if STATION_NAME.match(body.name(column))]
     if repeats([]) <= FEW:  # stations that log at their own moments take turns in the file
@@ -60,6 +62,19 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
     able = list(dict.fromkeys(named + able))[:MOST_TRIED]
     choices = (keys for size in range(1, MOST_KEYS + 1) for keys in combinations(able, size))
     return list(next((keys for keys in choices if repeats(keys) <= min(FEW, repeats([]) / 2)), named[:1]))
+
+
+def joined_stations(table: Readings) -> list[str]:
+    """A note if several stations, one after another, are read as one: a sensor may have been replaced."""
+    for column in table.texts + table.numeric:
+        name, cells = table.body.name(column), table.columns[column]
+        changes = sum(before != after for before, after in pairwise(cells))
+        if STATION_NAME.fullmatch(name) and 0 < changes == len(set(cells)) - 1 < FEW * len(cells):
+            return [
+                f"{name} has {changes + 1} values, one after another, which are read as one series. If they "
+                f"are different places, set `channel` to {name}."
+            ]
+    return []
 
 
 def lay_out_rows(times: np.ndarray, stations: np.ndarray, lines: np.ndarray) -> tuple[Timeline, np.ndarray]:

@@ -13,14 +13,17 @@ from kronbench.formats.options import Options
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import is_number
 from kronbench.formats.tables.stamps import MONTH_NAME, TIME_NAME, YEARS, is_clock, is_stamp, stamp_in
+from kronbench.formats.tables.year_counts import LETTER, WITHIN_YEAR
 
 Columns = Sequence[Sequence[str]]
 # The parts that some tables keep as numbers in columns of their own, and what their headers call them.
 PARTS = {
-    "year": "year|yr|yyyy|yy|jahr|jaar|ann[e\xe9]e|a[n\xf1]o|anno",
+    "year": "(iso|mmwr|epi)?[ _]?year|yr|yyyy|yy|jahr|jaar|ann[e\xe9]e|a[n\xf1]o|anno",
     "month": "month|mon|mo|mm|monat|maand|mois|m[e\xea]se?",
     "day": "day|dy|dd|da|tag|dag|jour|d[i\xed]a|giorno",
     "day of year": "doy|jday|day[ _]?of[ _]?year|julian[ _]?day",
+    "week": "(iso|mmwr|epi)?[ _]?week([ _]?(no|num|number))?|wk|kw|woche|semaine|semana",
+    "quarter": "quarter|qtr|quartal|trimestre",
     "hour": "hour([ _]?(ending|beginning|of[ _]day))?|he|hr|hh|hhmm|hrmn|time|stunde|uur|heure|h?ora",
     "minute": "minute|min|mn|mm|minuto",
     "second": "second|sec|ss|sekunde",
@@ -36,6 +39,7 @@ RANGES = {
     "second": range(61),
 }
 LAST_HOUR = 25  # of the day on which the clocks go back
+WEEKS_IN_MONTH = 6  # at most, with the broken ones at its ends
 SIX_DIGITS = re.compile(r"\d{6}")
 COUNTED_TIME = re.compile(
     r"(ts?|seconds?|minutes?|hours?|days?|weeks?|months?|quarter|step)( ?[\[(].*)?", re.IGNORECASE
@@ -76,12 +80,9 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
     months = [column for column in columns if _mostly(MONTH_NAME.fullmatch, preview[column])]
 
     roles = {"stamp": dated[0]} if dated else _parts(body, numeric + months, ["year", "month", "day"], -1)
-    if "year" in roles and "month" not in roles:
-        roles = _parts(body, numeric, ["year", "day of year"], -1)
-        days = _parts(body, numeric, ["day"], -1)
-        if len(roles) == 1 and days.get("day") == roles["year"] + 1:  # with no month between them
-            roles["day of year"] = days["day"]
-        roles = roles if len(roles) == 2 else {}
+    if "year" in roles and "day" not in roles:
+        lettered = [column for column in columns if _mostly(LETTER.match, preview[column])]
+        roles = _within_year(body, roles, numeric + lettered, preview)
     if not _has_clock(preview[roles["stamp"]] if "stamp" in roles else []):
         others = [column for column in stamped if column not in roles.values()]
         if clocks := [column for column in others if _mostly(is_clock, preview[column])]:
@@ -110,12 +111,24 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
     return {}
 
 
+def _within_year(body: Body, roles: dict[str, int], columns: list[int], preview: Columns) -> dict[str, int]:
+    """The year and the finest part of it that the table counts. A year alone is a plain number."""
+    year = {"year": roles["year"]}
+    found = {part: _parts(body, columns, [part], -1) for part in ("day of year", "day", "week", "quarter")}
+    if "month" in roles:  # beside which a week may be one of that month
+        weeks = {cell for column in found["week"].values() for cell in preview[column]}
+        return year | found["week"] if len(weeks) > WEEKS_IN_MONTH else roles
+    if not found["day of year"] and found["day"].get("day") == roles["year"] + 1:  # with no month between
+        found["day of year"] = {"day of year": found["day"]["day"]}
+    return next((year | found[part] for part in WITHIN_YEAR if found[part]), {})
+
+
 def _in_given_order(
     body: Body, known: dict[str, int], columns: list[int], preview: Columns
 ) -> dict[str, int]:
     """Of the columns that the user gave, each one that its name does not explain is the next finer part."""
     roles, told = dict(known), set(known)
-    if told & {"stamp", "day of year"}:
+    if told & {"stamp", *WITHIN_YEAR}:
         told |= {"year", "month", "day"}
     if "clock" in roles or ("stamp" in roles and _has_clock(preview[roles["stamp"]])):
         told |= set(RANGES)

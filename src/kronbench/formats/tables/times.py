@@ -18,6 +18,7 @@ from kronbench.formats.tables.stamps import (
     Stamps,
     unlike_the_others,
 )
+from kronbench.formats.tables.year_counts import LETTER, WITHIN_YEAR, YearCounts, first_days, year_and_count
 from kronbench.formats.timeline import SLACK, as_numbers, duration, usual_step
 
 SECONDS = {"hour": 3600, "minute": 60, "second": 1, "millisecond": 0.001}
@@ -38,6 +39,8 @@ class Times:
     @cached_property
     def values(self) -> np.ndarray:
         """Dates, in UTC if they name their zones; or numbers."""
+        if self._year_counts:
+            return self._year_counts.dates
         if "number" in self.roles:
             return self._counted()
         seconds = (
@@ -49,6 +52,8 @@ class Times:
 
     def spell(self, time: np.generic, like: int) -> dict[int, str]:
         """The time columns' text for a new row, in the style of row `like`."""
+        if self._year_counts:
+            return dict.fromkeys(self.roles.values(), self._year_counts.spell(pd.Timestamp(time)))
         if "number" in self.roles and self.form:
             digits = pd.Timestamp(time).strftime(self.form).lstrip("0")
             return {self.roles["number"]: digits.zfill(self._widths["number"])}
@@ -61,21 +66,31 @@ class Times:
             part: getattr(local, part) for part in ("year", "month", "day", "hour", "minute", "second")
         }
         numbers["millisecond"] = local.microsecond // 1000
-        numbers |= {"day of year": local.day_of_year} | (
-            {"hour": 100 * local.hour + local.minute} if self._is_hhmm else {}
-        )
+        if self._is_hhmm:
+            numbers["hour"] = 100 * local.hour + local.minute
+        for part in self.roles.keys() & WITHIN_YEAR:
+            numbers["year"], numbers[part] = year_and_count(part, local)
         cells = {
             role: self._spellers[role].spell(local, stamps.parts[like])
             for role, stamps in self._stamps.items()
         }
         for role in self.roles.keys() - cells.keys():
-            cells[role] = str(numbers[role]).zfill(self._widths[role])
+            letter = found[0] if (found := LETTER.match(self.cells[role][like])) else ""
+            cells[role] = letter + str(numbers[role]).zfill(self._widths[role] - len(letter))
         if self._widths.get("year") == len("YY"):
-            cells["year"] = local.strftime("%y")
+            cells["year"] = cells["year"][-len("YY") :]
         if self._has_month_names:
             is_short = max(map(len, self.cells["month"])) == len("Jan")
             cells["month"] = local.strftime("%b" if is_short else "%B")
         return {self.roles[role]: text for role, text in cells.items()}
+
+    @cached_property
+    def _year_counts(self) -> YearCounts | None:
+        """The one time column as a year and a count, if that is its most regular reading: 210320 is a day."""
+        found = YearCounts.of(*self.cells.values()) if len(self.roles) == 1 else None
+        if found and "number" in self.roles:
+            return found if _steps_spanned(found.dates) < _steps_spanned(self._counted()) else None
+        return found if found and found.mark == "-" and found.part == "week" else None
 
     @cached_property
     def _stamps(self) -> dict[str, Stamps]:
@@ -117,7 +132,12 @@ class Times:
             names = [cell[: len("Jan")] for cell in self.cells[role]]
             numbers = pd.to_datetime(names, format="%b", errors="coerce").month.to_numpy(float)
         else:
-            pairs = zip(self.cells[role], self.lines, strict=True)
+            cells = (
+                [LETTER.sub("", cell) for cell in self.cells[role]]
+                if role in WITHIN_YEAR
+                else self.cells[role]
+            )
+            pairs = zip(cells, self.lines, strict=True)
             numbers = np.array(
                 [number_in(cell, self.decimal, line, self.roles[role]) for cell, line in pairs]
             )
@@ -160,9 +180,12 @@ class Times:
         years = np.where(years >= 100, years, years + np.where(years < CENTURY_TURN % 100, 2000, 1900))
         dates = pd.to_datetime(pd.DataFrame({"year": years} | parts), errors="coerce").to_numpy("M8[us]")
         self._refuse("day" if "day" in self.roles else "year", np.isnat(dates))
-        return (
-            dates + _spans(DAY * (self._numbers("day of year") - 1)) if "day of year" in self.roles else dates
-        )
+        if "day of year" in self.roles:  # it may have a fraction
+            return dates + _spans(DAY * (self._numbers("day of year") - 1))
+        for part in self.roles.keys() & WITHIN_YEAR:
+            dates = first_days(part, years, self._numbers(part))
+            self._refuse(part, np.isnat(dates))
+        return dates
 
     def _stamped(self, clocks: np.ndarray) -> np.ndarray:
         """In the order of day and month that gives the most regular times."""
