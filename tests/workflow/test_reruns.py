@@ -1,12 +1,15 @@
 """A study as a new user makes it, and what Snakemake does again after each kind of edit."""
 
+import json
 import re
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 
+import h5py
 import numpy as np
-from studies import ROOT, matrices, outputs_planned, snakemake, write_study
+from studies import ROOT, SCORES, SPLITS, calls, matrices, outputs_planned, snakemake, write_study
 
 from kronbench.store.results import read_scores
 
@@ -65,11 +68,30 @@ def test_an_edit_reruns_only_what_depends_on_it(tmp_path):
 
     edit(checkout / "src/kronbench/report/plots/charts.py")
     edit(checkout / "src/kroncov/models/glram.py")
+    edit(checkout / "src/kronbench/cluster/tls.py")
     assert outputs_planned(folder, env=env) == REPORT
     edit(folder / "row_offset.py")
     assert outputs_planned(folder, env=env) == {"row_offset.h5", *SUMMARY, *REPORT}
     edit(checkout / "src/kroncov/models/hosvd.py")
     assert outputs_planned(folder, env=env) == {"hosvd.h5", "row_offset.h5", *SUMMARY, *REPORT}
+
+
+def test_without_snakemakes_records_an_edit_is_still_noticed_and_its_remedy_refits(tmp_path):
+    folder = write_study(tmp_path, ["probe", "mean"])
+    snakemake(folder, SCORES)
+    shutil.rmtree(folder / ".snakemake")
+    edit(folder / "probe.py")
+    remedy = re.search(r"the scores are stale.* with (--forcerun .*)", snakemake(folder, SCORES))[1]
+    assert remedy.endswith("fits/probe.h5") and len(calls(folder)) == SPLITS
+
+    # A fit that is forced by its file drops its checkpoints, and the versions of the others are kept.
+    with h5py.File(folder / "results/tiny/work/imputation/own/fits/mean.h5", "r+") as fit:
+        fit.attrs["versions"] = json.dumps({"scipy": "0.1"})
+    for rounds in (2, 3):
+        assert "stale" not in snakemake(folder, SCORES, *remedy.split())
+        assert len(calls(folder)) == rounds * SPLITS
+    versions = json.loads((folder / "results/tiny/provenance.json").read_text())["versions"]
+    assert versions["scipy"] == f"0.1 and {version('scipy')}"
 
 
 def test_a_wrong_method_stops_the_run_before_any_job(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 from snakemake.logging import logger
 
 from kronbench.config import layers
-from kronbench.config.resources import fit_minutes, fit_threads, memory, minutes, time_to_give_up
+from kronbench.config.resources import fit_minutes, fit_threads, memory, minutes, note_attempts, time_to_give_up
 from kronbench.config.study import Study
 from kronbench.controller import console, ending, jobs, retries, stale
 from kronbench.errors import UserError
@@ -58,16 +58,33 @@ def run_stage(stage, params, input, output, log, threads, **options):
     jobs.run_job(stage, params.spec, input, output, log[0], study.options | options, cores)
 
 
-def report_is_current():
-    """Whether the report is up to date, or None if the run did not ask for it."""
+def is_current(rule):
+    """Whether this rule's output is up to date, or None if the run did not ask for it."""
     if not is_running_jobs() or workflow.dag is None:
         return None
     asked, pending = ({job.name for job in each} for each in (workflow.dag.jobs, workflow.dag.needrun_jobs()))
-    return "report" not in pending if "report" in asked else None
+    return rule not in pending if rule in asked else None
+
+
+def specs_of_files():
+    specs = {DATA.format(dataset=key): study.normalise_spec({"dataset": key}) for key in study.present}
+    for stage, name in {"prepare": "given.h5", "evaluate": "evaluation.h5"}.items():
+        specs |= {f"{WORK}/{name}".format(**each): study.experiment_spec(stage, each) for each in study.problems}
+    return specs | {FIT.format(**each): study.fit_spec(each) for each in study.fits}
+
+
+def say_last():
+    ending.say_last(study, is_current("report"), specs_of_files() if is_current("summarise") else {})
+
+
+def forced():
+    """The rules and files that the command line has run again, even if they are up to date."""
+    asked = workflow.dag_settings
+    return {"fit"} if asked.forceall else {*asked.forcerun, *(asked.targets if asked.forcetargets else ())}
 
 
 if workflow.is_main_process:
-    atexit.register(lambda: ending.say_last(study, report_is_current()))  # also when there is nothing to do
+    atexit.register(say_last)  # also when there is nothing to do
     note_command()
     with plain_errors(), ending.stale_if_refused(study, workflow.output_settings.dryrun):
         study.check_methods()
@@ -77,12 +94,12 @@ if workflow.is_main_process:
 
 onstart:
     jobs.stop_on_signals()
-    if report_is_current() is False:  # now, since a run that is killed has no ending
+    if is_current("report") is False:  # now, since a run that is killed has no ending
         with plain_errors():
             stale.mark(Path(RESULTS, "report.html"), True)
     retries.note_retries(RETRIED)
-    if workflow.dag_settings.forceall or "fit" in workflow.dag_settings.forcerun:
-        retries.forget(FITS)
+    retries.forget(FITS, forced())
+    note_attempts(1 + workflow.execution_settings.retries)
     if any(job.name == "fit" for job in workflow.dag.needrun_jobs()):
         with plain_errors():
             jobs.open_cluster(study.options)

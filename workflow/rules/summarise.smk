@@ -3,6 +3,7 @@ rule summarise:
     input:
         [f"{WORK}/evaluation.h5".format(**wildcards) for wildcards in study.problems],
         [DATA.format(dataset=key) for key in study.present],
+        FITS,
     output:
         report(f"{RESULTS}/scores.csv", caption="../report/scores.rst", category="Report"),
         f"{RESULTS}/exhibits.h5",

@@ -32,11 +32,13 @@ additionalProperties:
     sample_axis: {type: integer}
     labels: {type: [string, integer, boolean]}
     colour: {enum: [grey, keep]}
+    decimal: {enum: [point, comma]}
     # How a series is read
     time: {type: [string, integer, boolean, array]}
     time_axis: {type: [string, integer, array]}
     channel: {type: [string, integer, array]}
     day_first: {type: boolean}
+    keep_text: {type: boolean}
     period: {type: integer, minimum: 2}
     # Its own protocol
     conditions: {type: array, items: {type: string}, uniqueItems: true}

@@ -66,6 +66,16 @@ def walltime(scheduler: str, text: str) -> str:
     return f"{hours:02}:{minutes:02}:{seconds:02}"
 
 
+def is_too_short(cluster: Mapping[str, Any], seconds: float) -> bool:
+    """Whether a worker's `walltime` ends within this time. A system's own short forms are not judged."""
+    fields = walltime("pbs", cluster.get("walltime", DEFAULTS["walltime"])).split(":")
+    return (
+        len(fields) == 3
+        and all(map(str.isdecimal, fields))
+        and 3600 * int(fields[0]) + 60 * int(fields[1]) + int(fields[2]) <= seconds
+    )
+
+
 def _setting(scheduler: str, options: Mapping[str, Any], name: str) -> Any:
     """The user's value for one of dask-jobqueue's arguments, or else the one in the site's jobqueue.yaml."""
     site = dask.config.get(f"jobqueue.{options.get('config_name', scheduler)}.{name}", None)

@@ -15,6 +15,7 @@ from kronbench.cluster.batch import DEFAULTS, SYSTEMS, System, job_options, sche
 from kronbench.errors import UserError
 
 SECONDS_BETWEEN_CHECKS = 15  # sites ask that their scheduler not be polled much faster
+SECONDS_TO_ANSWER = 60  # a status command that takes longer has hung
 FAILED_STARTS = 3  # in a row, before the run gives up
 LOG_LINES = 20
 TASK_SECONDS = "100ms"  # dask adds workers until the waiting tasks would take this long: so, until none waits
@@ -113,8 +114,10 @@ def _has_ended(system: System, job: str | None) -> bool:
     if job is None:  # it was refused
         return True
     try:
-        answer = subprocess.run([*system.status.split(), job], capture_output=True, text=True)
-    except OSError:
+        answer = subprocess.run(
+            [*system.status.split(), job], capture_output=True, text=True, timeout=SECONDS_TO_ANSWER
+        )
+    except (OSError, subprocess.TimeoutExpired):
         return False
     return bool(re.search(system.ended, answer.stdout + answer.stderr))
 

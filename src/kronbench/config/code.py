@@ -9,7 +9,7 @@ from kronbench.config.datasets import Dataset
 from kronbench.config.layers import Config
 from kronbench.config.sources import reached_from
 from kronbench.data.mask import BUILT_IN
-from kronbench.methods.loading import source_file
+from kronbench.methods.loading import lies_in, source_file
 
 
 def code_of(entry: Any, folder: Path) -> frozenset[Path]:
@@ -29,9 +29,10 @@ def _named(value: Any) -> Iterator[str]:
 
 def folder_of(entry: Any, folder: Path) -> str:
     """The config's folder as a job is told it. Where no code lies in it, it is left out: it may then move."""
-    tops = (path.replace(":", ".").partition(".")[0] for path in _named(entry))
-    beside = any((folder / top).is_dir() or (folder / f"{top}.py").is_file() for top in tops)
-    return os.path.relpath(folder) if beside or any(source_file(p, folder) for p in _named(entry)) else "."
+    beside = any(
+        source_file(path, folder) or lies_in(folder, path.replace(":", ".")) for path in _named(entry)
+    )
+    return os.path.relpath(folder) if beside else "."
 
 
 def located(config: Config, section: str, name: str) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from kronbench.config.schema import defaults, validate
 from kronbench.config.text import read_yaml, typed
 from kronbench.data.mask import BUILT_IN
 from kronbench.errors import UserError
+from kronbench.methods.loading import lies_in
 
 CATALOGUES = [HOME / "config" / "datasets.yaml", HOME / "config" / "methods.yaml"]
 SHIPPED = [*CATALOGUES, HOME / "config" / "config.yaml"]
@@ -149,9 +150,7 @@ def _spell_out(layer: dict[str, Any], folder: Path, values: Mapping[str, Any]) -
 def _names_a_file(text: str, folder: Path) -> bool:
     """`gaps.npy` could be a module's function too. It is one if there is such a module, and no such file."""
     top, dot, _ = text.partition(".")
-    is_module = top.isidentifier() and (
-        find_spec(top) or (folder / top).is_dir() or (folder / f"{top}.py").is_file()
-    )
+    is_module = top.isidentifier() and (find_spec(top) or lies_in(folder, top))
     return (folder / text).is_file() or bool(dot and not is_module)
 
 

@@ -1,5 +1,6 @@
 """What a job asks of a scheduler. Memory and time grow with its input, and again on each retry."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,8 @@ THREAD_MEGABYTES = 1000  # a worker with its own copy of the libraries
 FIT_MINUTES = 30
 FIT_MINUTES_A_MEGABYTE = 2
 LONGEST_TASK_MINUTES = 24 * 60  # a higher `time_limit` means "none", and few queues would take it
-LAST_ATTEMPT = 3  # workflow/profiles/slurm allows two retries
 MINUTES_TO_START_AND_SAVE = 2
+_ATTEMPTS = "KRONBENCH_ATTEMPTS"
 
 
 def _megabytes(files: Iterable[str]) -> float:
@@ -51,12 +52,17 @@ def fit_minutes(time_limit: float) -> Estimate:
     return minutes(FIT_MINUTES + min(time_limit / 60, LONGEST_TASK_MINUTES), FIT_MINUTES_A_MEGABYTE)
 
 
+def note_attempts(count: int) -> None:
+    """In the controlling process: leave how often a job is tried, which Snakemake does not tell its jobs."""
+    os.environ[_ATTEMPTS] = str(count)
+
+
 def time_to_give_up(runtime: float, attempt: int) -> float | None:
     """The seconds after which a fit job of `runtime` minutes reports its unfinished tasks as timed out.
 
     Before its last attempt it never does: the batch system ends it, and the next attempt goes on from there.
     """
-    if attempt < LAST_ATTEMPT:
+    if attempt < int(os.environ.get(_ATTEMPTS, 1)):
         return None
     return 60 * max(runtime - MINUTES_TO_START_AND_SAVE, runtime / 2)
 

@@ -1,7 +1,6 @@
 """Check a merged config against workflow/schemas, and say what is wrong in a line."""
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
@@ -9,7 +8,7 @@ from jsonschema import Draft202012Validator, ValidationError
 
 from kronbench.config.paths import HOME
 from kronbench.config.text import read_yaml
-from kronbench.errors import UserError
+from kronbench.errors import UserError, suggest
 
 _TYPES = {
     "array": "a list, such as [a, b]",
@@ -38,10 +37,7 @@ def defaults() -> dict[str, Any]:
 
 
 def unknown(what: str, word: str, choices: Iterable[str]) -> str:
-    choices = sorted(choices)
-    close = get_close_matches(word.lower(), choices, n=1)
-    advice = f"Did you mean '{close[0]}'?" if close else f"Choose from: {', '.join(choices)}."
-    return f"unknown {what} '{word}'. {advice}"
+    return f"unknown {what} '{word}'. {suggest(word, choices)}"
 
 
 def _explain(error: ValidationError) -> str:

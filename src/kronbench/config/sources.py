@@ -51,6 +51,7 @@ def _our_imports() -> grimp.ImportGraph:
     return grimp.build_graph(*OURS, cache_dir=None, exclude_type_checking_imports=True)
 
 
+@cache
 def _our_files(name: str) -> set[Path]:
     """Of our own code, exactly the modules that this module or class imports, directly or not."""
     graph = _our_imports()
@@ -69,7 +70,8 @@ def _our_files(name: str) -> set[Path]:
 def _users_files(files: set[Path], folders: set[Path]) -> set[Path]:
     """These files, and every module or package whose name occurs in them, directly or not.
 
-    However a file imports a module, it has to name it. So this may count too much, but misses no import.
+    However a file imports a module, it has to name it. So this may count too much, and misses only a
+    module in a folder that a function adds to `sys.path`.
     """
     folders = folders | {file.parent for file in files if not file.with_name("__init__.py").exists()}
     texts = (file.read_text(encoding="utf-8", errors="replace") for file in files if file.is_file())
@@ -77,7 +79,8 @@ def _users_files(files: set[Path], folders: set[Path]) -> set[Path]:
     named = files | _named(words, folders)
     if named != files:
         return _users_files(named, folders)
-    return files | (_our_files("kroncov") if "kroncov" in words else set())
+    ours = (module for module in _our_imports().modules if words.issuperset(module.split(".")))
+    return files.union(*map(_our_files, ours))
 
 
 def _named(words: set[str], folders: set[Path]) -> set[Path]:

@@ -26,10 +26,14 @@ from kronbench.seeds import seed_for
 
 Wildcards = Mapping[str, str]
 _WORDING = ("label", "origin", "about", "cite")
+# Code that a fit imports, but which only says where it runs, or reads files that it never sees.
+_NO_PART_OF_A_FIT = [PACKAGE / name for name in ("cluster", "formats", "stages/progress.py")]
 
 
 def _spec(stage: str, code: Iterable[Path] = (), **fields: Any) -> str:
-    files = reached_from(f"kronbench.stages.{stage}").union(code)
+    files: Iterable[Path] = reached_from(f"kronbench.stages.{stage}").union(code)
+    if stage == "fit":
+        files = [file for file in files if not any(map(file.is_relative_to, _NO_PART_OF_A_FIT))]
     return json.dumps({**fields, "code": digest(files)}, sort_keys=True)
 
 
@@ -170,7 +174,8 @@ class Study:
         if overrides := entry.pop("experiments", {}).get(experiment):
             entry["experiments"] = {experiment: overrides}
         described = {"name": method.name, "entry": entry, "base_dir": folder_of(entry, method.base_dir)}
-        return self.experiment_spec("fit", wildcards, code_of(entry, method.base_dir), method=described)
+        code = code_of(entry, method.base_dir)
+        return self.experiment_spec("fit", wildcards, code, method=described, absent=method.absent)
 
     def summarise_spec(self) -> str:
         return _spec(

@@ -2,10 +2,11 @@
 
 import csv
 import re
+import shlex
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from kronbench.errors import UserError
 
 LINE_WIDTH = 100
 MOST_REASONS = 10  # for lost cells; scores.csv has them all
+MOST_NAMED = 3  # files in a command. Forcing the first stage also does: fits that still hold are reused
 
 _ERROR = re.compile(r"^Error: ", re.MULTILINE)
 
@@ -28,11 +30,19 @@ def note_errors(logs: Iterable[str]) -> None:
     errors.extend(parts[-1].strip() for text in texts if len(parts := _ERROR.split(text)) > 1)
 
 
-def say_last(study: Study, current: bool | None) -> None:
+def say_last(study: Study, current: bool | None, specs: Mapping[str, str]) -> None:
     """Print the finding and the report's path, and then whatever went wrong.
 
-    `current` is whether the report is up to date, or None if the run did not ask for it.
+    `current` is whether the report is up to date, or None if the run did not ask for it. `specs` has
+    the spec of each file that Snakemake takes to be up to date.
     """
+    if outdated := stale.outdated(specs):
+        current = False
+        errors.append(
+            f"the scores are stale. {len(outdated)} of their files were made with other settings, code or "
+            "data, which Snakemake does not notice if .snakemake was removed or not copied. Run again with "
+            f"--forcerun {shlex.join(outdated) if len(outdated) <= MOST_NAMED else 'normalise'}"
+        )
     if current is not None:
         _flag_report(study, current)
     if current:

@@ -89,7 +89,10 @@ def open_cluster(options: Mapping[str, Any]) -> None:
     """Start a dask cluster, if a batch system was chosen. The fit jobs find it through the environment."""
     if options["scheduler"] not in BATCH_SYSTEMS:
         return
-    from kronbench.cluster import queues
+    from kronbench.cluster import batch, queues
+
+    if batch.is_too_short(options["cluster"], options["time_limit"]):
+        news.warning("`cluster.walltime` is within `time_limit`, so a task that hangs will end its workers.")
 
     def give_up(message: str) -> None:
         ending.errors.append(message)

@@ -1,7 +1,7 @@
 """Make Snakemake run a finished fit job again: for its failed cells, or afresh."""
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from kronbench.config.paths import FAILED, checkpoints_of
@@ -27,7 +27,9 @@ def _retry_note(fit: str) -> Path:
     return Path(fit).with_suffix(".retried")
 
 
-def forget(fits: Iterable[str]) -> None:
-    """Drop these fit jobs' checkpoints, so that they really run again."""
+def forget(fits: Iterable[str], forced: Collection[str]) -> None:
+    """Drop the checkpoints of the fits that are forced, by rule or by file, so that they really run again."""
+    files = {Path(name).resolve() for name in forced}
     for fit in fits:
-        shutil.rmtree(checkpoints_of(fit), ignore_errors=True)
+        if "fit" in forced or Path(fit).resolve() in files:
+            shutil.rmtree(checkpoints_of(fit), ignore_errors=True)

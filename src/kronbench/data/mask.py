@@ -11,9 +11,8 @@ import numpy as np
 
 from kronbench.data.masks import PATTERNS
 from kronbench.data.series_masks import SERIES_PATTERNS
-from kronbench.errors import UserError
+from kronbench.errors import UserError, suggest
 from kronbench.methods.function import Function
-from kronbench.methods.loading import suggest
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -10,16 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, suggest
 from kronbench.methods.own_code import import_beside, run_file
-
-
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or else lists the choices if they are few."""
-    known = {choice.lower(): choice for choice in sorted(choices) if not choice.startswith("_")}
-    if close := get_close_matches(word.lower(), known, n=1):
-        return f"Did you mean '{known[close[0]]}'?"
-    return f"Choose from: {', '.join(known.values())}." if 0 < len(known) <= 20 else "Check its spelling."
 
 
 def require_parameters(owner: str, given: Iterable[str], known: Mapping[str, inspect.Parameter]) -> None:
@@ -33,6 +25,12 @@ def source_file(path: str, base_dir: Path) -> Path | None:
     """The file in `file.py:name`; None for an import path."""
     file = path.rpartition(":")[0]
     return base_dir / Path(file).expanduser() if file.endswith(".py") else None
+
+
+def lies_in(folder: Path, name: str) -> bool:
+    """Whether this folder has the module or package with which the dotted name begins."""
+    top = name.partition(".")[0]
+    return (folder / top).is_dir() or (folder / f"{top}.py").is_file()
 
 
 def load_class(path: str, base_dir: Path) -> type:
@@ -54,7 +52,12 @@ def _load(path: str, base_dir: Path, what: str, suits: Callable[[Any], bool]) ->
             f"'{path}' does not name a {what.lower()}. Write package.module.{what}, or file.py:{what}."
         )
     file = source_file(path, base_dir)
-    module = _read_module(file) if file else _import_module(home, base_dir)
+    try:
+        module = _read_module(file) if file else _import_module(home, base_dir)
+    except SystemExit as error:
+        raise UserError(
+            f'{home} ends the program when it is imported. Put its script under `if __name__ == "__main__":`.'
+        ) from error
     found = getattr(module, name, None)
     if not suits(found):
         names = getattr(module, "__all__", None) or dict(inspect.getmembers(module, suits))
@@ -63,10 +66,8 @@ def _load(path: str, base_dir: Path, what: str, suits: Callable[[Any], bool]) ->
 
 
 def _import_module(home: str, base_dir: Path) -> ModuleType:
-    top = home.partition(".")[0]
-    beside = (base_dir / top).is_dir() or (base_dir / f"{top}.py").is_file()
     try:
-        return import_beside(home, base_dir) if beside else import_module(home)
+        return import_beside(home, base_dir) if lies_in(base_dir, home) else import_module(home)
     except ModuleNotFoundError as error:
         parent, _, child = (error.name or home).rpartition(".")
         if parent:

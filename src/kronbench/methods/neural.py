@@ -7,8 +7,8 @@ import numpy as np
 import pypots.imputation
 import torch
 
-from kronbench.errors import UserError
-from kronbench.methods.loading import require_parameters, suggest
+from kronbench.errors import UserError, suggest
+from kronbench.methods.loading import require_parameters
 from kronbench.methods.low_rank import channel_scales
 
 WINDOWS_OVER_A_STEP = 4  # so that each step is also seen near the middle of a window

@@ -3,6 +3,7 @@
 import json
 import platform
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -26,6 +27,13 @@ PACKAGES = [
 _UNKNOWN = dict.fromkeys(["shape", "classes", "sha256", "row_labels", "col_labels", "row_name", "col_name"])
 
 
+def _versions(made: list[Path]) -> dict[str, str]:
+    """An upgrade reruns nothing, so a library may have had several versions. All of them are given."""
+    stored = [files.attribute(path, "versions") for path in made]
+    used = {name: {each[name] for each in stored if name in each} or {version(name)} for name in PACKAGES}
+    return {"python": platform.python_version()} | {name: " and ".join(sorted(used[name])) for name in used}
+
+
 def _provenance(job: Job, facts: dict[str, Any]) -> dict[str, Any]:
     config = job.spec["config"]
     datasets = {
@@ -42,7 +50,7 @@ def _provenance(job: Job, facts: dict[str, Any]) -> dict[str, Any]:
         "study": config["study"],
         "seed": config["seed"],
         "config": {**config, **job.options},
-        "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
+        "versions": _versions(job.input),
         "run": origin(),
         "methods": job.spec["methods"],
         "datasets": datasets,
@@ -52,6 +60,8 @@ def _provenance(job: Job, facts: dict[str, Any]) -> dict[str, Any]:
 def run(job: Job) -> None:
     config, rows, exhibits, facts = job.spec["config"], [], [], {}
     for path in job.input:
+        if path.parent.name == "fits":  # read for their versions alone
+            continue
         if path.name == "evaluation.h5":
             more_rows, more_exhibits = results.read_evaluation(path)
             rows += more_rows

@@ -147,8 +147,13 @@ def read(path: str | Path, kind: str, remedy: str = RUN_AGAIN) -> xr.Dataset:
 
 def made_with(path: str | Path, kind: str) -> dict[str, Any]:
     """What a file says made it, without loading its arrays."""
+    return attribute(path, "made_with", kind)
+
+
+def attribute(path: str | Path, name: str, kind: str | None = None) -> dict[str, Any]:
+    """`made_with` or `versions`, of a file of this kind or of any."""
     import h5py
 
     with reading(path), h5py.File(path, "r", locking=False) as file:
-        check_stamp(file.attrs, path, kind)
-        return json.loads(file.attrs["made_with"])
+        check_stamp(file.attrs, path, kind or file.attrs["kronbench_kind"])
+        return json.loads(file.attrs[name])

@@ -80,3 +80,10 @@ def test_a_sites_jobqueue_file_is_kept(scheduler):
 def test_a_missing_certificate_is_named():
     with pytest.raises(UserError, match=r"cluster.tls.ca_file: there is no file .*dask.crt"):
         script_for("pbs", tls={"ca_file": "dask.crt", "cert": "dask.crt", "key": "dask.key"})
+
+
+@pytest.mark.parametrize(
+    ("walltime", "is_short"), [("00:20:00", True), ("01:00:00", True), ("1:00:01", False), ("1-0", False)]
+)
+def test_a_walltime_within_the_time_limit_is_noticed(walltime, is_short):
+    assert batch.is_too_short({"walltime": walltime}, 3600) == is_short

@@ -56,13 +56,22 @@ def test_a_method_built_on_our_models_depends_on_them(tmp_path):
     assert reached_from("kroncov.BFCM") < reached_from(tmp_path / "mine.py")
 
 
+def test_a_method_built_on_one_of_our_rivals_depends_on_it_and_on_no_plot(tmp_path):
+    write(tmp_path, {"mine.py": "from kronbench.methods import low_rank"})
+    assert reached_from("kronbench.methods.low_rank.SoftImpute") < reached_from(tmp_path / "mine.py")
+    assert not any("report" in file.parts for file in reached_from(tmp_path / "mine.py"))
+
+
 def test_no_stage_depends_on_a_library():
     assert not any("site-packages" in file.parts for file in reached_from("kronbench.stages.report"))
 
 
 @pytest.mark.parametrize("time_limit", [60, 3600, 36000])
-def test_a_submitted_fit_outlasts_a_task_that_hangs(time_limit):
+def test_a_submitted_fit_outlasts_a_task_that_hangs(time_limit, monkeypatch):
     runtime = resources.fit_minutes(time_limit)({}, [], 1, 1)
     assert 60 * runtime > time_limit
-    assert resources.time_to_give_up(runtime, attempt=1) is None
-    assert time_limit < resources.time_to_give_up(runtime, attempt=3) < 60 * runtime
+    monkeypatch.setattr("os.environ", {})
+    for attempts in (3, 2):
+        resources.note_attempts(attempts)
+        assert resources.time_to_give_up(runtime, attempt=attempts - 1) is None
+        assert time_limit < resources.time_to_give_up(runtime, attempt=attempts) < 60 * runtime

@@ -1,13 +1,17 @@
 """A job's spec changes when its result can, and only then."""
 
 import os
+import re
+from inspect import signature
 from pathlib import Path
 
 import pytest
 
+from kronbench import read_matrices, read_series
 from kronbench.config import resources
 from kronbench.config.paths import PACKAGE, slug
 from kronbench.config.sources import reached_from
+from kronbench.errors import UserError
 
 
 def changed_fits(before, after):
@@ -31,6 +35,28 @@ def changed_fits(before, after):
 )
 def test_an_edit_of_the_config_changes_only_its_own_fits(study, edit, changed):
     assert changed_fits(study(), study(edit)) == changed
+
+
+def test_installing_what_a_method_requires_changes_its_fits(study, tmp_path, monkeypatch):
+    waiting = study("methods: {glram: {requires: not_yet_here}}")
+    fit = next(fit for fit in waiting.fits if fit["method"] == "glram")
+    before = waiting.fit_spec(fit)
+    (tmp_path / "not_yet_here.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    assert waiting.fit_spec(fit) != before
+
+
+def test_every_option_of_the_readers_is_a_key_of_a_data_set(study):
+    options = {*signature(read_matrices).parameters, *signature(read_series).parameters} - {"path"}
+    with pytest.raises(UserError) as refusal:
+        study("datasets: {x: {path: x.npy, zzz: 1}}")
+    assert options <= set(re.findall(r"\w+", str(refusal.value)))
+
+
+def test_a_file_that_exits_when_it_is_imported_is_named(study, tmp_path):
+    (tmp_path / "script.py").write_text("raise SystemExit(2)")
+    with pytest.raises(UserError, match=r"methods\.mine: script\.py ends the program"):
+        study("methods: {mine: 'script.py:Mine'}").check_methods()
 
 
 def test_a_fit_depends_on_its_own_model_and_on_no_plot():

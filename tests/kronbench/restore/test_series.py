@@ -193,7 +193,7 @@ def test_detect_lists_each_reading_that_it_replaces_and_a_saved_model_does_the_s
     filled = table("out.csv", sep=";", decimal=",")
     changes = pd.read_csv("out.csv.changes.csv", sep=";", decimal=",", parse_dates=["time"])
     assert f"Replaced {len(changes)} observed entries" in said
-    assert 16 <= len(changes) == (filled.ne(bad) & bad.notna()).sum(axis=None) <= 19
+    assert 16 <= len(changes) == (filled.ne(bad) & bad.notna()).to_numpy().sum() <= 19
     for change in changes.itertuples():
         assert (change.old, change.new) == (
             bad.at[change.time, change.column],
