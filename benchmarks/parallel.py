@@ -107,19 +107,25 @@ def run_study(checkout: Path, *arguments: str) -> Run:
 
 
 def quickstart(options: Namespace) -> Iterator[Target]:
-    table = Table({"work": "", "seconds": ".0f", "processor s": ".0f", "lines printed": "d"})
     papers = "[recognition]" if options.small else "[structure, imputation, single_image, recognition]"
-    part = run_study(problems.ROOT, "--cores", "2", "--config", f"run={papers}")
-    table.row("the papers' experiments", *part)
-    if options.small:
-        return
-    whole = run_study(problems.ROOT, "--cores", "2")
-    table.row("the whole quickstart", *whole)
-    if options.against:
-        other = run_study(options.against.resolve(), "--cores", "2")
-        table.row("the other checkout", *other)
-        yield Target("Time of the papers' experiments", part.seconds / other.seconds, at_most=2 / 3)
-        yield Target("Time of the whole quickstart", whole.seconds / other.seconds, at_most=1)
+    works = {"the papers' experiments": (problems.ROOT, "--config", f"run={papers}")}
+    if not options.small:
+        works["the whole quickstart"] = (problems.ROOT,)
+        if options.against:
+            works["the other checkout"] = (options.against.resolve(),)
+    # In turns, so that a busy spell of the machine does not fall on one of them alone.
+    rounds = [[run_study(*work, "--cores", "2") for work in works.values()] for _ in range(options.repeats)]
+    table = Table(
+        {"work": "", "seconds": ".0f", "processor s": ".0f", "lines printed": "d", "slowest s": ".0f"}
+    )
+    best = []
+    for name, runs in zip(works, zip(*rounds, strict=True), strict=True):
+        best.append(min(runs).seconds)
+        table.row(name, *min(runs), max(runs).seconds)
+    if "the other checkout" in works:
+        part, whole, other = best
+        yield Target("Time of the papers' experiments", part / other, at_most=2 / 3)
+        yield Target("Time of the whole quickstart", whole / other, at_most=1)
 
 
 def cores(options: Namespace) -> Iterator[Target]:
