@@ -1,16 +1,21 @@
 import atexit
+import gc
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 from snakemake.logging import logger
 
+from kronbench.cluster.sandbox import ALLOCATIONS_A_COLLECTION
 from kronbench.config import layers
 from kronbench.config.resources import fit_minutes, fit_threads, memory, minutes, note_attempts, time_to_give_up
 from kronbench.config.study import Study
 from kronbench.controller import console, ending, jobs, retries, stale
 from kronbench.errors import UserError
 from kronbench.store.origin import note_command
+
+gc.set_threshold(ALLOCATIONS_A_COLLECTION)
+atexit.register(gc.freeze)  # or Python spends most of a second on collecting, as it exits
 
 
 @contextmanager

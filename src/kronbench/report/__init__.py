@@ -11,6 +11,6 @@ from kronbench.report.study import Study
 __all__ = ["build"]
 
 
-def build(study_dir: str | Path) -> None:
+def build(study_dir: str | Path, cores: int = 1) -> None:
     """Write `report.html`, `tables/` and `figures/` beside a study's scores, exhibits and provenance."""
-    write_report(Study.load(Path(study_dir)), Path(study_dir))
+    write_report(Study.load(Path(study_dir)), Path(study_dir), cores)

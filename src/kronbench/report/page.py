@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from kronbench.report.blocks import Figure, Heading, Scorecard, Section, Table
 from kronbench.report.claims import Finding, Verdict, findings
 from kronbench.report.latex import latex
+from kronbench.report.plots.saving import save_figures
 from kronbench.report.plots.style import report_style
 from kronbench.report.published import CLAIMS
 from kronbench.report.sections import (
@@ -45,7 +45,7 @@ _EXPERIMENTS = {
 }
 
 
-def write_report(study: Study, folder: Path) -> None:
+def write_report(study: Study, folder: Path, cores: int = 1) -> None:
     for kind, suffixes in (("tables", (".csv", ".tex")), ("figures", (".pdf", ".png"))):
         (folder / kind).mkdir(exist_ok=True)
         for stale in (path for path in (folder / kind).iterdir() if path.suffix in suffixes):
@@ -53,10 +53,8 @@ def write_report(study: Study, folder: Path) -> None:
     found = [finding for claim in CLAIMS for finding in findings(study, claim)]
     with report_style():
         parts = sections(study, found)
-        blocks = [block for section in parts for block in section.blocks]
-        images = {
-            each.name: _save_figure(each, folder / "figures") for each in blocks if isinstance(each, Figure)
-        }
+    blocks = [block for section in parts for block in section.blocks]
+    images = save_figures([each for each in blocks if isinstance(each, Figure)], folder / "figures", cores)
     leads = opening.leads(study)
     first_screen = opening.table(study, leads)
     tables = [*first_screen, *(each for each in blocks if isinstance(each, Table))]
@@ -129,19 +127,6 @@ def _with_labels(study: Study, data: pd.DataFrame) -> pd.DataFrame:
             each.unit if not each.percent else "fraction" for each in map(study.metric, data["metric"])
         ]
     return data.assign(**labels)
-
-
-def _save_figure(figure: Figure, folder: Path) -> str:
-    """Save both formats, and return the PNG in base 64."""
-    drawing = figure.drawing
-    if layout := drawing.get_layout_engine():
-        layout.execute(drawing)  # once, where `savefig` would draw an extra time for each format
-        drawing.set_layout_engine(None)
-    with atomic(folder / f"{figure.name}.pdf") as partial:
-        drawing.savefig(partial, metadata={"CreationDate": None})
-    with atomic(folder / f"{figure.name}.png") as partial:
-        drawing.savefig(partial)
-        return b64encode(partial.read_bytes()).decode()
 
 
 def _write(text: str, path: Path) -> None:

@@ -4,6 +4,7 @@ import json
 import math
 import traceback
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import xarray as xr
@@ -54,6 +55,7 @@ def _score(
 def run(job: Job) -> None:
     experiment, rows, exhibits = job.experiment, [], []
     with Bundle(job.input[0], "hidden") as bundle:
+        hidden = cache(bundle.__getitem__)  # each method gets a copy, which a user's metric may change
         for fit in map(read_fit, job.input[1:]):
             where: dict[str, Any] = {
                 "experiment": job.spec["experiment"],
@@ -63,7 +65,7 @@ def run(job: Job) -> None:
             if fit.skipped:
                 rows.append(skipped_row(**where, reason=fit.skipped))
             for cell, parts in _by_cell(fit.outcomes):
-                outcome, scores = _score(experiment, bundle[cell.name], cell, parts)
+                outcome, scores = _score(experiment, hidden(cell.name).copy(deep=True), cell, parts)
                 at: dict[str, Any] = where | {"condition": cell.condition, "split": cell.split}
                 state: dict[str, Any] = {
                     "status": outcome.status,

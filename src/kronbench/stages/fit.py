@@ -6,7 +6,7 @@ import random
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -81,9 +81,11 @@ def run(job: Job) -> None:
             saved.add(key, outcome)
             progress.advance(f"{key} {outcome.status} {outcome.reason}".strip())
 
+        given_in = lru_cache(maxsize=1)(given.__getitem__)  # the parts of a cell follow one another
+
         def load(key: str) -> Task:
             cell, part = work[key]
-            return given[cell.name], cell, part
+            return given_in(cell.name), cell, part
 
         if pending:
             fitter = Fitter(experiment, method, common)

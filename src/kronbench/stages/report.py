@@ -5,4 +5,4 @@ from kronbench.stages import Job
 
 
 def run(job: Job) -> None:
-    build(job.output[0].parent)
+    build(job.output[0].parent, job.cores)

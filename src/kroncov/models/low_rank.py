@@ -13,11 +13,16 @@ from kroncov.typing import Array
 
 
 class Gaps:
-    """Flat samples X with NaN, grouped by mask: each of `groups` is (missing entries, samples)."""
+    """Flat samples X with NaN, grouped by mask: each of `groups` is (missing entries, samples).
+
+    `label` is each sample's group, and `observed` how many entries it has.
+    """
 
     def __init__(self, X: Array) -> None:
         self.X, self.mask = X, np.isnan(X)
-        groups = Holes(self.mask).groups(np.ones(len(X), dtype=bool))
+        holes = Holes(self.mask)
+        self.label, self.observed = holes.label, holes.size - holes.counts
+        groups = holes.groups(np.ones(len(X), dtype=bool))
         self.groups = [(np.flatnonzero(mask), members) for mask, members in groups]
 
 
@@ -28,7 +33,7 @@ class Posterior:
     latents: Array
     residuals: Array
     log_density: Array
-    roots: list[Array]  # for each mask, L with Cov[z | observed] = L' L
+    covariances: Array  # Cov[z | observed], for each mask
 
 
 @dataclass(frozen=True)
@@ -41,16 +46,16 @@ class LowRankGaussian:
 
     def posterior(self, gaps: Gaps) -> Posterior:
         """z | x_o ~ N(inv(M) W_o' y_o / noise, inv(M)), where M = I + W_o' W_o / noise and y = x - mean."""
-        W, roots = self.loadings, list(self._roots(gaps))
+        W, roots = self.loadings, np.array(list(self._roots(gaps)))
         Y = np.where(gaps.mask, 0, gaps.X - self.mean)
-        Z, logdet = Y @ (W / self.noise), np.empty(len(Y))
-        for (entries, members), root in zip(gaps.groups, roots, strict=True):
-            Z[members] = Z[members] @ root.T @ root
-            observed = len(W) - len(entries)
-            logdet[members] = observed * np.log(2 * np.pi * self.noise) - 2 * np.log(root.diagonal()).sum()
+        Z, covariances = Y @ (W / self.noise), roots.mT @ roots
+        for (_, members), covariance in zip(gaps.groups, covariances, strict=True):
+            Z[members] = Z.take(members, axis=0) @ covariance
+        logdet_M = -2 * np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        logdet = gaps.observed * np.log(2 * np.pi * self.noise) + logdet_M[gaps.label]
         Y -= Z @ W.T
-        Y[gaps.mask] = 0
-        return Posterior(Z, Y, -(logdet + np.vecdot(Y, Y) / self.noise + np.vecdot(Z, Z)) / 2, roots)
+        Y *= ~gaps.mask
+        return Posterior(Z, Y, -(logdet + np.vecdot(Y, Y) / self.noise + np.vecdot(Z, Z)) / 2, covariances)
 
     def conditional_mean(self, X: Array) -> Array:
         return np.where(np.isnan(X), self.mean + self.posterior(Gaps(X)).latents @ self.loadings.T, X)
@@ -75,11 +80,12 @@ class LowRankGaussian:
         return self.mean + white[:, :rank] @ self.loadings.T + np.sqrt(self.noise) * white[:, rank:]
 
     def _roots(self, gaps: Gaps) -> Iterator[Array]:
+        """For each mask, the triangular L with inv(M) = L' L."""
         W = self.loadings / np.sqrt(self.noise)
         identity = np.eye(W.shape[1])
         complete = identity + W.T @ W
         for entries, members in gaps.groups:
             few = 2 * len(entries) < len(W)
-            part = W[entries] if few else W[~gaps.mask[members[0]]]
+            part = W.take(entries, axis=0) if few else W[~gaps.mask[members[0]]]
             M = complete - part.T @ part if few else identity + part.T @ part
             yield lapack.dtrtri(cholesky(M), lower=True)[0]

@@ -140,11 +140,10 @@ def _maximise(model: LowRankGaussian, gaps: Gaps, posterior: Posterior, floor: f
     """
     W, count, shift = model.loadings, len(gaps.X), posterior.latents.mean(axis=0)
     Z, E, level = posterior.latents - shift, posterior.residuals, posterior.residuals.mean(axis=0)
-    uncertainty, at_gaps = np.zeros((W.shape[1], W.shape[1])), np.zeros_like(W)
-    for (entries, members), root in zip(gaps.groups, posterior.roots, strict=True):
-        covariance = len(members) * (root.T @ root)
-        uncertainty += covariance
-        at_gaps[entries] += W[entries] @ covariance
+    summed = np.bincount(gaps.label)[:, None, None] * posterior.covariances  # over the samples of each mask
+    uncertainty, at_gaps = summed.sum(axis=0), np.zeros(W.shape)
+    for (entries, _), covariance in zip(gaps.groups, summed, strict=True):
+        at_gaps[entries] = at_gaps.take(entries, axis=0) + W.take(entries, axis=0) @ covariance
     at_observed = W @ uncertainty - at_gaps
     second, cross = Z.T @ Z + uncertainty, E.T @ Z - at_observed
     change = np.linalg.solve(second, cross.T).T

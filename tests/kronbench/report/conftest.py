@@ -110,11 +110,11 @@ class Draft:
     def study(self):
         return Study(pd.DataFrame(self.rows, columns=COLUMNS), self.exhibits, self.provenance())
 
-    def build(self, folder):
+    def build(self, folder, cores=1):
         write_scores(pd.DataFrame(self.rows, columns=COLUMNS), folder / "scores.csv")
         write_exhibits(self.exhibits, folder / "exhibits.h5")
         (folder / "provenance.json").write_text(json.dumps(self.provenance()))
-        build(folder)
+        build(folder, cores)
         return folder
 
 
@@ -137,4 +137,4 @@ def whole_report(tmp_path_factory, odd_names):
     draft.lose(("imputation", dataset, "random"), "ppca", 4, "failed", "<script>alert(1)</script>")
     draft.lose(("recognition", dataset, "r=6"), method, 4, "timeout", "It passed 60 s.")
     draft.lose(("imputation", "ar", ""), "ppca", 0, "skipped", "Put your copy in data/ar/.")
-    return draft.build(tmp_path_factory.mktemp("report"))
+    return draft.build(tmp_path_factory.mktemp("report"), cores=2)

@@ -125,6 +125,16 @@ def test_a_study_without_one_score_still_has_a_report_and_no_stale_files(draft, 
     assert not list((tmp_path / "figures").iterdir())
 
 
+def test_the_figures_are_the_same_on_one_core_and_on_two(draft, tmp_path):
+    draft.everything("own", ["bfcm_map", "ppca"])
+    saved = []
+    for cores in (1, 2):
+        (folder := tmp_path / str(cores)).mkdir()
+        draft.build(folder, cores)
+        saved.append({file.name: file.read_bytes() for file in folder.glob("figures/*.png")})
+    assert saved[0] and saved[0] == saved[1]
+
+
 def test_a_folder_without_results_is_named(tmp_path):
     with pytest.raises(UserError, match=r"provenance\.json does not exist"):
         build(tmp_path)
