@@ -93,6 +93,13 @@ def test_without_snakemakes_records_an_edit_is_still_noticed_and_its_remedy_refi
     versions = json.loads((folder / "results/tiny/provenance.json").read_text())["versions"]
     assert versions["scipy"] == f"0.1 and {version('scipy')}"
 
+    shutil.rmtree(folder / ".snakemake")
+    write_study(folder, ["mean"])
+    (elsewhere := folder / "elsewhere").mkdir()
+    printed = snakemake(elsewhere, SCORES, "--directory", folder)
+    snakemake(folder, SCORES, *re.search(r"the scores are stale.* with (--forcerun .*)", printed)[1].split())
+    assert set(read_scores(folder / SCORES)["method"]) == {"mean"}
+
 
 def test_a_wrong_method_stops_the_run_before_any_job(tmp_path):
     methods = {

@@ -1,7 +1,7 @@
 import atexit
 import gc
 import sys
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from snakemake.logging import logger
@@ -75,11 +75,13 @@ def specs_of_files():
     specs = {DATA.format(dataset=key): study.normalise_spec({"dataset": key}) for key in study.present}
     for stage, name in {"prepare": "given.h5", "evaluate": "evaluation.h5"}.items():
         specs |= {f"{WORK}/{name}".format(**each): study.experiment_spec(stage, each) for each in study.problems}
+    specs[f"{RESULTS}/exhibits.h5"] = study.summarise_spec()
     return specs | {FIT.format(**each): study.fit_spec(each) for each in study.fits}
 
 
-def say_last():
-    ending.say_last(study, is_current("report"), specs_of_files() if is_current("summarise") else {})
+def say_last(folder):
+    with chdir(folder):  # under --directory, Snakemake has left it by now
+        ending.say_last(study, is_current("report"), specs_of_files() if is_current("summarise") else {})
 
 
 def forced():
@@ -89,7 +91,7 @@ def forced():
 
 
 if workflow.is_main_process:
-    atexit.register(say_last)  # also when there is nothing to do
+    atexit.register(say_last, Path.cwd())  # also when there is nothing to do
     note_command()
     with plain_errors(), ending.stale_if_refused(study, workflow.output_settings.dryrun):
         study.check_methods()

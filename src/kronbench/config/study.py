@@ -156,6 +156,8 @@ class Study:
             own = settings["masks"] = self._defined("masks", [*whole["conditions"], whole.get("scored", "")])
         if stage == "evaluate" and experiment == "imputation":
             own = settings["own_metrics"] = self._defined("metrics", whole["metrics"])
+        if stage == "evaluate":
+            fields["methods"] = self.methods_of(wildcards)
         own_code = [code_of(entry, Path(entry.get("folder", ".")).absolute()) for entry in own.values()]
         return _spec(
             stage,

@@ -78,7 +78,7 @@ def run(job: Job) -> None:
     rows.sort(key=lambda row: (row.experiment, row.dataset, row.method))
     scores, pictures, provenance = job.output
     results.write_scores(pd.DataFrame(rows, columns=results.COLUMNS), scores)
-    results.write_exhibits(exhibits, pictures, {"study": config["study"], "seed": config["seed"]})
+    results.write_exhibits(exhibits, pictures, {**job.spec, "study": config["study"], "seed": config["seed"]})
     with files.atomic(provenance) as partial:
         partial.write_text(
             json.dumps(_provenance(job, facts), indent=1, ensure_ascii=False), encoding="utf-8"

@@ -277,6 +277,52 @@ def test_a_week_beside_a_month_is_the_time_and_never_a_station(path):
         read_series(path)
 
 
+DAYS = pd.date_range("2020-11-01", periods=120)
+LEADS = [(day, lead) for day in DAYS[:40] for lead in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "shape"),
+    [
+        (
+            "year,month,kW (peak)",
+            [f"{time:%Y,%m},{5 + at * 7 % 40}" for at, time in enumerate(MONTHS)],
+            (120, 2),
+        ),
+        ("year,month,week", [f"{time:%Y,%m,%V}" for time in MONTHS], (120, 1)),
+        ("year,week", [f"{1950 + at},{14 + at * 3 % 8}" for at in range(50)], (50, 2)),
+        ("year,quarter", [f"{1950 + at},{at / 7}" for at in range(50)], (50, 2)),
+        ("iso_year,iso_week,year,month,day", [f"{day:%G,%V,%Y,%m,%d}" for day in DAYS], (120, 3)),
+        ("year,month,iso_year,iso_week", [f"{week:%Y,%m,%G,%V}" for week in WEEKS], (120, 1)),
+        ("time,year,week", [f"{at},{day:%Y,%U}" for at, day in enumerate(DAYS)], (120, 2)),
+        ("week,year", [f"{at},{2020 + at // 52}" for at in range(1, 121)], (120, 1)),
+        ("date,week", [f"{day:%F},{at / 7}" for at, day in enumerate(DAYS)], (120, 2)),
+        ("date,day", [f"{day:%F},{lead}" for day, lead in LEADS], (40, 3)),
+        ("year,quarter", [f"{1950 + at // 2},{['Latin', 'Docks'][at % 2]}" for at in range(40)], (20, 2)),
+        ("week", [f"2020-{week:02}" for week in range(1, 50)], (49, 1)),
+    ],
+)
+def test_a_column_that_is_no_week_or_quarter_of_the_time_is_not_taken_for_one(path, header, rows, shape):
+    path.write_text(f"{header},a\n" + "".join(f"{row},1.5\n" for row in rows))
+    assert read_series(path)["series"].shape == shape
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "time", "message"),
+    [
+        ("year,week", [f"{week:%Y,%V}" for week in WEEKS], None, "line 19 has the calendar year"),
+        ("year,week,dow", [f"{day:%G,%V,%u}" for day in DAYS], None, "come more than once"),
+        ("year,week,day", [f"{day:%G,%V,%u}" for day in DAYS], "year,week,day", "day is no part of a time"),
+        ("date", [*(f"{time:%Y-%m}" for time in MONTHS), "1880-13"], None, "line 122: '1880-13'"),
+        ("date", [f"{year}-{year % 100 + 1}" for year in range(1930, 1952)], None, "line 2: '1930-31'"),
+    ],
+)
+def test_doubtful_weeks_are_refused(path, header, rows, time, message):
+    path.write_text(f"{header},a\n" + "".join(f"{row},1.5\n" for row in rows))
+    with pytest.raises(UserError, match=message):
+        read_series(path, time=time)
+
+
 def test_stations_that_follow_one_another_are_joined_with_a_note(path):
     rows = (f"{time:%F},{'AB'[at > 60]},1\n" for at, time in enumerate(WEEKS))
     path.write_text("date,station,a\n" + "".join(rows))

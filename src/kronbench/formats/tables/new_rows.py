@@ -61,9 +61,9 @@ def _echo(table: Readings, column: int, times: Times) -> Echo | None:
     cells, part = table.columns[column], table.body.name(column).lower()
     if times.values.dtype.kind != "M":
         return None
-    if CALENDAR.fullmatch(part) and all(map(str.isdecimal, cells)):
+    if (CALENDAR.fullmatch(part) or part == "quarter") and all(map(str.isdecimal, cells)):
         part, width = part.replace("doy", "day_of_year"), min(map(len, cells))
-        if np.array_equal(getattr(pd.DatetimeIndex(times.values), part, []), list(map(int, cells))):
+        if np.array_equal(getattr(pd.DatetimeIndex(times.values), part), list(map(int, cells))):
             return lambda time, _: str(getattr(pd.Timestamp(time), part)).zfill(width)
     elif all(map(is_stamp, cells)):
         role = "clock" if is_clock(cells[0]) and not is_number(cells[0]) else "stamp"

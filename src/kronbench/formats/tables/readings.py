@@ -19,6 +19,7 @@ from kronbench.formats.tables.cells import NO_READING, is_number, is_word, numbe
 from kronbench.formats.tables.sheet import Row
 from kronbench.formats.tables.stamps import TIME_NAME, is_stamp, unlike_the_others
 from kronbench.formats.tables.time_columns import Columns
+from kronbench.formats.tables.year_counts import LAST_COUNT
 
 COUNTER = re.compile(
     r"#|no\.?|nr\.?|id|index|record|row|scan|line|unnamed: 0|column 0|\.\.\.1", re.IGNORECASE
@@ -34,7 +35,7 @@ PLACE = re.compile(
 FLAG = re.compile(r"(?<![a-z])(flags?|qc|qn|quality|status)(?![a-z])|^q_", re.IGNORECASE)
 MOST_CODES = 12  # that a column of flags uses
 FEW_WORDS = 3  # beside many different numbers: a channel that was mostly out of order, and no column of text
-CALENDAR = re.compile(r"year|quarter|month|week|day|hour|minute|weekday|doy", re.IGNORECASE)
+CALENDAR = re.compile(r"year|month|day|hour|minute|weekday|doy", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,7 @@ class Readings:
                 self.counts_rows(column)
                 or (FLAG.search(name) and is_whole and len(set(numbers)) <= MOST_CODES)
                 or (CALENDAR.fullmatch(name) and len(numbers) == len(found[column]))
+                or self._counts_within_year(name.lower(), found[column])
                 or (TIME_NAME.search(name) and self._rises_with_time(found[column], stations))
                 or self.describes_station(column, stations)
             )
@@ -149,6 +151,11 @@ class Readings:
         if not found:
             raise UserError("it has no column of numbers beside its times.")
         return {column: found[column] for column in found if not is_bookkeeping(column)} or found
+
+    def _counts_within_year(self, name: str, numbers: np.ndarray) -> bool:
+        """A week or a quarter beside a date. Beside a year alone it may be a reading, as of first bloom."""
+        is_dated = "number" not in self.roles
+        return is_dated and name in LAST_COUNT and bool(np.isin(numbers, range(LAST_COUNT[name] + 1)).all())
 
     def _rises_with_time(self, numbers: np.ndarray, stations: np.ndarray) -> bool:
         """As the end of each interval does, or a decimal year. With a gap it would be a reading."""

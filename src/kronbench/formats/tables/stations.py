@@ -1,5 +1,6 @@
 """Long tables, in which a time has a row for each station. A wide table is one with a single station."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import combinations, pairwise
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError
-from kronbench.formats.tables.readings import CALENDAR, PLACE, STATION_NAME, Readings
+from kronbench.formats.tables.readings import PLACE, STATION_NAME, Readings
 from kronbench.formats.tables.time_columns import Columns
 from kronbench.formats.timeline import (
     MANY_REPEATS,
@@ -24,6 +25,7 @@ from kronbench.formats.timeline import (
 FEW = 0.02  # the share of the rows that may repeat a time by accident, as when the clocks go back
 TURNS = 0.25  # if the station changes this often from one time to the next, they log side by side
 ON_TIME = 0.1  # of a step
+FINER_TIME = re.compile(r"quarter|week|(week)?day|dow", re.IGNORECASE)  # beside a year, these are no stations
 MOST_TRIED = 8  # columns, of which every set is tried
 MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
 
@@ -50,10 +52,13 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
         for column in table.numeric
         if PLACE.match(body.name(column)) or all(cell.lstrip("-").isdecimal() for cell in columns[column])
     ]
+    told_by = " ".join(map(body.name, table.roles.values())).lower()
+    if "year" in told_by and not table.roles.keys() & {"stamp", "day", "day of year"}:
+        codes_or_places = [
+            column for column in codes_or_places if not FINER_TIME.fullmatch(body.name(column))
+        ]
     able = [
-        column
-        for column in table.texts + codes_or_places
-        if 1 < len(set(columns[column])) <= len(times) / 2 and not CALENDAR.fullmatch(body.name(column))
+        column for column in table.texts + codes_or_places if 1 < len(set(columns[column])) <= len(times) / 2
     ]
     named = [column for column in able if STATION_NAME.match(body.name(column))]
     if repeats([]) <= FEW:  # stations that log at their own moments take turns in the file

@@ -13,16 +13,17 @@ from kronbench.formats.options import Options
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import is_number
 from kronbench.formats.tables.stamps import MONTH_NAME, TIME_NAME, YEARS, is_clock, is_stamp, stamp_in
-from kronbench.formats.tables.year_counts import LETTER, WITHIN_YEAR
+from kronbench.formats.tables.year_counts import LAST_COUNT, LETTER
 
 Columns = Sequence[Sequence[str]]
 # The parts that some tables keep as numbers in columns of their own, and what their headers call them.
 PARTS = {
-    "year": "(iso|mmwr|epi)?[ _]?year|yr|yyyy|yy|jahr|jaar|ann[e\xe9]e|a[n\xf1]o|anno",
+    "year": "year|yr|yyyy|yy|jahr|jaar|ann[e\xe9]e|a[n\xf1]o|anno",
     "month": "month|mon|mo|mm|monat|maand|mois|m[e\xea]se?",
     "day": "day|dy|dd|da|tag|dag|jour|d[i\xed]a|giorno",
     "day of year": "doy|jday|day[ _]?of[ _]?year|julian[ _]?day",
-    "week": "(iso|mmwr|epi)?[ _]?week([ _]?(no|num|number))?|wk|kw|woche|semaine|semana",
+    "year of weeks": "(iso|mmwr|epi)[ _]?year",
+    "week": "(iso|mmwr|epi)?[ _]?week([ _]?(no|num|number))?|wk|(?-i:KW)|woche|semaine|semana",
     "quarter": "quarter|qtr|quartal|trimestre",
     "hour": "hour([ _]?(ending|beginning|of[ _]day))?|he|hr|hh|hhmm|hrmn|time|stunde|uur|heure|h?ora",
     "minute": "minute|min|mn|mm|minuto",
@@ -80,9 +81,13 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
     months = [column for column in columns if _mostly(MONTH_NAME.fullmatch, preview[column])]
 
     roles = {"stamp": dated[0]} if dated else _parts(body, numeric + months, ["year", "month", "day"], -1)
-    if "year" in roles and "day" not in roles:
+    if not roles.keys() & {"stamp", "day"}:
         lettered = [column for column in columns if _mostly(LETTER.match, preview[column])]
-        roles = _within_year(body, roles, numeric + lettered, preview)
+        counted_in_year = _week_or_quarter(body, numeric + lettered, preview, roles)
+        if "month" in roles:
+            roles = counted_in_year or roles
+        else:  # a year alone is a plain number
+            roles = _day_of_year(body, numeric) or counted_in_year
     if not _has_clock(preview[roles["stamp"]] if "stamp" in roles else []):
         others = [column for column in stamped if column not in roles.values()]
         if clocks := [column for column in others if _mostly(is_clock, preview[column])]:
@@ -111,16 +116,42 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
     return {}
 
 
-def _within_year(body: Body, roles: dict[str, int], columns: list[int], preview: Columns) -> dict[str, int]:
-    """The year and the finest part of it that the table counts. A year alone is a plain number."""
-    year = {"year": roles["year"]}
-    found = {part: _parts(body, columns, [part], -1) for part in ("day of year", "day", "week", "quarter")}
-    if "month" in roles:  # beside which a week may be one of that month
-        weeks = {cell for column in found["week"].values() for cell in preview[column]}
-        return year | found["week"] if len(weeks) > WEEKS_IN_MONTH else roles
-    if not found["day of year"] and found["day"].get("day") == roles["year"] + 1:  # with no month between
-        found["day of year"] = {"day of year": found["day"]["day"]}
-    return next((year | found[part] for part in WITHIN_YEAR if found[part]), {})
+def _day_of_year(body: Body, numeric: list[int]) -> dict[str, int]:
+    roles, days = _parts(body, numeric, ["year", "day of year"], -1), _parts(body, numeric, ["day"], -1)
+    if len(roles) == 1 and days.get("day") == roles["year"] + 1:  # with no month between them
+        roles["day of year"] = days["day"]
+    return roles if len(roles) == 2 else {}
+
+
+def _week_or_quarter(
+    body: Body, columns: list[int], preview: Columns, coarse: dict[str, int]
+) -> dict[str, int]:
+    """A year with its week or its quarter, if that tells apart rows which the `coarse` parts do not."""
+
+    def distinct(*chosen: int) -> int:
+        return len(set(zip(*(preview[column] for column in chosen), strict=True)))
+
+    for part, last in LAST_COUNT.items():
+        own_year = (
+            _parts(body, columns, ["year of weeks"], -1).get("year of weeks") if part == "week" else None
+        )
+        year = coarse.get("year") if own_year is None else own_year
+        count = _parts(body, columns, [part], -1).get(part)
+        if year is None or count is None:
+            continue
+        counts = _numbers([LETTER.sub("", cell) for cell in preview[count]])
+        known = [*coarse.values()] or [year]
+        is_finer = distinct(*known, count) > distinct(*known) or distinct(*known) == 1
+        of_a_month = "month" in coarse and distinct(count) <= WEEKS_IN_MONTH
+        is_timed_otherwise = any(
+            _names_time(body.name(column), column)
+            for column in columns
+            if column not in (*known, year, count)
+        )
+        is_count = counts.size and np.isin(counts, range(last + 1)).all()
+        if is_count and is_finer and not (of_a_month or is_timed_otherwise):
+            return {"year": year, part: count}
+    return {}
 
 
 def _in_given_order(
@@ -128,9 +159,9 @@ def _in_given_order(
 ) -> dict[str, int]:
     """Of the columns that the user gave, each one that its name does not explain is the next finer part."""
     roles, told = dict(known), set(known)
-    if told & {"stamp", *WITHIN_YEAR}:
+    if told & {"stamp", "day of year"}:
         told |= {"year", "month", "day"}
-    if "clock" in roles or ("stamp" in roles and _has_clock(preview[roles["stamp"]])):
+    if told & {"clock", *LAST_COUNT} or ("stamp" in roles and _has_clock(preview[roles["stamp"]])):
         told |= set(RANGES)
     finer = [part for part in RANGES if part not in told]
     for column in (column for column in columns if column not in known.values()):

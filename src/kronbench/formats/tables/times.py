@@ -18,7 +18,14 @@ from kronbench.formats.tables.stamps import (
     Stamps,
     unlike_the_others,
 )
-from kronbench.formats.tables.year_counts import LETTER, WITHIN_YEAR, YearCounts, first_days, year_and_count
+from kronbench.formats.tables.year_counts import (
+    LETTER,
+    WITHIN_YEAR,
+    YearCounts,
+    a_year_off,
+    first_days,
+    year_and_count,
+)
 from kronbench.formats.timeline import SLACK, as_numbers, duration, usual_step
 
 SECONDS = {"hour": 3600, "minute": 60, "second": 1, "millisecond": 0.001}
@@ -185,6 +192,11 @@ class Times:
         for part in self.roles.keys() & WITHIN_YEAR:
             dates = first_days(part, years, self._numbers(part))
             self._refuse(part, np.isnat(dates))
+        if "week" in self.roles and (misplaced := a_year_off(dates)).any():
+            raise UserError(
+                f"line {self.lines[int(misplaced.argmax())]} has the calendar year beside a week that "
+                "belongs to another. Give each week its own year: 30 December 2019 is week 1 of 2020."
+            )
         return dates
 
     def _stamped(self, clocks: np.ndarray) -> np.ndarray:

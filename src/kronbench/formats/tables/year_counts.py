@@ -12,6 +12,7 @@ from kronbench.formats.tables.stamps import YEARS
 from kronbench.formats.timeline import usual_step
 
 WITHIN_YEAR = ("day of year", "week", "quarter")  # what may follow a year in place of a month, finest first
+LAST_COUNT = {"week": 53, "quarter": 4}
 MONTHS = {"quarter": 3, "month": 1}
 WEEK = 7
 # ISO's weeks start on Monday, and the CDC's on Sunday. They differ in which years have 53 weeks.
@@ -19,6 +20,8 @@ FIRST_DAYS = ("Mon", "Sun")
 MIDWEEK = 3  # days after its start. In both systems a week belongs to the year in which this day falls
 ONE_CELL = r"^(?P<year>\d{4})(?P<mark>[-.,]?)(?P<count>\d{1,3})$"
 PARTS_BY_DIGITS = {1: ["quarter"], 2: ["month", "week"], 3: ["day of year"]}
+# What a count must reach before a new year. A day may be the last of a month's composite.
+YEAR_END = {"quarter": 4, "month": 12, "week": 52, "day of year": 335}
 # With longer steps the digits are something else: 202001, 202011, 202021 is a clock.
 LONGEST_STEP = {"quarter": 1, "month": 1, "week": 1, "day of year": 31}
 LETTER = re.compile(r"^[QW](?=\d\d?$)", re.IGNORECASE)  # before a count in a column of its own
@@ -47,6 +50,15 @@ def first_days(part: str, years: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return min(systems, key=lambda days: (np.isnat(days).sum(), days.max() - days.min()))
 
 
+def a_year_off(weeks: np.ndarray) -> np.ndarray:
+    """The rows that lie a year from both their neighbours, as 30 December 2019 does in "2019, week 1"."""
+    jumps = np.diff(weeks) / np.timedelta64(WEEK, "D")
+    years = np.sign(jumps) * (np.abs(np.abs(jumps) - YEAR_END["week"]) <= 2)  # give or take a step and a 53rd
+    changes = np.flatnonzero(jumps)
+    there, back = years[changes[:-1]], years[changes[1:]]
+    return np.isin(np.arange(len(weeks)), 1 + changes[:-1][there * back == -1])
+
+
 def year_and_count(part: str, day: pd.Timestamp) -> tuple[int, int]:
     """The inverse of `first_days`."""
     if part == "week":
@@ -66,7 +78,7 @@ class YearCounts:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> Self | None:
-        """None unless the count starts again in a new year. Within one year, plain numbers are as regular."""
+        """None unless the count runs to its end and starts again, or is like 2020-36, which is no month."""
         if not re.match(ONE_CELL, cells[0]):
             return None
         found = pd.Series(cells).str.extract(ONE_CELL)
@@ -76,12 +88,15 @@ class YearCounts:
         if mark in (".", ","):  # a spreadsheet writes October, 2020.10, as 2020.1
             found["count"] = found["count"].str.ljust(digits, "0")
         years, counts = (found[name].to_numpy(int) for name in ("year", "count"))
-        if not (np.isin(years, YEARS).all() and np.ptp(years) and np.ptp(counts)):
+        pairs = np.unique(np.c_[years, counts], axis=0)
+        if not np.isin(years, YEARS).all() or len(pairs) == len(set(years)):  # 2023-24 is a season
             return None
-        step = usual_step(np.diff(np.unique(np.c_[years, counts], axis=0)[:, 1]))
+        step = usual_step(np.diff(pairs[:, 1]))
+        past_december = np.count_nonzero(pairs[:, 1] > YEAR_END["month"]) > 1  # one alone may be a slip
         for part in PARTS_BY_DIGITS[digits]:
             dates = first_days(part, years, counts)
-            if step <= LONGEST_STEP[part] and not np.isnat(dates).any():
+            is_evident = counts.max() >= YEAR_END[part] if np.ptp(years) else mark == "-" and past_december
+            if is_evident and step <= LONGEST_STEP[part] and not np.isnat(dates).any():
                 return cls(part, mark, digits, dates)
         return None
 
