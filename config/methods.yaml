@@ -223,7 +223,7 @@ methods:
     cite: *lrtc
     class: kronbench.methods.low_rank.LRTCTNN
     takes: [series]
-    grid: {start: [0.3, 1.0], truncation: [0.05, 0.1, 0.25], standardise: [false, true], square: [false, true]}
+    grid: {start: [0.3, 1.0], truncation: [0.05, 0.1, 0.25], standardise: [false, true], fold: [null, 4]}
   saits:
     label: SAITS
     origin: peer

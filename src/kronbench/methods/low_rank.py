@@ -77,7 +77,7 @@ class LRTCTNN:
 
     The published `rho` is tied to the units of its data, traffic counts. `start` replaces it by a first
     threshold that is this share of the tensor's norm. `standardise` centres and scales each channel first.
-    `square` folds the series into two sides of about one length, as is also done if it has no period.
+    `fold` is a number of steps to fold by in place of the period. A short one suits a series with no cycle.
     """
 
     GROWTH = 1.05  # of rho, in each iteration
@@ -91,7 +91,7 @@ class LRTCTNN:
         standardise: bool = False,
         tol: float = 1e-4,
         max_iter: int = 100,
-        square: bool = False,
+        fold: int | None = None,
     ) -> None:
         self.period = period
         self.truncation = truncation
@@ -100,11 +100,11 @@ class LRTCTNN:
         self.standardise = standardise
         self.tol = tol
         self.max_iter = max_iter
-        self.square = square
+        self.fold = fold
 
     def fit(self, X: np.ndarray) -> Self:
-        period = None if self.square else self.period or find_period(X)
-        self.period_ = period or isqrt(len(X))
+        # Without a period, two sides of about one length.
+        self.period_ = self.fold or self.period or find_period(X) or isqrt(len(X))
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:

@@ -48,9 +48,9 @@ def test_lrtc_recovers_a_tensor_of_low_rank_in_any_unit(unit):
     assert_allclose(model.impute(holed(table)), table, atol=0.01 * unit)
 
 
-def test_lrtc_may_fold_into_a_square_in_place_of_the_period():
+def test_lrtc_may_fold_by_a_few_steps_in_place_of_the_period():
     table = sensors()[:100]
-    assert [LRTCTNN(24, square=square).fit(table).period_ for square in (False, True)] == [24, 10]
+    assert [LRTCTNN(24, fold=fold).fit(table).period_ for fold in (None, 4)] == [24, 4]
 
 
 def test_the_seasonal_mean_follows_the_phase_and_with_a_reach_the_drift():
