@@ -231,6 +231,7 @@ MONTHS = pd.date_range("1871-01-01", periods=120, freq="MS")
     [
         ("year,week", "%G,%-V", WEEKS),
         ("ISO_YEAR,ISO_WEEK", "%G,W%V", WEEKS),
+        ("year,week_of_year", "%G,%V", WEEKS),
         ("week", "%G%V", WEEKS),
         ("week", "%G-%V", WEEKS),
         ("year,quarter", "%Y,{quarter}", QUARTERS),
@@ -300,6 +301,9 @@ LEADS = [(day, lead) for day in DAYS[:40] for lead in (1, 2, 3)]
         ("date,day", [f"{day:%F},{lead}" for day, lead in LEADS], (40, 3)),
         ("year,quarter", [f"{1950 + at // 2},{['Latin', 'Docks'][at % 2]}" for at in range(40)], (20, 2)),
         ("week", [f"2020-{week:02}" for week in range(1, 50)], (49, 1)),
+        ("year,week,time_spent", [f"{week:%G,%V},{at * 7 % 11}" for at, week in enumerate(WEEKS)], (120, 2)),
+        ("site,year,week", [f"{site},2019,{week}" for site in "AB" for week in range(1, 53)], (52, 2)),
+        ("date", [f"{year}.{part}" for year in (2015, 2016) for part in range(150, 300, 2)], (575, 1)),
     ],
 )
 def test_a_column_that_is_no_week_or_quarter_of_the_time_is_not_taken_for_one(path, header, rows, shape):
@@ -311,6 +315,25 @@ def test_a_column_that_is_no_week_or_quarter_of_the_time_is_not_taken_for_one(pa
     ("header", "rows", "time", "message"),
     [
         ("year,week", [f"{week:%Y,%V}" for week in WEEKS], None, "line 19 has the calendar year"),
+        ("year,week", [f"{week:%Y,%V}" for week in WEEKS[:18]], None, "line 19 has the calendar year"),
+        (
+            "year,week",
+            ["2022,52", *(f"2022,{week}" for week in range(1, 30))],
+            None,
+            "line 2 has the calendar",
+        ),
+        ("week", [f"{week:%Y%V}" for week in WEEKS], None, "line 19 has the calendar year"),
+        ("week", [f"{week:%Y-%V}" for week in WEEKS], None, "line 19 has the calendar year"),
+        ("week", [f"{week:%Y-W%V}" for week in WEEKS], None, "line 19 has the calendar year"),
+        ("year,week", [f"{week:%Y,%U}" for week in DAYS[62::7]], None, "line 2: 2021 has no week 00"),
+        ("week,year,day", [f"{day:%V,%G,%u}" for day in DAYS], None, "come more than once"),
+        ("year,week,day_of_week", [f"{day:%G,%V,%u}" for day in DAYS], None, "come more than once"),
+        (
+            "year,dekad",
+            [f"{2001 + at // 36},{at % 36 + 1}" for at in range(120)],
+            None,
+            "come more than once",
+        ),
         ("year,week,dow", [f"{day:%G,%V,%u}" for day in DAYS], None, "come more than once"),
         ("year,week,day", [f"{day:%G,%V,%u}" for day in DAYS], "year,week,day", "day is no part of a time"),
         ("date", [*(f"{time:%Y-%m}" for time in MONTHS), "1880-13"], None, "line 122: '1880-13'"),
@@ -321,6 +344,31 @@ def test_doubtful_weeks_are_refused(path, header, rows, time, message):
     path.write_text(f"{header},a\n" + "".join(f"{row},1.5\n" for row in rows))
     with pytest.raises(UserError, match=message):
         read_series(path, time=time)
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "first", "last", "step"),
+    [
+        ("time", "%G%V", 18, 41, 7),
+        ("date", "%G-%V", 18, 41, 7),
+        ("week", "%G%V", 1, 20, 7),
+        ("date", "%Y%j", 20, 28, 1),
+    ],
+)
+def test_one_season_of_each_year_is_read_as_its_dates(path, name, form, first, last, step):
+    days = pd.date_range("2015-01-05", "2018-12-01", freq=f"{step}D")
+    kept = days[days.isocalendar().week.between(first, last).to_numpy(bool)]
+    path.write_text(f"{name},a\n" + "".join(f"{day:{form}},1\n" for day in kept))
+    np.testing.assert_array_equal(read_series(path)["series"].dropna("time")["time"], kept)
+
+
+@pytest.mark.parametrize(("header", "form", "step"), [("doy", "%j", "D"), ("doy,hour", "%j,%H", "h")])
+def test_a_day_of_the_year_beside_a_month_is_the_time(path, header, form, step):
+    times = pd.date_range("2020-01-25", periods=300, freq=step)
+    path.write_text(f"year,month,{header},a\n" + "".join(f"{time:%Y,%m,{form}},1\n" for time in times))
+    series = read_series(path)["series"]
+    assert series.shape == (300, 1)
+    np.testing.assert_array_equal(series["time"], times)
 
 
 def test_stations_that_follow_one_another_are_joined_with_a_note(path):

@@ -76,7 +76,8 @@ def read_table_series(body: Body, options: Options) -> Source | None:
 
 def _times(table: Readings) -> Times:
     cells = {role: table.columns[column] for role, column in table.roles.items()}
-    return Times(table.roles, cells, table.lines.tolist(), table.decimal, table.body.options.day_first)
+    name = table.body.name(min(table.roles.values()))
+    return Times(table.roles, cells, table.lines.tolist(), table.decimal, table.body.options.day_first, name)
 
 
 def _source(table: Readings, keys: list[int], timeline: Timeline, rows: Rows, times: Times | None) -> Source:

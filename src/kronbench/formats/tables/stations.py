@@ -25,7 +25,8 @@ from kronbench.formats.timeline import (
 FEW = 0.02  # the share of the rows that may repeat a time by accident, as when the clocks go back
 TURNS = 0.25  # if the station changes this often from one time to the next, they log side by side
 ON_TIME = 0.1  # of a step
-FINER_TIME = re.compile(r"quarter|week|(week)?day|dow", re.IGNORECASE)  # beside a year, these are no stations
+# Beside a year or a month, a column of whole numbers with one of these words in its name is no station.
+FINER_TIME = re.compile(r"quarter|week|day|dekad|pentad|\b(dow|doy|woy)\b", re.IGNORECASE)
 MOST_TRIED = 8  # columns, of which every set is tried
 MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
 
@@ -53,10 +54,9 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
         if PLACE.match(body.name(column)) or all(cell.lstrip("-").isdecimal() for cell in columns[column])
     ]
     told_by = " ".join(map(body.name, table.roles.values())).lower()
-    if "year" in told_by and not table.roles.keys() & {"stamp", "day", "day of year"}:
-        codes_or_places = [
-            column for column in codes_or_places if not FINER_TIME.fullmatch(body.name(column))
-        ]
+    has_year = "year" in table.roles or "year" in told_by
+    if has_year and not table.roles.keys() & {"stamp", "day", "day of year"}:
+        codes_or_places = [column for column in codes_or_places if not FINER_TIME.search(body.name(column))]
     able = [
         column for column in table.texts + codes_or_places if 1 < len(set(columns[column])) <= len(times) / 2
     ]

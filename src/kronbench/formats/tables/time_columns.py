@@ -23,7 +23,7 @@ PARTS = {
     "day": "day|dy|dd|da|tag|dag|jour|d[i\xed]a|giorno",
     "day of year": "doy|jday|day[ _]?of[ _]?year|julian[ _]?day",
     "year of weeks": "(iso|mmwr|epi)[ _]?year",
-    "week": "(iso|mmwr|epi)?[ _]?week([ _]?(no|num|number))?|wk|(?-i:KW)|woche|semaine|semana",
+    "week": "(iso|mmwr|epi)?[ _]?week[ _]?(no|num|number|of[ _]?year)?|wk|woy|(?-i:KW)|woche|semaine|semana",
     "quarter": "quarter|qtr|quartal|trimestre",
     "hour": "hour([ _]?(ending|beginning|of[ _]day))?|he|hr|hh|hhmm|hrmn|time|stunde|uur|heure|h?ora",
     "minute": "minute|min|mn|mm|minuto",
@@ -83,7 +83,7 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
     roles = {"stamp": dated[0]} if dated else _parts(body, numeric + months, ["year", "month", "day"], -1)
     if not roles.keys() & {"stamp", "day"}:
         lettered = [column for column in columns if _mostly(LETTER.match, preview[column])]
-        counted_in_year = _week_or_quarter(body, numeric + lettered, preview, roles)
+        counted_in_year = _count_in_year(body, numeric + lettered, preview, roles)
         if "month" in roles:
             roles = counted_in_year or roles
         else:  # a year alone is a plain number
@@ -118,15 +118,16 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
 
 def _day_of_year(body: Body, numeric: list[int]) -> dict[str, int]:
     roles, days = _parts(body, numeric, ["year", "day of year"], -1), _parts(body, numeric, ["day"], -1)
-    if len(roles) == 1 and days.get("day") == roles["year"] + 1:  # with no month between them
+    has_weeks = _parts(body, numeric, ["week"], -1)  # then it is the day of the week
+    if len(roles) == 1 and days.get("day") == roles["year"] + 1 and not has_weeks:  # no month lies between
         roles["day of year"] = days["day"]
     return roles if len(roles) == 2 else {}
 
 
-def _week_or_quarter(
+def _count_in_year(
     body: Body, columns: list[int], preview: Columns, coarse: dict[str, int]
 ) -> dict[str, int]:
-    """A year with its week or its quarter, if that tells apart rows which the `coarse` parts do not."""
+    """A year with its day, week or quarter, if that tells apart rows which the `coarse` parts do not."""
 
     def distinct(*chosen: int) -> int:
         return len(set(zip(*(preview[column] for column in chosen), strict=True)))
@@ -142,9 +143,9 @@ def _week_or_quarter(
         counts = _numbers([LETTER.sub("", cell) for cell in preview[count]])
         known = [*coarse.values()] or [year]
         is_finer = distinct(*known, count) > distinct(*known) or distinct(*known) == 1
-        of_a_month = "month" in coarse and distinct(count) <= WEEKS_IN_MONTH
+        of_a_month = "month" in coarse and part != "day of year" and distinct(count) <= WEEKS_IN_MONTH
         is_timed_otherwise = any(
-            _names_time(body.name(column), column)
+            _names_time(body.name(column), column) and _runs_one_way(preview[column])
             for column in columns
             if column not in (*known, year, count)
         )
@@ -161,7 +162,7 @@ def _in_given_order(
     roles, told = dict(known), set(known)
     if told & {"stamp", "day of year"}:
         told |= {"year", "month", "day"}
-    if told & {"clock", *LAST_COUNT} or ("stamp" in roles and _has_clock(preview[roles["stamp"]])):
+    if told & {"clock", "week", "quarter"} or ("stamp" in roles and _has_clock(preview[roles["stamp"]])):
         told |= set(RANGES)
     finer = [part for part in RANGES if part not in told]
     for column in (column for column in columns if column not in known.values()):

@@ -41,11 +41,22 @@ class Times:
     lines: Sequence[int]
     decimal: str
     day_first: bool | None
+    name: str = ""  # of the first time column
     form: str = ""  # of the dates, once they are read
 
     @cached_property
     def values(self) -> np.ndarray:
         """Dates, in UTC if they name their zones; or numbers."""
+        times = self._read()
+        part = self._year_counts.part if self._year_counts else None
+        if (part == "week" or "week" in self.roles or "%V" in self.form) and (off := a_year_off(times)).any():
+            raise UserError(
+                f"line {self.lines[int(off.argmax())]} has the calendar year beside a week that belongs to "
+                "another. Give each week its own year: 30 December 2019 is week 1 of 2020."
+            )
+        return times
+
+    def _read(self) -> np.ndarray:
         if self._year_counts:
             return self._year_counts.dates
         if "number" in self.roles:
@@ -94,7 +105,7 @@ class Times:
     @cached_property
     def _year_counts(self) -> YearCounts | None:
         """The one time column as a year and a count, if that is its most regular reading: 210320 is a day."""
-        found = YearCounts.of(*self.cells.values()) if len(self.roles) == 1 else None
+        found = YearCounts.of(next(iter(self.cells.values())), self.name) if len(self.roles) == 1 else None
         if found and "number" in self.roles:
             return found if _steps_spanned(found.dates) < _steps_spanned(self._counted()) else None
         return found if found and found.mark == "-" and found.part == "week" else None
@@ -191,12 +202,14 @@ class Times:
             return dates + _spans(DAY * (self._numbers("day of year") - 1))
         for part in self.roles.keys() & WITHIN_YEAR:
             dates = first_days(part, years, self._numbers(part))
+            if part == "week" and np.isnat(dates).any():
+                row = int(np.isnat(dates).argmax())
+                raise UserError(
+                    f"line {self.lines[row]}: {years[row]:.0f} has no week {self.cells[part][row]}, as ISO "
+                    "and the CDC count them. Give the date of each week, or set `time_axis` to 0 if each row "
+                    "is a step."
+                )
             self._refuse(part, np.isnat(dates))
-        if "week" in self.roles and (misplaced := a_year_off(dates)).any():
-            raise UserError(
-                f"line {self.lines[int(misplaced.argmax())]} has the calendar year beside a week that "
-                "belongs to another. Give each week its own year: 30 December 2019 is week 1 of 2020."
-            )
         return dates
 
     def _stamped(self, clocks: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from kronbench.formats.tables.stamps import YEARS
 from kronbench.formats.timeline import usual_step
 
 WITHIN_YEAR = ("day of year", "week", "quarter")  # what may follow a year in place of a month, finest first
-LAST_COUNT = {"week": 53, "quarter": 4}
+LAST_COUNT = {"day of year": 366, "week": 53, "quarter": 4}
 MONTHS = {"quarter": 3, "month": 1}
 WEEK = 7
 # ISO's weeks start on Monday, and the CDC's on Sunday. They differ in which years have 53 weeks.
@@ -46,17 +46,27 @@ def first_days(part: str, years: np.ndarray, counts: np.ndarray) -> np.ndarray:
         week_one = np.busday_offset(starts.astype("M8[D]") + MIDWEEK, 0, "backward", weekmask=first_day)
         days = week_one + WEEK * before
         systems.append(if_in_year(days, days + MIDWEEK))
-    # The system that has all these weeks, and then the one in which the fewest are absent.
-    return min(systems, key=lambda days: (np.isnat(days).sum(), days.max() - days.min()))
+    # The system that has all these weeks, then the one in which they run on most evenly, and then ISO's.
+    return min(systems, key=lambda days: (np.isnat(days).sum(), _breaks(days)))
+
+
+def _breaks(days: np.ndarray) -> int:
+    steps = np.diff(np.unique(days[~np.isnat(days)]))
+    return int(np.count_nonzero(steps > steps.min())) if steps.size else 0
 
 
 def a_year_off(weeks: np.ndarray) -> np.ndarray:
-    """The rows that lie a year from both their neighbours, as 30 December 2019 does in "2019, week 1"."""
+    """The rows that lie a year from their neighbours, as 30 December 2019 does in "2019, week 1"."""
     jumps = np.diff(weeks) / np.timedelta64(WEEK, "D")
     years = np.sign(jumps) * (np.abs(np.abs(jumps) - YEAR_END["week"]) <= 2)  # give or take a step and a 53rd
     changes = np.flatnonzero(jumps)
     there, back = years[changes[:-1]], years[changes[1:]]
-    return np.isin(np.arange(len(weeks)), 1 + changes[:-1][there * back == -1])
+    inner = 1 + changes[:-1][there * back == -1]
+    # The first and the last week have one neighbour, which is then at the other end of the same year.
+    labels = (weeks + np.timedelta64(MIDWEEK, "D")).astype("M8[Y]")
+    turns = np.flatnonzero((years != 0) & (labels[:-1] == labels[1:]))
+    outer = np.r_[np.intersect1d(turns, changes[:1]), 1 + np.intersect1d(turns, changes[-1:])]
+    return np.isin(np.arange(len(weeks)), np.r_[inner, outer])
 
 
 def year_and_count(part: str, day: pd.Timestamp) -> tuple[int, int]:
@@ -77,8 +87,8 @@ class YearCounts:
     dates: np.ndarray
 
     @classmethod
-    def of(cls, cells: Sequence[str]) -> Self | None:
-        """None unless the count runs to its end and starts again, or is like 2020-36, which is no month."""
+    def of(cls, cells: Sequence[str], name: str) -> Self | None:
+        """None unless the counts or the column's `name` show it: the digits may be a number or a clock."""
         if not re.match(ONE_CELL, cells[0]):
             return None
         found = pd.Series(cells).str.extract(ONE_CELL)
@@ -93,9 +103,15 @@ class YearCounts:
             return None
         step = usual_step(np.diff(pairs[:, 1]))
         past_december = np.count_nonzero(pairs[:, 1] > YEAR_END["month"]) > 1  # one alone may be a slip
+        is_seasonal = (
+            past_december and counts.min() > 1 and mark in ("", "-")
+        )  # such as the summer of each year
         for part in PARTS_BY_DIGITS[digits]:
             dates = first_days(part, years, counts)
-            is_evident = counts.max() >= YEAR_END[part] if np.ptp(years) else mark == "-" and past_december
+            if np.ptp(years):
+                is_evident = counts.max() >= YEAR_END[part] or is_seasonal or part in name.lower()
+            else:
+                is_evident = mark == "-" and past_december  # 2020-36 is no month
             if is_evident and step <= LONGEST_STEP[part] and not np.isnat(dates).any():
                 return cls(part, mark, digits, dates)
         return None
