@@ -42,6 +42,17 @@ def test_killed_mid_fit_it_resumes_without_refitting(folder, clean):
     assert len(calls(folder)) == SPLITS + 1
 
 
+def test_killed_while_it_draws_the_report_it_names_no_report_until_it_has_made_one(tmp_path):
+    folder = write_study(tmp_path, ["mean"])
+    with running(folder, *command("--cores", 1)):
+        wait_for((folder / "results/tiny/figures").exists)
+    snakemake(folder, "--unlock")
+    printed = snakemake(folder, "--workflow-profile", "none", "--cores", 1, fails=True)
+    assert "incomplete" in printed and "The report is" not in printed
+    assert snakemake(folder).endswith("The report is results/tiny/report.html\n")
+    assert (folder / "results/tiny/report.html").exists()
+
+
 def test_a_dead_worker_costs_one_cell_and_the_retry_command_fits_only_that(folder, clean):
     (folder / "trouble").write_text("die")
     ending = snakemake(folder, "--cores", 1).splitlines()[-3:]

@@ -40,6 +40,8 @@ RETRIED = {fit: retries.retried_failure(fit, study.options["retry"]) for fit in 
 # With a dask cluster, a fit job only hands out tasks. It stays here, so that one engine submits the work.
 ON_DASK_CLUSTER = study.options["scheduler"] != "local"
 
+refusal = ending.Refusal()
+
 
 wildcard_constraints:
     experiment="|".join(study.experiments),
@@ -64,11 +66,13 @@ def run_stage(stage, params, input, output, log, threads, **options):
 
 
 def is_current(rule):
-    """Whether this rule's output is up to date, or None if the run did not ask for it."""
+    """Whether this rule's output is up to date, or None if the run did not ask for it or could not be planned."""
     if not is_running_jobs() or workflow.dag is None:
         return None
     asked, pending = ({job.name for job in each} for each in (workflow.dag.jobs, workflow.dag.needrun_jobs()))
-    return rule not in pending if rule in asked else None
+    if rule in pending:
+        return False
+    return True if rule in asked and not refusal.happened else None
 
 
 def specs_of_files():
@@ -92,6 +96,7 @@ def forced():
 
 if workflow.is_main_process:
     atexit.register(say_last, Path.cwd())  # also when there is nothing to do
+    logger.addHandler(refusal)
     note_command()
     with plain_errors(), ending.stale_if_refused(study, workflow.output_settings.dryrun):
         study.check_methods()
@@ -100,6 +105,7 @@ if workflow.is_main_process:
 
 
 onstart:
+    logger.removeHandler(refusal)
     jobs.stop_on_signals()
     if is_current("report") is False:  # now, since a run that is killed has no ending
         with plain_errors():

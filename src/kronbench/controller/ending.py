@@ -1,6 +1,7 @@
 """The last lines of a run, which is where people look."""
 
 import csv
+import logging
 import re
 import shlex
 import sys
@@ -24,6 +25,15 @@ _ERROR = re.compile(r"^Error: ", re.MULTILINE)
 errors: list[str] = []  # gathered during the run, and printed last
 
 
+class Refusal(logging.Handler):
+    """Listens to Snakemake while it plans. If it gives up then, no job is pending, though none has run."""
+
+    happened = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.happened |= record.levelno >= logging.ERROR
+
+
 def note_errors(logs: Iterable[str]) -> None:
     """Keep the reason that ends each of these failed jobs' logs."""
     texts = [Path(log).read_text(encoding="utf-8", errors="replace") for log in logs if Path(log).exists()]
@@ -33,7 +43,7 @@ def note_errors(logs: Iterable[str]) -> None:
 def say_last(study: Study, current: bool | None, specs: Mapping[str, str]) -> None:
     """Print the finding and the report's path, and then whatever went wrong.
 
-    `current` is whether the report is up to date, or None if the run did not ask for it. `specs` has
+    `current` is whether the report is up to date, or None if the run has not found out. `specs` has
     the spec of each file that Snakemake takes to be up to date.
     """
     if outdated := stale.outdated(specs):
