@@ -56,6 +56,8 @@ def test_benchmarking_your_own_method(follow):
     errors = page["errors"]
     assert set(page["scores"]["status"]) == {"ok"} and (errors["smooth"] < errors["mean"]).all()
     assert "Smoothed residuals" in Path("results/paper/tables/imputation-lfw_faces.tex").read_text("utf-8")
+    tests = Path("results/paper/tables/imputation-lfw_faces-tests-smooth.tex").read_text("utf-8")
+    assert "Gain of Smoothed residuals" in tests
     planned = set(re.findall(r"output: \S*/fits/(\w+)", page["printed"]))
     assert planned == {"smooth"}
 
