@@ -11,6 +11,8 @@ _HOMES = {
     "HOSVD": "models.hosvd",
     "Imputer": "models.imputer",
     "KroneckerClassifier": "models.classifier",
+    "KroneckerCovariance": "models.covariance",
+    "KroneckerField": "models.field",
     "KroneckerSeries": "series",
     "MatrixGP": "models.matrix_gp",
     "MatrixNormal": "models.matrix_normal",
