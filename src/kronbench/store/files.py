@@ -23,7 +23,7 @@ from kronbench.errors import UserError
 if TYPE_CHECKING:
     import xarray as xr
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RUN_AGAIN = "Delete it and run again: the workflow will remake it."
 
 

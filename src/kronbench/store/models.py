@@ -17,7 +17,8 @@ import kroncov
 from kronbench.errors import UserError
 from kronbench.formats.guards import check_size
 from kronbench.store.files import atomic, check_stamp, for_hdf5, reading, stamp
-from kronbench.store.migrations import model_from_version_1
+from kronbench.store.migrations import from_version_2
+from kronbench.store.migrations.version_1 import model_from_version_1
 from kroncov.state import Stateful
 
 KIND = "model"
@@ -42,9 +43,8 @@ def load_model(path: str | os.PathLike[str]) -> Any:
         check_stamp(file.attrs, Path(path), KIND, REMEDY)
         try:
             tree = json.loads(_array(file["model"]).tobytes())
-            if file.attrs["format_version"] == 1:
-                tree = model_from_version_1(tree)
-            return _decode(tree, file["arrays"])
+            version = file.attrs["format_version"]
+            return _decode(model_from_version_1(tree) if version == 1 else tree, file["arrays"], version)
         except TypeError as error:
             raise UserError(f"{path} holds a model that this kronbench lacks ({error}). {REMEDY}") from None
 
@@ -90,15 +90,15 @@ def _encode(value: Any, arrays: h5py.Group) -> Any:
     raise UserError(f"The model holds a {type(value).__name__}, which cannot be saved. Use plain parameters.")
 
 
-def _decode(node: Any, arrays: h5py.Group) -> Any:
+def _decode(node: Any, arrays: h5py.Group, version: int) -> Any:
     def each(named: dict[str, Any]) -> dict[str, Any]:
-        return {name: _decode(item, arrays) for name, item in named.items()}
+        return {name: _decode(item, arrays, version) for name, item in named.items()}
 
     match node:
         case list():
-            return [_decode(item, arrays) for item in node]
+            return [_decode(item, arrays, version) for item in node]
         case {"tuple": items}:
-            return tuple(_decode(items, arrays))
+            return tuple(_decode(items, arrays, version))
         case {"dict": named}:
             return each(named)
         case {"strings": strings}:
@@ -106,8 +106,10 @@ def _decode(node: Any, arrays: h5py.Group) -> Any:
         case {"array": name}:
             return _array(arrays[name])
         case {"estimator": name, "params": params, "state": state}:
-            model = _class_named(name)(**each(params))
-            return model.set_state(each(state)) if state else model
+            kind, params, state = _class_named(name), each(params), each(state)
+            if version <= 2:
+                from_version_2(kind.__name__, params, state)
+            return kind(**params).set_state(state) if state else kind(**params)
         case dict():
             raise TypeError(f"{node} is no part of kroncov")
     return node

@@ -1,4 +1,4 @@
-"""Saved models of older formats, rewritten as today's. A node is a piece of the JSON tree of `store.models`.
+"""Saved models of format 1, rewritten as format 2. A node is a piece of the JSON tree of `store.models`.
 
 Version 1 mirrored each model's attributes, with the private dataclasses that they held.
 """
