@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 
 LABEL_NAMES = {"label", "labels", "class", "classes", "target", "targets", "gnd", "y"}
 DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
@@ -32,6 +32,11 @@ class Options:
     gap_words: tuple[str, ...] = ()  # text that marks a gap in a table, beside the usual words
     keep_text: bool = False  # whether other text among a series' readings is passed over, and not refused
     decimal: str | None = None  # a table's decimal mark, where its numbers do not settle it
+    time_format: str | None = None
+    header_line: int | None = None  # from 1; 0 says that there is none
+    columns: tuple[str, ...] = ()
+    subject: tuple[str, ...] = ()
+    domain: str | None = None  # the variable, or the file, that is not zero where a field has values
 
     @classmethod
     def checked(
@@ -44,24 +49,33 @@ class Options:
         **more: Any,
     ) -> Self:
         if order not in (None, "C", "F", "c", "f"):
-            raise UserError(f"`order` must be C (row by row) or F (column by column), not {order!r}.")
+            raise UserError(
+                f"{option('order')} must be C (row by row) or F (column by column), not {order!r}."
+            )
         if not isinstance(sample_axis, int | np.integer | None):
-            raise UserError(f"`sample_axis` must be a whole number, such as 0 or -1, not {sample_axis!r}.")
+            raise UserError(
+                f"{option('sample_axis')} must be a whole number, such as 0 or -1, not {sample_axis!r}."
+            )
         if labels is True or not isinstance(labels, str | int | None):
             raise UserError(
-                f"`labels` must be a key, a column, a file-name pattern or false, not {labels!r}."
+                f"{option('labels')} must be a key, a column, a file-name pattern or false, not {labels!r}."
             )
         if more.get("colour", "grey") not in ("grey", "keep"):
             raise UserError(f"`colour` must be grey or keep, not {more['colour']!r}.")
         if (decimal := more.get("decimal")) not in (None, *DECIMAL_MARKS):
-            raise UserError(f"`decimal` must be point or comma, not {decimal!r}.")
+            raise UserError(f"{option('decimal')} must be point or comma, not {decimal!r}.")
         more["decimal"] = DECIMAL_MARKS.get(decimal or "")
-        more |= {name: _names(more.get(name)) for name in ("time", "time_axis", "channel")}
+        more |= {
+            name: _names(more.get(name)) for name in ("time", "time_axis", "channel", "columns", "subject")
+        }
         if more["time"] or more["time_axis"] or more["channel"] or more.get("add_rows"):
             more["series"] = True
         if shape is not None or sample_axis is not None:
             if more.get("series"):
-                raise UserError("`shape` and `sample_axis` are for matrices. Leave them out for a series.")
+                raise UserError(
+                    f"{option('shape')} and {option('sample_axis')} are for matrices. Leave them out for a "
+                    "series."
+                )
             more["series"] = False
         sample_axis = None if sample_axis is None else int(sample_axis)
         key = None if key is None else str(key).strip("/")
@@ -71,16 +85,17 @@ class Options:
     def refuse_table_options(self) -> None:
         if self.time or self.channel or self.add_rows:
             raise UserError(
-                "`time`, `channel` and `add_rows` are for tables. For an array's time axis, set `time_axis`."
+                f"{option('time')}, {option('channel')} and {option('add_rows')} are for tables. For an "
+                f"array's time axis, set {option('time_axis')}."
             )
 
     def refuse_key(self) -> None:
         if self.key is not None:
-            raise UserError("it holds no named arrays. Leave `key` out.")
+            raise UserError(f"it holds no named arrays. Leave {option('key')} out.")
 
     def refuse_sample_axis(self) -> None:
         if self.sample_axis:
-            raise UserError("each image or table row is one sample. Leave `sample_axis` out.")
+            raise UserError(f"each image or table row is one sample. Leave {option('sample_axis')} out.")
 
 
 def _names(given: Any) -> tuple[str, ...]:
@@ -98,7 +113,7 @@ def _sides(shape: Any) -> tuple[int, ...]:
         sides = ()
     if len(sides) < 2 or min(sides) < 1:
         raise UserError(
-            "`shape` must be two positive whole numbers, rows and columns, or more for more axes, not "
-            f"{shape!r}."
+            f"{option('shape')} must be two positive whole numbers, rows and columns, or more for more "
+            f"axes, not {shape!r}."
         )
     return sides

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.layout import SeriesLayout
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source, distinct, series_of
@@ -25,7 +25,9 @@ def has_times_across(body: Body) -> bool:
 def read_across(body: Body, width: int, options: Options) -> Source:
     """The times are the dates or numbers in the header. Without any, each column of numbers is a step."""
     if options.add_rows or options.time:
-        raise UserError("`time` and `add_rows` are for a table whose times run down its rows.")
+        raise UserError(
+            f"{option('time')} and {option('add_rows')} are for a table whose times run down its rows."
+        )
     table, header = Readings.of(body, width, {}, is_timed=False), body.header or []
     kept = np.array([any(cells) for cells in zip(*table.columns, strict=True)])
     columns, timeline = table.numeric, steps_only(len(table.numeric))

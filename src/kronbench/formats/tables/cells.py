@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 
 GAP = re.compile(
     r"|na|-?nan|n/a|n\.a\.|<na>|null|none|missing|\?|\.|[-\u2013\u2014]+|#n/a|#nv|#[a-z/0]+[!?]",
@@ -59,8 +59,8 @@ def decimal_mark(cells: Collection[str], delimiter: str) -> str:
     doubtful = delimiter == ";" or (delimiter == "\t" and any(n.isdecimal() and int(n) for n in cells))
     if doubtful and pointed and all(re.fullmatch(r"0|[1-9]\d{0,2}(\.\d{3})*", n) for n in numbers):
         raise UserError(
-            f"the point in {pointed[0]} may mark decimals or thousands. Set `decimal` to point if it marks "
-            "decimals, or else to comma."
+            f"the point in {pointed[0]} may mark decimals or thousands. Set {option('decimal')} to point if "
+            "it marks decimals, or else to comma."
         )
     return "."
 
@@ -75,7 +75,7 @@ def number_in(cell: str, decimal: str, line: int, column: int, advice: str = "")
         "Write NaN or nothing for a gap, or name the word as a --missing-value; "
         f"delete titles and notes.{advice}"
         if is_word(cell)
-        else "If it has a separator of thousands, set `decimal` to point or comma; else use one kind of mark."
+        else f"If it has a separator of thousands, set {option('decimal')} to point or comma."
     )
     raise UserError(f"line {line}, column {column + 1}: {cell!r} is not a plain number. {remedy}")
 

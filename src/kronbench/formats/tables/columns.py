@@ -3,7 +3,7 @@
 import math
 import re
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.guards import listed, sides
 from kronbench.formats.layout import ORDERS, Layout, require_order, shapes_of
 from kronbench.formats.options import LABEL_NAMES, Options
@@ -27,8 +27,8 @@ def assign_columns(
     size = math.prod(options.shape or [0])
     if options.shape == (count, len(columns) - 1) and count > 1:
         raise UserError(
-            "it has one column more than `shape`. Set `labels` to the one to pass over: 0 if the first names "
-            "the rows, as years do, or -1 if each line only ends in a delimiter."
+            f"it has one column more than {option('shape')}. Set {option('labels')} to the one to pass "
+            "over: 0 if the first names the rows, as years do, or -1 if each line only ends in a delimiter."
         )
     may_be_labelled = label is None and options.labels is None
     while len(columns) > size > 0 and not any(preview[columns[-1]]):  # a delimiter that ends each line
@@ -39,15 +39,18 @@ def assign_columns(
         label = _end_with_classes(preview, columns)
         columns.remove(label)
     if not options.shape or len(columns) != size:
-        said = f"its rows have {len(columns)} values" + (f", not the {size} of `shape`" if size else "")
+        said = f"its rows have {len(columns)} values" + (
+            f", not the {size} of {option('shape')}" if size else ""
+        )
         text = [repr(cells[0]) for c, cells in enumerate(preview) if c != label and _is_text(cells)]
         said += f", beside text such as {listed(text, 3)}" if text else ""
         labelled = (
             f"; or {shapes_of(len(columns) - 1)} beside a label" if label is None and len(columns) > 1 else ""
         )
         raise UserError(
-            f"{said}. Set `shape` (such as {shapes_of(len(columns))}{labelled}) and set `order` to {ORDERS}. "
-            f"If the table is one matrix, set `shape` to {sides([count, len(columns)])}."
+            f"{said}. Set {option('shape')} (such as {shapes_of(len(columns))}{labelled}) and set "
+            f"{option('order')} to {ORDERS}. If the table is one matrix, set {option('shape')} to "
+            f"{sides([count, len(columns)])}."
         )
     require_order(options.shape, options)
     return columns, label, Layout(0, options.shape, options.order)
@@ -87,7 +90,9 @@ def _label_column(header: list[str] | None, preview: list[tuple[str, ...]], opti
         found = found or [c for c in range(width) if _is_text(preview[c]) and (not header or header[c])]
         if len(found) > 1:
             names = listed(header[column] if header else column for column in found)
-            raise UserError(f"columns {names} could each hold its labels. Set `labels` to one, or to false.")
+            raise UserError(
+                f"columns {names} could each hold its labels. Set {option('labels')} to one, or to false."
+            )
         return found[0] if found else None
     names_in_header = [name.casefold() for name in header or []]
     if str(wanted).casefold() in names_in_header and isinstance(wanted, str):
@@ -95,7 +100,9 @@ def _label_column(header: list[str] | None, preview: list[tuple[str, ...]], opti
     if re.fullmatch(r"-?\d+", str(wanted)) and -width <= int(wanted) < width:
         return int(wanted) % width
     known = f", or one of {listed(header)}" if header else ""
-    raise UserError(f"it has no column {wanted!r}. Set `labels` to an index from 0 to {width - 1}{known}.")
+    raise UserError(
+        f"it has no column {wanted!r}. Set {option('labels')} to an index from 0 to {width - 1}{known}."
+    )
 
 
 def _end_with_classes(preview: list[tuple[str, ...]], columns: list[int]) -> int:
@@ -108,8 +115,9 @@ def _end_with_classes(preview: list[tuple[str, ...]], columns: list[int]) -> int
         ):
             return end
     raise UserError(
-        "its rows have one cell more than `shape`. Set `labels` to 0 if the first column holds the labels, "
-        "to -1 if the last does, or to false if each line only ends in a delimiter."
+        f"its rows have one cell more than {option('shape')}. Set {option('labels')} to 0 if the first "
+        "column holds the labels, to -1 if the last does, or to false if each line only ends in a "
+        "delimiter."
     )
 
 

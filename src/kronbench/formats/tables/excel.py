@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats import guards
 from kronbench.formats.options import Options
 from kronbench.formats.tables.cells import is_number
@@ -50,7 +50,7 @@ class Worksheet(Sheet):
             names = [sheet.title for sheet in book.worksheets]
             if options.key not in (None, *names):
                 raise UserError(
-                    f"it has no sheet {options.key!r}. Set `key` to one of {guards.listed(names)}."
+                    f"it has no sheet {options.key!r}. Set {option('key')} to one of {guards.listed(names)}."
                 )
             sheets = {name: _cells(book[name]) for name in names if options.key in (None, name)}
         counts = {name: sum(is_number(cell) for row in rows for cell in row) for name, rows in sheets.items()}
@@ -58,7 +58,9 @@ class Worksheet(Sheet):
             :1
         ]
         if len(rivals) > 1:
-            raise UserError(f"several sheets hold numbers. Set `key` to one of {guards.listed(rivals)}.")
+            raise UserError(
+                f"several sheets hold numbers. Set {option('key')} to one of {guards.listed(rivals)}."
+            )
         return cls(path, rivals[0], sheets[rivals[0]], book.epoch)
 
     def rows(self) -> Iterator[Row]:

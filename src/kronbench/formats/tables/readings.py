@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.guards import FLOAT_BYTES, check_size, listed
 from kronbench.formats.source import distinct
 from kronbench.formats.tables.body import Body
@@ -82,7 +82,7 @@ class Readings:
     def _number(self, text: str, line: int, column: int) -> float:
         if NO_READING.fullmatch(text) or (self.body.options.keep_text and _is_remark(text)):
             return np.nan
-        advice = " To leave such cells as they are, use `keep_text`."
+        advice = f" To leave such cells as they are, use {option('keep_text')}."
         return number_in(text, self.decimal, line, column, advice)
 
     def remarks(self, columns: list[int]) -> np.ndarray | None:

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.guards import FLOAT_BYTES, check_size, listed
 from kronbench.formats.layout import SeriesLayout
 from kronbench.formats.options import Options
@@ -39,7 +39,8 @@ def read_table_series(body: Body, options: Options) -> Source | None:
         return read_across(body, width, options)
     if options.time_axis not in [(), ("0",)]:
         raise UserError(
-            "`time_axis` is 0 for a table whose rows are steps, or 1. To name a column, set `time`."
+            f"{option('time_axis')} is 0 for a table whose rows are steps, or 1. To name a column, set "
+            f"{option('time')}."
         )
     preview = list(zip(*((cells + [""] * width)[:width] for cells in first), strict=True))
     roles = find_time_columns(body, preview, options)
@@ -48,7 +49,8 @@ def read_table_series(body: Body, options: Options) -> Source | None:
             return read_across(body, width, options)
         if options.series:
             raise UserError(
-                "no time column is found. Set `time` to it, or `time_axis` to 0 if each row is a step."
+                f"no time column is found. Set {option('time')} to it, or {option('time_axis')} to 0 if "
+                "each row is a step."
             )
         return None
 

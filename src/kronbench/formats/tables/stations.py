@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pandas as pd
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.tables.readings import PLACE, STATION_NAME, Readings
 from kronbench.formats.tables.time_columns import Columns
 from kronbench.formats.timeline import (
@@ -77,7 +77,7 @@ def joined_stations(table: Readings) -> list[str]:
         if STATION_NAME.fullmatch(name) and 0 < changes == len(set(cells)) - 1 < FEW * len(cells):
             return [
                 f"{name} has {changes + 1} values, one after another, which are read as one series. If they "
-                f"are different places, set `channel` to {name}."
+                f"are different places, set {option('channel')} to {name}."
             ]
     return []
 
@@ -101,14 +101,14 @@ def lay_out_rows(times: np.ndarray, stations: np.ndarray, lines: np.ndarray) -> 
         row = np.flatnonzero(ranks)[0]
         raise UserError(
             f"most of its times come more than once, such as {spelled(times[[row]])[0]} again in line "
-            f"{lines[row]}. If a column names the station, set `channel` to it. If the clock is in other "
-            "columns, give all of them as `time`. If the times have lost their seconds, set `time_axis` to "
-            "0: each row is then a step."
+            f"{lines[row]}. If a column names the station, set {option('channel')} to it. If the clock is "
+            f"in other columns, give all of them as {option('time')}. If the times have lost their seconds, "
+            f"set {option('time_axis')} to 0: each row is then a step."
         )
     if numbers.min() == numbers.max():
         raise UserError(
             f"all its rows have one time, {spelled(times[:1])[0]}. Give every column that tells the time as "
-            "`time`, or set `time_axis` to 0 if each row is a step."
+            f"{option('time')}, or set {option('time_axis')} to 0 if each row is a step."
         )
     moments, distinct = pd.factorize(pd.MultiIndex.from_arrays([times, ranks]))
     timeline = lay_out(distinct.get_level_values(0).to_numpy())

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.guards import listed
 from kronbench.formats.options import Options
 from kronbench.formats.tables.body import Body
@@ -111,7 +111,7 @@ def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[st
     if named and is_needed:
         raise UserError(
             f"{preview[named[0]][0]!r}, under {body.name(named[0])}, is not a time that is read. Write dates "
-            "as 2024-12-31 23:00, or set `time_axis` to 0 if each row is a step."
+            f"as 2024-12-31 23:00, or set {option('time_axis')} to 0 if each row is a step."
         )
     return {}
 
@@ -168,8 +168,8 @@ def _in_given_order(
     for column in (column for column in columns if column not in known.values()):
         if not (finer and _mostly(is_number, preview[column])):
             raise UserError(
-                f"{body.name(column)} is no part of a time that is read. Set `time` to a date and a clock, "
-                "or to the year, month, day, hour and minute, in that order."
+                f"{body.name(column)} is no part of a time that is read. Set {option('time')} to a date and "
+                "a clock, or to the year, month, day, hour and minute, in that order."
             )
         roles[finer.pop(0)] = column
     return roles

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, either, option
 from kronbench.formats.tables.cells import Precision, number_in
 from kronbench.formats.tables.stamps import (
     CENTURY_TURN,
@@ -206,8 +206,8 @@ class Times:
                 row = int(np.isnat(dates).argmax())
                 raise UserError(
                     f"line {self.lines[row]}: {years[row]:.0f} has no week {self.cells[part][row]}, as ISO "
-                    "and the CDC count them. Give the date of each week, or set `time_axis` to 0 if each row "
-                    "is a step."
+                    f"and the CDC count them. Give the date of each week, or set {option('time_axis')} to 0 "
+                    "if each row is a step."
                 )
             self._refuse(part, np.isnat(dates))
         return dates
@@ -234,7 +234,7 @@ class Times:
                 raise UserError(
                     "its dates, such as {!r}, give steps of {} if the day comes first, and of {} if the "
                     "month does. "
-                    "Set `day_first` to true or false.".format(self.cells["stamp"][-1], *lengths)
+                    f"Set {either('day_first', 'month_first')}.".format(self.cells["stamp"][-1], *lengths)
                 )
         self.form = tries[best][1]
         return fitting[best]
