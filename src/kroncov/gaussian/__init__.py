@@ -9,6 +9,7 @@ from kroncov.gaussian.conditioning import (
     log_density,
 )
 from kroncov.gaussian.distribution import KroneckerGaussian
+from kroncov.gaussian.iterative import conjugate_gradients
 from kroncov.gaussian.solver import Solver
 
 __all__ = [
@@ -19,5 +20,6 @@ __all__ = [
     "conditional_draws",
     "conditional_mean",
     "conditional_variance",
+    "conjugate_gradients",
     "log_density",
 ]

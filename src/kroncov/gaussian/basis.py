@@ -19,8 +19,8 @@ LOOP_COST = 300_000  # one turn of a Python loop takes as long as this many mult
 class KroneckerBasis:
     """`axes` holds U_1 to U_K. A batch X is (..., d_1, ..., d_K), with entries numbered as by `ravel`."""
 
-    def __init__(self, rows: Array, cols: Array | None = None, *others: Array) -> None:
-        self.axes: tuple[Array, ...] = (rows,) if cols is None else (rows, cols, *others)
+    def __init__(self, *axes: Array) -> None:
+        self.axes = axes
 
     @property
     def rows(self) -> Array:

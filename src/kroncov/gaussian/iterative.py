@@ -1,52 +1,55 @@
-"""Conjugate gradients on the missing entries of a whole batch at once."""
+"""Preconditioned conjugate gradients, on a batch of systems at once."""
 
 from collections.abc import Callable
-from math import prod
 
 import numpy as np
 
-from kroncov.gaussian.holes import places
-from kroncov.typing import Array, Shape
+from kroncov.typing import Array
+
+# A product with each of some vectors. Its second argument says which systems of the batch they belong to.
+Operator = Callable[[Array, Array], Array]
 
 
 def conjugate_gradients(
-    precision: Callable[[Array], Array],
-    shape: Shape,
-    index: Array,
-    residual: Array,
-    preconditioner: Array,
-    threshold: Array,
-    max_steps: Array,
+    operator: Operator,
+    target: Array,
+    preconditioner: Operator | Array,
+    threshold: Array | float,
+    max_steps: Array | int,
+    start: Array | None = None,
 ) -> tuple[Array, Array]:
-    """Solve P_mm x = residual for each sample, where row n of `index` lists the entries m of sample n.
+    """Solve A_n x_n = target[n], in the precision of `target`. Returns x, and which systems converged.
 
-    `preconditioner` is 1 / diag(P_mm), and 0 on padding, which keeps the padding out of every search
-    direction. A sample leaves the batch once r' preconditioner r is down to its `threshold`, or after its
-    `max_steps`. Returns the solutions, and which of them converged.
+    `target` is (systems, ...), and each A_n is symmetric and positive definite. The `preconditioner` M is
+    near inv(A): an operator, or its diagonal in the shape of `target`. Entries at which M gives 0 stay at
+    `start`, so a mask in M solves for the gaps of whole arrays. A system leaves the batch once its residual
+    has r' M r <= `threshold`, or after `max_steps`; either may have a value for each system.
     """
-    size = prod(shape)
-    solutions, converged = np.zeros_like(residual), np.zeros(len(index), dtype=bool)
-    active, where = np.arange(len(index)), places(index, size)
-    x, r = np.zeros_like(residual), residual.copy()
-    p = r * preconditioner
-    rz = np.vecdot(r, p)
-    spread = np.zeros(len(index) * size, dtype=r.dtype)
+    count = len(target)
+    threshold, max_steps = np.broadcast_to(threshold, count), np.broadcast_to(max_steps, count)
+    solutions, converged, active = np.empty_like(target), np.zeros(count, dtype=bool), np.arange(count)
+    x = np.zeros_like(target) if start is None else start.astype(target.dtype)
+    r = target.copy() if start is None else target - operator(x, active)
+    p, rz = np.zeros_like(target), np.full(count, np.inf, target.dtype)  # the first direction is M r alone
+    each = (slice(None), *[None] * (target.ndim - 1))
     for step in range(int(max_steps.max()) + 1):
-        done = rz <= threshold[active]
-        leaving = done | (step >= max_steps[active])
-        if leaving.any():
-            solutions[active[leaving]], converged[active[leaving]] = x[leaving], done[leaving]
-            active, x, r, p, rz, preconditioner = (v[~leaving] for v in (active, x, r, p, rz, preconditioner))
-            if not len(active):
-                break
-            where, spread = places(index[active], size), np.zeros(len(active) * size, dtype=r.dtype)
-        spread[where] = p
-        Pp = precision(spread.reshape(-1, *shape)).take(where)
-        alpha = (rz / np.vecdot(p, Pp))[:, None]
-        x += alpha * p
-        r -= alpha * Pp
-        z = r * preconditioner
-        rz, previous = np.vecdot(r, z), rz
-        p *= (rz / previous)[:, None]
+        z = preconditioner(r, active) if callable(preconditioner) else preconditioner * r
+        rz, previous = _dot(r, z), rz
+        p *= (rz / previous)[each]
         p += z
+        done = rz <= threshold[active]
+        if (leaving := done | (step >= max_steps[active])).any():
+            solutions[active[leaving]], converged[active[leaving]] = x[leaving], done[leaving]
+            if leaving.all():
+                break
+            active, x, r, p, rz = (term[~leaving] for term in (active, x, r, p, rz))
+            preconditioner = preconditioner if callable(preconditioner) else preconditioner[~leaving]
+        product = operator(p, active)
+        length = (rz / _dot(p, product))[each]
+        x += length * p
+        r -= length * product
     return solutions, converged
+
+
+def _dot(left: Array, right: Array) -> Array:
+    return np.vecdot(left.reshape(len(left), -1), right.reshape(len(left), -1))

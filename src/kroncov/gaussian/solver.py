@@ -1,16 +1,16 @@
 """Conditional means by the cheapest of three routes: factor P_mm, factor K_oo, or conjugate gradients."""
 
 import warnings
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from kroncov.gaussian.basis import KroneckerBasis
 from kroncov.gaussian.direct import MissingBlock, ObservedBlock
 from kroncov.gaussian.distribution import KroneckerGaussian
 from kroncov.gaussian.holes import Holes, places
-from kroncov.gaussian.iterative import conjugate_gradients
+from kroncov.gaussian.iterative import Operator, conjugate_gradients
 from kroncov.typing import Array
 
 Route = Literal["auto", "missing", "observed", "iterative"]
@@ -133,11 +133,8 @@ class Solver:
             if (converged := energy <= goal).all():
                 break
             threshold = np.maximum(goal, energy * SINGLE_PRECISION_GAIN**2 * (dtype == np.float32))
-            basis, low = gaussian.basis.astype(dtype), weights.astype(dtype)
             change, converged = conjugate_gradients(
-                partial(basis.apply, low),
-                gaussian.shape,
-                index,
+                _block(gaussian.basis.astype(dtype), weights.astype(dtype), index),
                 residual.astype(dtype, copy=False),
                 preconditioner.astype(dtype, copy=False),
                 threshold,
@@ -175,3 +172,18 @@ class Solver:
             weights[:, members[:, None], block.entries] = solved.reshape(seen.shape)
         means = self.apply(1, weights.reshape(Y.shape)).reshape(flat.shape)
         np.copyto(flat, means, where=holes.mask & chosen[:, None])
+
+
+def _block(basis: KroneckerBasis, weights: Array, index: Array) -> Operator:
+    """The block of U diag(weights) U' at the entries that row n of `index` lists for sample n."""
+    where, spread = index[:0], weights[:0]
+
+    def product(vectors: Array, samples: Array) -> Array:
+        nonlocal where, spread
+        if len(samples) != len(where):  # samples only ever leave the batch
+            where = places(index[samples], weights.size)
+            spread = np.zeros(len(samples) * weights.size, dtype=weights.dtype)
+        spread[where] = vectors
+        return basis.apply(weights, spread.reshape(-1, *weights.shape)).take(where)
+
+    return product

@@ -105,7 +105,7 @@ def test_gradients_work_at_any_scale(twins, damaged, scale):
 
 
 def test_gradients_that_crawl_give_way_to_factoring():
-    gaussian = KroneckerGaussian.from_factors(np.zeros((30, 24)), smooth(30, 50), smooth(24, 50), 1e-6)
+    gaussian = KroneckerGaussian.from_covariances(np.zeros((30, 24)), [smooth(30, 50), smooth(24, 50)], 1e-6)
     X = gaussian.sample(6)
     for n in range(3):
         X[n, n : n + 14, 3:15] = np.nan

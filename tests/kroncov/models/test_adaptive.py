@@ -23,7 +23,9 @@ def chain(side, correlation):
 
 
 def separable(rows=14, cols=11):
-    return KroneckerGaussian.from_factors(np.zeros((rows, cols)), chain(rows, 0.8), chain(cols, 0.6), 0.05)
+    return KroneckerGaussian.from_covariances(
+        np.zeros((rows, cols)), [chain(rows, 0.8), chain(cols, 0.6)], 0.05
+    )
 
 
 def edges(count=30, shape=(22, 18)):
