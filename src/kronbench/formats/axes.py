@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.file import File
 from kronbench.formats.guards import listed, sides
 from kronbench.formats.layout import SeriesLayout
@@ -93,7 +93,7 @@ class Axes:
 
     def _advice(self) -> str:
         known = listed(f"{dim} ({side})" for dim, side in self.sizes.items())
-        return f"Set `time_axis` to a name or index among {known}."
+        return f"Set {option('time_axis')} to a name or index among {known}."
 
     def _labels(self, dim: str) -> list[str]:
         labels = self.ticks.get(dim, np.arange(self.sizes[dim]))

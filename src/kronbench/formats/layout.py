@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.guards import FLOAT_BYTES, check_size, listed, sides
 from kronbench.formats.options import Options
 from kronbench.formats.timeline import Timeline
@@ -62,7 +62,9 @@ class SeriesLayout:
 def find_layout(stored: tuple[int, ...], options: Options, likely_axes: list[int]) -> Layout:
     """`likely_axes` are those that the labels' length, or the format's custom, allows to count samples."""
     if options.sample_axis is not None and not -len(stored) <= options.sample_axis < len(stored):
-        raise UserError(f"`sample_axis` is {options.sample_axis}, but the array is {sides(stored)}.")
+        raise UserError(
+            f"{option('sample_axis')} is {options.sample_axis}, but the array is {sides(stored)}."
+        )
     if options.shape == stored and options.sample_axis is None:
         return Layout(None, stored)
     layouts = {axis: _layout(stored, axis, options) for axis in range(len(stored))}
@@ -78,8 +80,8 @@ def find_layout(stored: tuple[int, ...], options: Options, likely_axes: list[int
             f"{way.sample_axis} ({stored[way.sample_axis or 0]} of {sides(way.shape)})" for way in choices
         )
         raise UserError(
-            f"the array is {sides(stored)}. Set `sample_axis` to one of {listed(ways)}. "
-            "If it is a series, set `time_axis`."
+            f"the array is {sides(stored)}. Set {option('sample_axis')} to one of {listed(ways)}. "
+            f"If it is a series, set {option('time_axis')}."
         )
     if len(stored) == 2:
         require_order(choices[0].shape, options)
@@ -88,7 +90,9 @@ def find_layout(stored: tuple[int, ...], options: Options, likely_axes: list[int
 
 def require_order(shape: tuple[int, ...], options: Options) -> None:
     if options.order is None and sum(side > 1 for side in shape) > 1:
-        raise UserError(f"the pixel order of its flattened matrices is not stored. Set `order` to {ORDERS}.")
+        raise UserError(
+            f"the pixel order of its flattened matrices is not stored. Set {option('order')} to {ORDERS}."
+        )
 
 
 def shapes_of(size: int) -> str:
@@ -112,13 +116,14 @@ def _layout(stored: tuple[int, ...], axis: int, options: Options) -> Layout | No
 def _why_nothing_fits(stored: tuple[int, ...], options: Options, likely_axes: list[int]) -> str:
     said = f"the array is {sides(stored)}"
     if options.shape:
-        said += f", which does not hold matrices of `shape` {sides(options.shape)}"
-        said += "" if options.sample_axis is None else f" along `sample_axis` {options.sample_axis}"
+        said += f", which does not hold matrices of {option('shape')} {sides(options.shape)}"
+        said += "" if options.sample_axis is None else f" along {option('sample_axis')} {options.sample_axis}"
     if len(stored) != 2:
-        return f"{said}. Leave `shape` out, or give the sides of one sample."
+        return f"{said}. Leave {option('shape')} out, or give the sides of one sample."
     axes = [options.sample_axis % 2] if options.sample_axis is not None else likely_axes or [0, 1]
     ways = "; or ".join(f"{shapes_of(stored[1 - axis])} for {stored[axis]} samples" for axis in axes)
     return (
-        f"{said}. If it holds flattened matrices, set `shape` (such as {ways}) and set `order` to {ORDERS}. "
-        f"If it is one matrix, set `shape` to {sides(stored)}. If it is a series, set `time_axis`."
+        f"{said}. If it holds flattened matrices, set {option('shape')} (such as {ways}) and set "
+        f"{option('order')} to {ORDERS}. If it is one matrix, set {option('shape')} to {sides(stored)}. If "
+        f"it is a series, set {option('time_axis')}."
     )

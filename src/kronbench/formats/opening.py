@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.arrays.choice import read_array, read_only_array
 from kronbench.formats.arrays.file import ARRAY_FORMATS
 from kronbench.formats.guards import blame, sides
@@ -40,8 +40,8 @@ def read_source(path: Path, options: Options) -> Source:
             if options.series is False:
                 raise
             raise UserError(
-                "no time column is found. If it is a series, set `time` to that column, or `time_axis` to 0 "
-                f"if each row is a step. If it holds matrices: {error}"
+                f"no time column is found. If it is a series, set {option('time')} to that column, or "
+                f"{option('time_axis')} to 0 if each row is a step. If it holds matrices: {error}"
             ) from None
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.file import Change, File, Written
 from kronbench.formats.guards import blame
 from kronbench.formats.layout import Layout, SeriesLayout
@@ -122,5 +122,5 @@ def _tidied(labels: np.ndarray) -> np.ndarray:
         return labels
     if not np.isfinite(labels).all():
         sample = np.flatnonzero(~np.isfinite(labels))[0]
-        raise UserError(f"sample {sample} has no label. Give it one, or set `labels` to false.")
+        raise UserError(f"sample {sample} has no label. Give it one, or set {option('labels')} to false.")
     return labels.astype(np.int64) if (labels == labels.round()).all() else labels

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats.arrays.file import ARRAY_FORMATS, ArrayFile
 from kronbench.formats.arrays.variable import Variables
 from kronbench.formats.axes import Axes
@@ -26,7 +26,9 @@ def read_array(path: Path, kind: str, options: Options) -> Source:
         if axes := labelled.of_time(options):
             return labelled.series_along(axes, file, said, file.key, variables[file.key].unit)
         if stored.ndim < 2:
-            raise UserError(f"{said} is no stack of matrices. If it is a series, set `time_axis` to 0.")
+            raise UserError(
+                f"{said} is no stack of matrices. If it is a series, set {option('time_axis')} to 0."
+            )
 
         names = _label_keys(variables, file.key, options)
         for name in names:
@@ -69,7 +71,9 @@ def _described(variables: Variables) -> str:
 def _choose_key(variables: Variables, key: str | None, series: bool = False) -> str:
     if key is not None:
         if key not in variables:
-            raise UserError(f"it has no array {key!r}. Set `key` to one of {_described(variables)}.")
+            raise UserError(
+                f"it has no array {key!r}. Set {option('key')} to one of {_described(variables)}."
+            )
         return key
     numeric = {name: v for name, v in variables.items() if v.dtype.kind in "biuf" and not v.is_vector}
     candidates = {name: v for name, v in numeric.items() if not v.is_minor}
@@ -87,7 +91,7 @@ def _choose_key(variables: Variables, key: str | None, series: bool = False) -> 
         raise UserError(
             f"it has no array of real numbers with rows and columns, only {_described(variables)}."
         )
-    raise UserError(f"it holds several arrays. Set `key` to one of {_described(candidates)}.")
+    raise UserError(f"it holds several arrays. Set {option('key')} to one of {_described(candidates)}.")
 
 
 def _label_keys(variables: Variables, key: str, options: Options) -> list[str]:
@@ -97,7 +101,9 @@ def _label_keys(variables: Variables, key: str, options: Options) -> list[str]:
         return []
     if options.labels is not None:
         if (name := str(options.labels).strip("/")) not in vectors:
-            raise UserError(f"it has no vector {name!r}. Set `labels` to one of {_described(vectors)}.")
+            raise UserError(
+                f"it has no vector {name!r}. Set {option('labels')} to one of {_described(vectors)}."
+            )
         return [name]
     group = posixpath.dirname(key)
     beside = (
@@ -113,11 +119,13 @@ def _label_keys(variables: Variables, key: str, options: Options) -> list[str]:
 def _choose_labels(lengths: dict[str, int], samples: int) -> str | None:
     fitting = [name for name, length in lengths.items() if length == samples]
     if len(fitting) > 1:
-        raise UserError(f"several arrays could be its labels. Set `labels` to one of {listed(fitting)}.")
+        raise UserError(
+            f"several arrays could be its labels. Set {option('labels')} to one of {listed(fitting)}."
+        )
     if lengths and not fitting:
         raise UserError(
             f"it has {samples} samples, but {listed(lengths)} has {listed(lengths.values())} entries. "
-            "If those are no labels, set `labels` to false."
+            f"If those are no labels, set {option('labels')} to false."
         )
     return fitting[0] if fitting else None
 

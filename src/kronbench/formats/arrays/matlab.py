@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats import guards
 from kronbench.formats.arrays.matlab_elements import (
     CELL,
@@ -66,7 +66,7 @@ def label_in(cell: Any) -> Any:
 def refusal_of(name: str, kind: str) -> str:
     return (
         f"{name} is a MATLAB {kind}, which is not read. Save numbers as a full array and text with cellstr, "
-        "or set `labels` to false if these are labels."
+        f"or set {option('labels')} to false if these are labels."
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from natsort import natsorted
 
-from kronbench.errors import UserError
+from kronbench.errors import UserError, option
 from kronbench.formats import guards
 from kronbench.formats.axes import Axes
 from kronbench.formats.guards import blame, listed, sides
@@ -33,7 +33,7 @@ def read_images(path: Path, kind: str, options: Options) -> Source:
     pages = (len(pictures) == 1 and pictures[0].frames[0].stack) or {"sample": len(file.values)}
     inner = tuple(pages.values())[1:]  # the channels or slices of a microscope's stack
     if options.shape not in (None, shape, shape[:2], (*inner, *shape)):
-        raise UserError(f"its images are {sides(shape)}. Leave `shape` out: nothing is resized.")
+        raise UserError(f"its images are {sides(shape)}. Leave {option('shape')} out: nothing is resized.")
     read_as = f"{len(pictures)} {listed(sorted({picture.format for picture in pictures}))} file(s)"
     read_as += f", passing over {listed(natsorted(map(str, others)), 5)}" if others else ""
     if any(picture.frames[0].has_opacity for picture in pictures):
@@ -142,7 +142,7 @@ def _labels(names: list[PurePosixPath], pattern: str | int | None) -> list[str] 
     if "." in folders:
         raise UserError(
             f"{names[folders.index('.')]} lies outside the subfolders that label the other images. "
-            "Move it, or set `labels` to a file-name pattern or to false."
+            f"Move it, or set {option('labels')} to a file-name pattern or to false."
         )
     return folders
 
@@ -151,7 +151,11 @@ def _matched(pattern: str, name: PurePosixPath) -> str:
     try:
         match = re.search(pattern, name.name) or re.search(pattern, str(name))
     except re.error as error:
-        raise UserError(f"`labels` must be a regular expression, such as '^([^_]+)_': {error}.") from None
+        raise UserError(
+            f"{option('labels')} must be a regular expression, such as '^([^_]+)_': {error}."
+        ) from None
     if not match:
-        raise UserError(f"the name {name} does not match '{pattern}', the regular expression in `labels`.")
+        raise UserError(
+            f"the name {name} does not match '{pattern}', the regular expression in {option('labels')}."
+        )
     return match[1 if match.re.groups else 0] or match[0]
