@@ -7,19 +7,27 @@ from kroncov.gaussian.conditioning import (
     conditional_mean,
     conditional_variance,
     log_density,
+    mahalanobis,
+    observed_logdet,
+    whiten,
 )
 from kroncov.gaussian.distribution import KroneckerGaussian
 from kroncov.gaussian.iterative import conjugate_gradients
+from kroncov.gaussian.low_rank import LowRankGaussian
 from kroncov.gaussian.solver import Solver
 
 __all__ = [
     "Completion",
     "KroneckerBasis",
     "KroneckerGaussian",
+    "LowRankGaussian",
     "Solver",
     "conditional_draws",
     "conditional_mean",
     "conditional_variance",
     "conjugate_gradients",
     "log_density",
+    "mahalanobis",
+    "observed_logdet",
+    "whiten",
 ]

@@ -42,16 +42,30 @@ def log_density(
     gaussian: KroneckerGaussian, X: Array, route: Route = "auto", probes: int = PROBES, seed: int = 0
 ) -> Array:
     """The log density of each sample's observed entries, estimated for a mask too large to factor."""
-    logdet = np.full(len(X), np.log(gaussian.spectrum).sum())
+    logdet = observed_logdet(gaussian, X, route, probes, seed)
+    observed = np.count_nonzero(~np.isnan(X), axis=sample_axes(X))
+    return -(mahalanobis(gaussian, X, route) + logdet + observed * np.log(2 * np.pi)) / 2
+
+
+def observed_logdet(
+    gaussian: KroneckerGaussian, X: Array, route: Route = "auto", probes: int = PROBES, seed: int = 0
+) -> Array:
+    """logdet K_oo, for each sample's observed entries o."""
+    logdet = np.full(len(X), gaussian.logdet)
     for block, _, members in _blocks(gaussian, X, route, probes, seed):
         logdet[members] = block.observed_logdet()
-    distance = np.empty(len(X))
-    for span in spans(X.shape):
-        # y_o' inv(K_oo) y_o = y' P y, once y holds its conditional means.
-        Z = gaussian.basis.rotate(conditional_mean(gaussian, X[span], route) - gaussian.mean)
-        distance[span] = (Z**2 / gaussian.spectrum).sum(axis=sample_axes(X))
-    observed = np.count_nonzero(~np.isnan(X), axis=sample_axes(X))
-    return -(distance + logdet + observed * np.log(2 * np.pi)) / 2
+    return logdet
+
+
+def whiten(gaussian: KroneckerGaussian, X: Array, route: Route = "auto") -> Array:
+    """K^(-1/2) y, for the centred samples y with their conditional means in their gaps."""
+    return gaussian.operator(-0.5)(conditional_mean(gaussian, X, route) - gaussian.mean)
+
+
+def mahalanobis(gaussian: KroneckerGaussian, X: Array, route: Route = "auto") -> Array:
+    """y_o' inv(K_oo) y_o, which is y' P y once y holds its conditional means."""
+    squares = (whiten(gaussian, X[span], route) ** 2 for span in spans(X.shape))
+    return np.concatenate([each.sum(axis=sample_axes(X)) for each in squares])
 
 
 def conditional_draws(gaussian: KroneckerGaussian, X: Array, count: int, seed: int = 0) -> Array:

@@ -36,7 +36,7 @@ class MissingBlock:
 
     def observed_logdet(self) -> float:
         """logdet K_oo = logdet K + logdet P_mm."""
-        return np.log(self.gaussian.spectrum).sum() + 2 * np.log(self.factor.diagonal()).sum()
+        return self.gaussian.logdet + 2 * np.log(self.factor.diagonal()).sum()
 
 
 class ObservedBlock:
@@ -51,14 +51,14 @@ class ObservedBlock:
         return lapack.dpotrs(self.factor, vectors.T, lower=True)[0].T if len(self.entries) else vectors
 
     def variances(self) -> Array:
-        basis, spectrum = self.gaussian.basis, self.gaussian.spectrum
-        variances = basis.diagonal(spectrum)
+        covariance, spectrum = self.gaussian.operator(1), self.gaussian.spectrum
+        variances = self.gaussian.diagonal(1)
         if len(self.entries):
             inverse = lapack.dtrtri(self.factor, lower=True)[0]
             for rows in np.array_split(inverse, min(len(inverse), 1 + len(inverse) * spectrum.size // 2**20)):
                 spread = np.zeros((len(rows), spectrum.size))
                 spread[:, self.entries] = rows
-                variances -= (basis.apply(spectrum, spread.reshape(-1, *spectrum.shape)) ** 2).sum(axis=0)
+                variances -= (covariance(spread.reshape(-1, *spectrum.shape)) ** 2).sum(axis=0)
         return np.maximum(variances.ravel()[self.mask], spectrum.min())
 
     def observed_logdet(self) -> float:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import imul
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from kroncov.gaussian.basis import KroneckerBasis
 from kroncov.gaussian.draws import normals
@@ -59,6 +60,18 @@ class KroneckerGaussian:
     def shape(self) -> Shape:
         return self.spectrum.shape
 
+    @property
+    def logdet(self) -> float:
+        return np.log(self.spectrum).sum()
+
+    def operator(self, power: float, dtype: DTypeLike = float, unit: float = 1.0) -> Callable[[Array], Array]:
+        """The map of samples by (K / unit)^power. The power is 1 or -1, or 1/2 or -1/2 for a root."""
+        return partial(self.basis.astype(dtype).apply, ((self.spectrum / unit) ** power).astype(dtype))
+
+    def diagonal(self, power: int) -> Array:
+        """That of K (power 1) or of P (-1), in the shape of a sample."""
+        return self.basis.diagonal(self.spectrum**power)
+
     def covariance_block(self, entries: Array) -> Array:
         if self.factors is None:
             return self.basis.block(self.spectrum, entries)
@@ -73,7 +86,7 @@ class KroneckerGaussian:
 
     def colour(self, white: Array) -> Array:
         """K^(1/2) white. The symmetric root does not depend on the signs or order of the eigenvectors."""
-        return self.basis.apply(np.sqrt(self.spectrum), white)
+        return self.operator(0.5)(white)
 
     def sample(self, count: int, seed: int = 0) -> Array:
         return self.mean + self.colour(normals(seed, 0, range(count), self.shape))

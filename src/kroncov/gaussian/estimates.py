@@ -15,7 +15,7 @@ TOL = 1e-3  # of a draw, in deviations; far below the Monte Carlo error
 
 def sampled_variance(solver: Solver, chunk: Completion, probes: int, seed: int, tol: float = TOL) -> Array:
     """At the gaps of a chunk, Var(y_i) = 1 / P_ii + Var(E[y_i | all others]). Only the second is sampled."""
-    diagonal = solver.gaussian.basis.diagonal(1 / solver.gaussian.spectrum)
+    diagonal = solver.gaussian.diagonal(-1)
     draws = chunk.complete(solver, tol, probes, seed, solver.dtype(tol))[1]
     return 1 / diagonal + ((draws - solver.apply(-1, draws) / diagonal) ** 2).mean(axis=0)
 
@@ -26,8 +26,7 @@ class SampledBlock:
     def __init__(self, solver: Solver, mask: Array, probes: int, seed: int) -> None:
         self.solver, self.mask, self.seed = solver, mask, seed
         self.batches = [range(n, min(n + PROBES_AT_ONCE, probes)) for n in range(0, probes, PROBES_AT_ONCE)]
-        gaussian = solver.gaussian
-        self.diagonal = gaussian.basis.diagonal(1 / gaussian.spectrum).ravel()[mask]
+        self.diagonal = solver.gaussian.diagonal(-1).ravel()[mask]
 
     def variances(self) -> Array:
         X = np.where(self.mask, np.nan, 0).reshape(1, *self.solver.gaussian.shape)
@@ -42,7 +41,7 @@ class SampledBlock:
         starts = (signs(self.seed, 0, probes, (1, size))[:, 0] / np.sqrt(size) for probes in self.batches)
         quadratures = [value for start in starts for value in self._log_quadratures(start)]
         logdet = np.log(self.diagonal).sum() + size * np.mean(quadratures)
-        return np.log(self.solver.gaussian.spectrum).sum() + logdet
+        return self.solver.gaussian.logdet + logdet
 
     def _precision(self, vectors: Array) -> Array:
         spread = np.zeros((len(vectors), self.mask.size))

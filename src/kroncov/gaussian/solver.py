@@ -1,17 +1,18 @@
 """Conditional means by the cheapest of three routes: factor P_mm, factor K_oo, or conjugate gradients."""
 
 import warnings
+from collections.abc import Callable
+from math import prod
 from typing import Any, Literal
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from kroncov.gaussian.basis import KroneckerBasis
 from kroncov.gaussian.direct import MissingBlock, ObservedBlock
 from kroncov.gaussian.distribution import KroneckerGaussian
 from kroncov.gaussian.holes import Holes, places
 from kroncov.gaussian.iterative import Operator, conjugate_gradients
-from kroncov.typing import Array
+from kroncov.typing import Array, Shape
 
 Route = Literal["auto", "missing", "observed", "iterative"]
 
@@ -48,8 +49,7 @@ class Solver:
 
     def apply(self, power: float, X: Array) -> Array:
         """K^power X, in the precision of X."""
-        weights = (self.gaussian.spectrum**power).astype(X.dtype)
-        return self.gaussian.basis.astype(X.dtype).apply(weights, X)
+        return self.gaussian.operator(power, X.dtype)(X)
 
     def complete(self, holes: Holes, Y: Array, tol: float = EXACT) -> None:
         """Overwrite the missing entries of Y with their conditional means, starting from what they hold.
@@ -122,19 +122,18 @@ class Solver:
         where, steps = places(index, holes.size), np.tile(steps, copies)
         # In units of the smallest variance, so that no scale of the data overflows single precision.
         unit = float(gaussian.spectrum.min())
-        weights = unit / gaussian.spectrum
-        preconditioner = (1 / gaussian.basis.diagonal(weights)).astype(Y.dtype).take(index) * real
+        preconditioner = (1 / (unit * gaussian.diagonal(-1))).astype(Y.dtype).take(index) * real
         goal = tol**2 * real.sum(axis=1)
         rounds = [np.float32] if Y.dtype == np.float32 else [np.float32, np.float32, np.float64]
         converged = np.zeros(len(batch), dtype=bool)
-        for dtype in rounds if weights.min() > 1e-9 else [Y.dtype.type]:
+        for dtype in rounds if unit > 1e-9 * gaussian.spectrum.max() else [Y.dtype.type]:
             residual = self.apply(-1, batch).take(where) * -(unit**0.5)
             energy = np.vecdot(residual, residual * preconditioner)
             if (converged := energy <= goal).all():
                 break
             threshold = np.maximum(goal, energy * SINGLE_PRECISION_GAIN**2 * (dtype == np.float32))
             change, converged = conjugate_gradients(
-                _block(gaussian.basis.astype(dtype), weights.astype(dtype), index),
+                _block(gaussian.operator(-1, dtype, unit), gaussian.shape, index),
                 residual.astype(dtype, copy=False),
                 preconditioner.astype(dtype, copy=False),
                 threshold,
@@ -174,16 +173,16 @@ class Solver:
         np.copyto(flat, means, where=holes.mask & chosen[:, None])
 
 
-def _block(basis: KroneckerBasis, weights: Array, index: Array) -> Operator:
-    """The block of U diag(weights) U' at the entries that row n of `index` lists for sample n."""
-    where, spread = index[:0], weights[:0]
+def _block(precision: Callable[[Array], Array], shape: Shape, index: Array) -> Operator:
+    """P_mm, where row n of `index` lists the entries m of sample n."""
+    where, spread = index[:0], np.zeros(0)
 
     def product(vectors: Array, samples: Array) -> Array:
         nonlocal where, spread
         if len(samples) != len(where):  # samples only ever leave the batch
-            where = places(index[samples], weights.size)
-            spread = np.zeros(len(samples) * weights.size, dtype=weights.dtype)
+            where = places(index[samples], prod(shape))
+            spread = np.zeros(len(samples) * prod(shape), dtype=vectors.dtype)
         spread[where] = vectors
-        return basis.apply(weights, spread.reshape(-1, *weights.shape)).take(where)
+        return precision(spread.reshape(-1, *shape)).take(where)
 
     return product

@@ -11,12 +11,15 @@ from kroncov import chunks
 from kroncov.gaussian import (
     Completion,
     KroneckerGaussian,
+    LowRankGaussian,
     Solver,
     basis,
     conditional_draws,
     conditional_mean,
     conditional_variance,
     log_density,
+    mahalanobis,
+    whiten,
 )
 
 SHAPES = [(37,), (9, 6), (5, 4, 3), (4, 2, 3, 2)]
@@ -32,7 +35,7 @@ def shape(request):
     return request.param
 
 
-@pytest.fixture(params=["separable", "free spectrum"])
+@pytest.fixture(params=["separable", "free spectrum", "plus low rank"])
 def twins(request, shape):
     """A Gaussian and its dense covariance."""
     rng = np.random.default_rng(0)
@@ -42,8 +45,12 @@ def twins(request, shape):
         *(smooth(d, 3 + k) for k, d in enumerate(shape[1:])),
     ]
     gaussian = KroneckerGaussian.from_covariances(rng.normal(size=shape), factors, 0.01)
+    K = reduce(np.kron, factors) + 0.01 * np.eye(np.prod(shape))
     if request.param == "separable":
-        return gaussian, reduce(np.kron, factors) + 0.01 * np.eye(np.prod(shape))
+        return gaussian, K
+    if request.param == "plus low rank":  # for two of the shapes, more directions than entries
+        V = rng.normal(size=(50, len(K))) * 0.7 ** np.arange(50)[:, None] / 3
+        return LowRankGaussian.of(gaussian, V), K + V.T @ V
     spectrum, U = gaussian.spectrum * rng.uniform(0.2, 5, shape), reduce(np.kron, gaussian.basis.axes)
     return replace(gaussian, spectrum=spectrum, factors=None), U * spectrum.ravel() @ U.T
 
@@ -100,6 +107,8 @@ def test_sampled_estimates_are_within_their_monte_carlo_error(twins, damaged):
 def test_gradients_work_at_any_scale(twins, damaged, scale):
     gaussian = twins[0]
     scaled = KroneckerGaussian(gaussian.mean * scale, gaussian.basis, gaussian.spectrum * scale**2)
+    if isinstance(gaussian, LowRankGaussian):
+        scaled = LowRankGaussian.of(scaled, gaussian.directions * scale)
     filled = conditional_mean(scaled, damaged * scale, "iterative")
     np.testing.assert_allclose(filled / scale, conditional_mean(gaussian, damaged), atol=1e-6)
 
@@ -145,6 +154,16 @@ def test_a_completion_estimates_the_conditional_covariance(twins, damaged):
     np.testing.assert_allclose(D.T @ D / 2000, covariance, atol=0.12 * covariance.max())
 
 
+def test_whitening_undoes_the_covariance_and_keeps_the_distance_of_what_is_observed(twins, damaged):
+    gaussian, K = twins
+    A = whiten(gaussian, gaussian.mean + np.eye(len(K)).reshape(-1, *gaussian.shape)).reshape(K.shape)
+    np.testing.assert_allclose(A.T @ K @ A, np.eye(len(K)), atol=1e-8)
+    for x, found in zip(damaged, mahalanobis(gaussian, damaged), strict=True):
+        y, seen = (x - gaussian.mean).ravel(), ~np.isnan(x).ravel()
+        assert found == pytest.approx(y[seen] @ np.linalg.solve(K[np.ix_(seen, seen)], y[seen]), abs=1e-6)
+
+
+@pytest.mark.parametrize("twins", ["separable", "free spectrum"], indirect=True)
 @pytest.mark.parametrize("whiten", [False, True])
 def test_projection_follows_the_leading_eigenvectors(twins, whiten):
     gaussian, K = twins
