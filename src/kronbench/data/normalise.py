@@ -1,4 +1,4 @@
-"""One size, one type and a fixed range. Unless a protocol asks for it, nothing is learned from the values."""
+"""One size, one type and a fixed range. Nothing that is learned from the values changes them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from kronbench.data import SERIES_KEYS, readers
+from kronbench.data.scaling import Scale, entry_scale
 from kronbench.errors import UserError
 
 DIMS = ("sample", "row", "col")
@@ -81,6 +82,7 @@ def normalise(
     """A data set as float64 with NaN at its gaps, at `size`, and with `range` mapped to [0, 1].
 
     `matrices` holds its entries, and `truth` those of the file with the readings that were withheld from it.
+    `standardise` only records the units of the scores: each experiment scales what it gives by that alone.
     """
     series = bool(period or reading.keys() & SERIES_KEYS)
     data = _builtin(builtin) if builtin else _read(path, series, **reading)
@@ -97,23 +99,31 @@ def normalise(
             raise UserError(f"`size` resizes rows and columns, and the axes of {path} are {dims}.")
         arrays = {name: resize(values, size) for name, values in arrays.items()}
         data = data.drop_vars(["row", "col"], errors="ignore")
-    if standardise:
-        mean, deviation = np.nanmean(arrays["matrices"], axis=0), np.nanstd(arrays["matrices"], axis=0)
-        arrays = {
-            name: (values - mean) / np.where(deviation > 0, deviation, 1) for name, values in arrays.items()
-        }
     low, high = range
     ticks = {dim: _plain(data[dim]) for dim in dims if dim in data.coords and dim != "time"}
     data = data.assign_coords(ticks).assign(
         {name: (dims, (x - low) / (high - low)) for name, x in arrays.items()}
     )
-    return data.assign_attrs(range=[low, high], period=period or 0)
+    data = data.assign_attrs(range=[low, high], period=period or 0)
+    return standardised_by(data, data["matrices"].values) if standardise else data
 
 
-def own_units(values: np.ndarray, data: xr.Dataset) -> np.ndarray:
-    """Undo `range`. A zero comes back exactly, since a relative error must know one when it sees it."""
+def standardised_by(data: xr.Dataset, samples: np.ndarray) -> xr.Dataset:
+    """The same data, to be scored in units in which each entry of `samples` has mean 0 and deviation 1."""
+    dims, (mean, deviation) = data["matrices"].dims[1:], entry_scale(samples)
+    return data.assign(entry_mean=(dims, mean), entry_deviation=(dims, deviation))
+
+
+def is_standardised(data: xr.Dataset) -> bool:
+    return "entry_deviation" in data
+
+
+def own_units(data: xr.Dataset) -> Scale:
+    """The map from `matrices` to the units of the scores. It undoes `range`; a zero comes back exactly."""
+    if is_standardised(data):
+        return Scale(data["entry_mean"].values, data["entry_deviation"].values)
     low, high = data.attrs.get("range", (0, 1))
-    return np.where(values == -low / (high - low), 0.0, low + (high - low) * values)
+    return Scale(-low / (high - low), 1 / (high - low))
 
 
 def _with_gaps(stored: np.ndarray, missing_value: float | None, path: str) -> np.ndarray:

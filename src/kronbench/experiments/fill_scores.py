@@ -33,9 +33,10 @@ def fill_scores(
 ) -> list[Score]:
     """`mse` comes first. `result` holds the scored gaps alone; `rng` is the same for every method."""
     gaps, known = hidden["gaps"].values, np.isfinite(hidden["answers"].values)
-    errors, to_own = result["fill"].values - hidden["answers"].values[known], float(hidden["to_own_units"])
-    truth, where = hidden["readings"].values[known], np.argwhere(gaps)[known]
-    fill, squares = truth + errors * to_own, (errors / float(hidden["scaled_unit"])) ** 2
+    scored = hidden.isel(gap=known)
+    to_own, truth, where = scored["to_own_units"].values, scored["readings"].values, np.argwhere(gaps)[known]
+    errors = (result["fill"].values - scored["answers"].values) * to_own
+    fill, squares = truth + errors, (errors / float(hidden["scaled_unit"])) ** 2
     std = result["std"].values * abs(to_own) if "std" in result else None
 
     def apply(name: str, function: Function, at: Any) -> float:

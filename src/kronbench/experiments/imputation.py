@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from kronbench.data.mask import WITHHELD, Mask
+from kronbench.data.scaling import Scale, entry_scale
 from kronbench.experiments import hiding, views
 from kronbench.experiments.base import (
     Cell,
@@ -86,7 +87,9 @@ class Imputation(Experiment):
             inner = np.where(held, np.nan, damaged)
 
         def validation_error(setting: Setting) -> float:
-            fill = adapters.fill(adapters.fit(build(setting), inner), inner)
+            scale = entry_scale(inner) if given["standardised"] else Scale()
+            fill = adapters.fill(adapters.fit(build(setting), scale(inner)), scale(inner))
+            fill = scale.at(np.isnan(inner)).undo(fill)
             return float(np.nanmean((fill - damaged[np.isnan(inner)]) ** 2))
 
         setting, tune_seconds = tune(method, validation_error)
@@ -100,10 +103,11 @@ class Imputation(Experiment):
         known = np.isfinite(hidden["answers"].values)
         result, own = results["all"].isel(gap=known), self.settings.get("own_metrics", {})
         mse, *others = fill_scores(hidden, result, own, self.rng("bootstrap", cell.name))
+        unit = abs(hidden["scaled_unit"] / hidden.isel(gap=known)["to_own_units"]).values
         return [
             replace(mse, params=chosen(result)),
             *others,
-            *interval_scores(result, hidden["answers"].values[known], float(hidden["scaled_unit"])),
+            *interval_scores(result, hidden["answers"].values[known], unit),
             *scalar_scores(result, "fit_seconds", "cpu_seconds", "tune_seconds", "converged"),
             *scalar_scores(hidden, "n_train", "n_test", "overlap"),
         ]

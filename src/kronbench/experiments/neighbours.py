@@ -9,7 +9,8 @@ from time import perf_counter
 import numpy as np
 import xarray as xr
 
-from kronbench.data.scaling import entry_means, standardiser
+from kronbench.data.normalise import is_standardised
+from kronbench.data.scaling import entry_means, entry_scale, standardiser
 from kronbench.data.splits import count_straddling, members, overlap
 from kronbench.experiments.base import Cell, Experiment, Score, require_feasible, scalar_scores
 from kronbench.experiments.ranks import Projection, Rank
@@ -59,7 +60,8 @@ class NearestNeighbour(Experiment):
         return "it gives no features: it has no `transform`, or one that fills gaps"
 
     def common(self, data: xr.Dataset) -> xr.Dataset:
-        return xr.Dataset({"matrices": (data["matrices"].dims, data["matrices"].values)})
+        matrices = data["matrices"].dims, data["matrices"].values
+        return xr.Dataset({"matrices": matrices, "standardised": is_standardised(data)})
 
     def parts(self, common: xr.Dataset, cell: Cell, method: Method) -> list[str]:
         # Only "all" makes several chains, and their number depends on the matrices' shape alone.
@@ -86,6 +88,8 @@ class NearestNeighbour(Experiment):
         matrices, projections = common["matrices"].values, self._projections(common, cell, method)
         method = projections[0].method
         require_feasible(method, matrices.shape[1:])
+        if common["standardised"]:
+            matrices = entry_scale(matrices[given.get("examples", given["train"]).values])(matrices)
         examples, labels = self.examples(given, method)
         start, outcomes = perf_counter(), []
         for projection in projections:

@@ -44,7 +44,7 @@ def crps(errors: np.ndarray, std: np.ndarray) -> float:
     return float(np.mean(errors * (2 * ndtr(z) - 1) + std * (2 * density - 1 / np.sqrt(np.pi))))
 
 
-def interval_scores(result: xr.Dataset, answers: np.ndarray, unit: float = 1.0) -> list[Score]:
+def interval_scores(result: xr.Dataset, answers: np.ndarray, unit: Any = 1.0) -> list[Score]:
     """The scores of a fit whose every gap has an answer. CRPS is given in multiples of `unit`."""
     covered = {
         level: float(np.mean((ends[0] <= answers) & (answers <= ends[1])))
@@ -53,5 +53,6 @@ def interval_scores(result: xr.Dataset, answers: np.ndarray, unit: float = 1.0) 
     }
     scores = [Score("coverage", covered[USUAL_LEVEL])] if covered else []
     if "std" in result:
-        scores.append(Score("crps", crps(result["fill"].values - answers, result["std"].values) / unit))
+        errors = result["fill"].values - answers
+        scores.append(Score("crps", crps(errors / unit, result["std"].values / unit)))
     return scores + [Score("calibration", share, {"level": level}) for level, share in covered.items()]

@@ -8,7 +8,7 @@ from kronbench.data.mask import picture_axes
 from kronbench.data.normalise import own_units
 from kronbench.experiments.base import MATRICES, is_series, line_labels
 from kronbench.experiments.fill_scores import label_runs
-from kronbench.experiments.hiding import Draw
+from kronbench.experiments.hiding import Draw, input_scale
 from kronbench.experiments.uncertainty import interval_of
 
 PICTURES = 5
@@ -21,14 +21,16 @@ def view_of(data: xr.Dataset, draw: Draw) -> xr.Dataset:
     """`truth` and `damaged` as they are drawn, and `place`: which gap of the cell each entry is, or -1."""
     gaps = np.isnan(draw.damaged)
     place = np.where(gaps, gaps.cumsum().reshape(gaps.shape) - 1, -1)
+    scale, own = input_scale(data, draw), own_units(data)
     if is_series(data):
         at, titles = _stretches(data, gaps, gaps & np.isfinite(draw.truth))
-        arrays = {"truth": own_units(draw.truth[at], data), "damaged": own_units(draw.damaged[at], data)}
-        view = {name: (STRETCHES, values) for name, values in (arrays | {"place": place[at]}).items()}
-        return xr.Dataset(view | {"title": ("stretch", titles), "offset": own_units(np.zeros(()), data)})
+        arrays = {"truth": own(draw.truth), "damaged": own(draw.damaged), "place": place}
+        arrays |= {"offset": own(scale.centre), "unit": scale.unit / own.unit}
+        view = {name: (STRETCHES, np.broadcast_to(x, gaps.shape)[at]) for name, x in arrays.items()}
+        return xr.Dataset(view | {"title": ("stretch", titles)})
     axes = picture_axes(data["matrices"].dims)
     first = (slice(PICTURES), *(slice(None) if axis in axes else 0 for axis in range(1, gaps.ndim)))
-    truth, damaged = ((each[first] - draw.centre) / draw.scale for each in (draw.truth, draw.damaged))
+    truth, damaged = (scale(each)[first] for each in (draw.truth, draw.damaged))
     arrays = {"truth": truth, "damaged": damaged, "place": place[first]}
     return xr.Dataset({name: (MATRICES, values) for name, values in arrays.items()}, line_labels(data))
 
@@ -40,12 +42,10 @@ def exhibit_of(hidden: xr.Dataset, result: xr.Dataset) -> xr.Dataset:
     view = hidden[[name for name in ("shown_truth", "shown_damaged", "shown_title") if name in hidden]]
     view = view.rename({name: str(name).removeprefix("shown_") for name in view.data_vars})
     fills = {"restored": result["fill"].values}
-    if series:
-        if (ends := interval_of(result)) is not None:
-            fills |= {"low": ends[0], "high": ends[1]}
-        offset, unit = float(hidden["shown_offset"]), float(hidden["to_own_units"])
-        fills = {name: offset + unit * values for name, values in fills.items()}
-    arrays = {name: np.where(place < 0, damaged, values[place]) for name, values in fills.items()}
+    if series and (ends := interval_of(result)) is not None:
+        fills |= {"low": ends[0], "high": ends[1]}
+    offset, unit = (hidden[f"shown_{name}"].values for name in ("offset", "unit")) if series else (0, 1)
+    arrays = {name: np.where(place < 0, damaged, offset + unit * x[place]) for name, x in fills.items()}
     if not series and "std" in result:
         arrays["std"] = np.where(place < 0, 0.0, result["std"].values[place])
     view = view.rename({dim: str(dim).removeprefix("shown_") for dim in view.dims})

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
-from kronbench.methods.low_rank import channel_scales
+from kronbench.data.scaling import entry_scale
 
 
 class ChainedRegressions:
@@ -23,7 +23,7 @@ class ChainedRegressions:
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:
-        means, deviations = channel_scales(X)
+        means, deviations = entry_scale(X)
         standard = (X - means) / deviations
         low, high = np.nan_to_num(standard).min(axis=0), np.nan_to_num(standard).max(axis=0)
         varying = low < high  # the others keep their mean

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kronbench.data.scaling import entry_means
+from kronbench.data.scaling import entry_scale
 from kronbench.methods.series import unfold
 from kroncov.series.period import find_period, fold
 
@@ -24,13 +24,6 @@ def shrink(matrix: np.ndarray, threshold: float, spared: int = 0) -> np.ndarray:
     kept[:spared] = values[:spared] > threshold
     vectors = vectors[:, kept > 0]
     return (vectors * kept[kept > 0]) @ (vectors.T @ matrix)
-
-
-def channel_scales(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and deviation. One that does not vary gets a deviation of 1."""
-    means = entry_means(X)
-    deviations = np.sqrt(entry_means((X - means) ** 2))
-    return means, np.where(deviations > 0, deviations, 1)
 
 
 class SoftImpute:
@@ -52,7 +45,7 @@ class SoftImpute:
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:
-        means, deviations = channel_scales(X)
+        means, deviations = entry_scale(X)
         scales, gaps = deviations if self.standardise else 1, np.isnan(X)
         readings = np.nan_to_num((X - means) / scales)
         largest, low_rank = np.linalg.norm(readings, 2), np.zeros(X.shape)
@@ -108,7 +101,7 @@ class LRTCTNN:
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:
-        means, scales = channel_scales(X) if self.standardise else (0.0, 1.0)
+        means, scales = entry_scale(X) if self.standardise else (0.0, 1.0)
         estimate = unfold(self._complete(fold((X - means) / scales, self.period_)), len(X))
         return np.where(np.isnan(X), means + scales * estimate, X)
 

@@ -7,9 +7,9 @@ import numpy as np
 import pypots.imputation
 import torch
 
+from kronbench.data.scaling import entry_scale
 from kronbench.errors import UserError, suggest
 from kronbench.methods.loading import require_parameters
-from kronbench.methods.low_rank import channel_scales
 
 WINDOWS_OVER_A_STEP = 4  # so that each step is also seen near the middle of a window
 
@@ -32,7 +32,7 @@ class PyPOTS:
 
     def fit(self, X: np.ndarray) -> Self:
         torch.manual_seed(self.random_state)
-        self.means_, self.deviations_ = channel_scales(X)
+        self.means_, self.deviations_ = entry_scale(X)
         steps, cls = self._steps(X), getattr(pypots.imputation, self.model)
         implied = {"n_steps": steps.shape[1], "n_features": X.shape[1], "verbose": False}
         known = inspect.signature(cls).parameters
