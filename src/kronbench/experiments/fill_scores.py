@@ -12,20 +12,9 @@ from kronbench import bootstrap
 from kronbench.experiments.base import Score
 from kronbench.methods.function import Function
 from kronbench.metrics import METRICS, rmse
-from kroncov.holdout import label_gaps
+from kroncov.interpolation import run_lengths
 
 Scorer = Callable[[Any], float]  # from the positions of some scored entries
-
-
-def label_runs(gaps: np.ndarray) -> np.ndarray:
-    """A number from 1 for each run of gaps in one channel of a series, and 0 for a reading."""
-    return label_gaps(gaps.T)[0].T
-
-
-def gap_lengths(gaps: np.ndarray) -> np.ndarray:
-    """For each gap of a series, the steps in its run."""
-    runs = label_runs(gaps)[gaps]
-    return np.bincount(runs)[runs]
 
 
 def fill_scores(
@@ -56,7 +45,7 @@ def fill_scores(
             scorers[name] = partial(apply, name, function)
     scores = [Score(name, scorer(np.arange(len(truth)))) for name, scorer in scorers.items()]
 
-    lengths = gap_lengths(gaps)[known] if gaps.ndim == 2 else np.ones(len(truth))
+    lengths = run_lengths(gaps)[gaps][known] if gaps.ndim == 2 else np.ones(len(truth))
     if hidden["fixed"]:
         blocks = bootstrap.blocks_of(where[:, 0], np.median(lengths), int(hidden["period"]) or 1)
         scores = _with_intervals(scores, scorers, blocks, rng)

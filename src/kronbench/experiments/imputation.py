@@ -20,10 +20,11 @@ from kronbench.experiments.base import (
     scalar_scores,
 )
 from kronbench.experiments.fill_scores import fill_scores
-from kronbench.experiments.tuning import Stopwatch, chosen, held_out, record, tune
+from kronbench.experiments.tuning import Stopwatch, chosen, record, tune
 from kronbench.experiments.uncertainty import interval_scores, own_intervals
 from kronbench.methods import adapters
 from kronbench.methods.method import Method, Setting
+from kroncov.validation import hold_out, hold_out_table
 
 FEWEST_OBSERVED = 4
 
@@ -83,7 +84,8 @@ class Imputation(Experiment):
 
         inner = damaged
         if method.grid:
-            held = held_out(np.isnan(damaged), period, self.rng("validation", cell.name))
+            draw = hold_out if damaged.ndim > 2 else partial(hold_out_table, period=period)
+            held = draw(np.isnan(damaged), self.rng("validation", cell.name))
             inner = np.where(held, np.nan, damaged)
 
         def validation_error(setting: Setting) -> float:

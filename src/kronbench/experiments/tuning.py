@@ -6,15 +6,11 @@ from collections.abc import Callable
 from time import perf_counter, process_time
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from kronbench.methods.method import Method, Setting
-from kroncov.holdout import validation_mask
 
 log = logging.getLogger(__name__)
-
-FEWEST_PERIODS = 10  # with fewer, whole periods leave too few shifts to choose from
 
 
 class Stopwatch:
@@ -25,16 +21,6 @@ class Stopwatch:
 
     def read(self) -> dict[str, float]:
         return {"fit_seconds": perf_counter() - self._wall, "cpu_seconds": process_time() - self._cpu}
-
-
-def held_out(gaps: np.ndarray, period: int | None, rng: np.random.Generator) -> np.ndarray:
-    """Observed entries to tune on. The gaps of a series move along time, by whole periods if it has many."""
-    if gaps.ndim > 2:
-        return validation_mask(gaps, rng)
-    step = period if period and len(gaps) >= FEWEST_PERIODS * period else 1
-    whole_periods = gaps[: len(gaps) - len(gaps) % step].reshape(1, -1, step, gaps.shape[1])
-    held = validation_mask(whole_periods, rng, axes=[1]).reshape(-1, gaps.shape[1])
-    return np.pad(held, [(0, len(gaps) - len(held)), (0, 0)])
 
 
 def tune(method: Method, loss: Callable[[Setting], float]) -> tuple[Setting, float]:

@@ -7,9 +7,9 @@ import xarray as xr
 from kronbench.data.mask import picture_axes
 from kronbench.data.normalise import own_units
 from kronbench.experiments.base import MATRICES, is_series, line_labels
-from kronbench.experiments.fill_scores import label_runs
 from kronbench.experiments.hiding import Draw, input_scale
 from kronbench.experiments.uncertainty import interval_of
+from kroncov.validation import label_gaps
 
 PICTURES = 5
 STRETCHES = ("stretch", "step")
@@ -60,7 +60,7 @@ def beside(hidden: xr.Dataset, view: xr.Dataset) -> xr.Dataset:
 def _stretches(
     data: xr.Dataset, gaps: np.ndarray, scored: np.ndarray
 ) -> tuple[tuple[np.ndarray, ...], list[str]]:
-    runs = label_runs(gaps)
+    runs = label_gaps(gaps.T)[0].T  # each channel as a sample
     lengths = np.bincount(runs.ravel())
     by_length = np.argwhere(scored)[np.argsort(lengths[runs[scored]], kind="stable")]
     chosen = by_length[(np.array(GAP_QUANTILES) * len(by_length)).astype(int)]

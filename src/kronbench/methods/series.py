@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from kronbench.data.scaling import entry_means
+from kroncov.interpolation import interpolate
 from kroncov.series.period import find_period, fold
 
 
@@ -16,11 +17,7 @@ class Linear:
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:
-        filled, steps = np.where(np.isnan(X), entry_means(X), X), np.arange(len(X))
-        for channel, seen in zip(filled.T, np.isfinite(X).T, strict=True):
-            if seen.any():
-                channel[~seen] = np.interp(steps[~seen], steps[seen], channel[seen])
-        return filled
+        return np.where(np.isnan(X).all(axis=0), entry_means(X), interpolate(X))
 
 
 class SeasonalMean:

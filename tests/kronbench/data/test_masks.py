@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from scipy.ndimage import find_objects, label
 
-from kronbench.data.masks import PATTERNS, scattered
+from kronbench.data.masks import PATTERNS
 from kronbench.data.series_masks import blackouts, lost_periods, outages
-from kroncov.holdout import validation_mask
 
 SHAPE = (20, 50, 40)
 
@@ -56,29 +55,3 @@ def test_dead_lines_are_whole():
     rows, cols = mask.all(axis=2, keepdims=True), mask.all(axis=1, keepdims=True)
     assert rows.any() and cols.any()
     assert (mask == rows | cols).all()
-
-
-@pytest.mark.parametrize("name", PATTERNS)
-@pytest.mark.parametrize("seed", range(5))
-def test_validation_is_observed_and_shaped_like_the_gaps(name, seed):
-    gaps = draw(name, seed)
-    held = validation_mask(gaps, np.random.default_rng(seed))
-    assert not (held & gaps).any()
-    assert held.sum() > 0.8 * gaps.sum()
-    assert (held == held[0]).all() == (gaps == gaps[0]).all()
-    if name == "block":
-        assert boxes(held[0]) == [(20, 12)]
-    if name == "dead_lines":
-        assert (held | gaps).all(axis=2).sum() > gaps.all(axis=2).sum()
-
-
-def test_validation_leaves_most_of_scarce_observations():
-    rng = np.random.default_rng(0)
-    gaps = scattered(SHAPE, 0.9, rng)
-    assert validation_mask(gaps, rng).sum() == pytest.approx(0.2 * (~gaps).sum(), abs=1)
-
-
-def test_validation_exists_when_only_whole_samples_are_missing():
-    gaps = np.zeros(SHAPE, dtype=bool)
-    gaps[0] = True
-    assert validation_mask(gaps, np.random.default_rng(0))[1:].mean() == pytest.approx(0.2, abs=0.01)

@@ -12,8 +12,8 @@ from kronbench import bootstrap
 from kronbench.data.normalise import normalise
 from kronbench.errors import UserError
 from kronbench.experiments.base import Cell, Unsuited
-from kronbench.experiments.fill_scores import gap_lengths
-from kronbench.experiments.tuning import held_out
+from kroncov.interpolation import run_lengths
+from kroncov.validation import hold_out_table
 
 OWN = """
 import numpy as np
@@ -95,7 +95,7 @@ def test_a_range_changes_no_score_in_the_datas_own_units(experiment, method, run
 
 def test_a_gap_is_as_long_as_its_run_in_its_own_channel():
     gaps = np.array([[1, 1], [1, 0], [0, 1], [1, 1], [0, 1]], dtype=bool)
-    assert gap_lengths(gaps).tolist() == [2, 1, 2, 3, 1, 3, 3]
+    assert run_lengths(gaps)[gaps].tolist() == [2, 1, 2, 3, 1, 3, 3]
 
 
 def test_own_truth_is_scored_only_where_the_protocol_says(experiment, series, method, run):
@@ -214,7 +214,7 @@ def test_the_experiments_on_samples_pass_a_series_over(name, experiment, series)
 
 def test_lost_periods_are_tuned_on_lost_periods(experiment, series):
     gaps = np.isnan(experiment("imputation").prepare(series, Cell("lost_periods", 0))[0]["matrices"].values)
-    held = held_out(gaps, 24, np.random.default_rng(0))
+    held = hold_out_table(gaps, np.random.default_rng(0), period=24)
     assert held.any() and not (held & gaps).any()
     for mask in (gaps, held):
         assert set(mask.reshape(30, 24, 8).sum(axis=1).ravel()) == {0, 24}
