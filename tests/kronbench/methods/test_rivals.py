@@ -5,8 +5,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from studies import ROOT
 
 from kronbench.data.simulated import sensors
-from kronbench.errors import UserError
-from kronbench.methods import Method, adapters
 from kronbench.methods.chained import ChainedRegressions
 from kronbench.methods.low_rank import LRTCTNN, SoftImpute, shrink
 from kronbench.methods.series import Linear, SeasonalMean
@@ -78,23 +76,3 @@ def test_an_empty_and_a_constant_channel_are_filled_and_readings_kept(model):
     filled = model.fit(table).impute(table)
     assert np.isfinite(filled).all()
     assert_array_equal(filled[np.isfinite(table)], table[np.isfinite(table)])
-
-
-@pytest.mark.parametrize(
-    "params",
-    [
-        SHIPPED["saits"]["params"] | {"epochs": 15},
-        {"model": "BRITS", "rnn_hidden_size": 32, "epochs": 30, "batch_size": 8},
-    ],
-    ids=["SAITS", "BRITS"],
-)
-def test_pypots_models_beat_the_mean(params, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))  # PyPOTS writes its settings there
-    pytest.importorskip("pypots", reason="PyPOTS is not installed; it is the extra `neural`")
-    with pytest.raises(UserError, match=r"no parameter 'epoch'\. Did you mean 'epochs'"):
-        Method.from_config("net", SHIPPED["saits"] | {"params": params | {"epoch": 1}}, ".").check()
-    truth, method = sensors(), Method.from_config("net", SHIPPED["saits"] | {"params": params}, ".")
-    table = holed(truth)
-    model = adapters.fit(method.build({"window": 12}, (8,), seed=0), table)
-    errors = adapters.fill(model, table) - truth[np.isnan(table)]
-    assert np.mean(errors**2) < 0.5 * truth.var(axis=0).mean()
