@@ -1,9 +1,8 @@
-# The values that every study starts from: the papers' four experiments, small, on data that ships with
-# scikit-image and scikit-learn. README.md in this folder explains each key.
-# Users' configs inherit these lists, so they must not grow. What is new goes into quickstart.yaml.
+# The quickstart, and the values that every study starts from: each experiment, small, on data that needs no
+# download. README.md in this folder explains each key.
 study: quickstart
 seed: 0
-run: [structure, imputation, single_image, recognition]
+run: [structure, imputation, detection, single_image, recognition]
 
 experiments:
   structure:
@@ -17,7 +16,7 @@ experiments:
     splits: 3
 
   imputation:
-    datasets: [lfw_faces]
+    datasets: [lfw_faces, simulated_sensors]
     methods: [mean, biharmonic, ppca, hosvd, matrixgp, bfcm_map, bfcm, adaptivekronecker]  # more: tucker, knn, iterative
     samples: 50
     share: 0.1
@@ -33,6 +32,16 @@ experiments:
       metrics: [rmse, mae, mape]
       missing_shares: []
 
+  detection:
+    datasets: [lfw_faces]
+    methods: [median_filter, hampel, robust_pca, robust]
+    samples: 30
+    share: 0.01
+    conditions: [spikes, hot, stuck]  # a stack has no stuck runs, and a series no hot entries
+    splits: 3
+    for_series:
+      methods: [median_filter, hampel, robust_pca, robust_series]
+
   single_image:
     datasets: [digits]
     methods: [raw, pca, hosvd, matrixgp, bfcm_map, bfcm]
@@ -45,7 +54,7 @@ experiments:
 
   recognition:
     datasets: [digits]
-    methods: [raw, pca, ppca, twodpca, glram, psopca, twodppca, bfcm]
+    methods: [raw, pca, ppca, twodpca, glram, psopca, twodppca, bfcm, shrinkage_lda, kroneckerclassifier]
     train_per_class: [6, 8]
     test_per_class: 30
     folds: 3

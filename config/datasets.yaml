@@ -14,6 +14,7 @@ datasets:
     label: Simulated sensors
     builtin: simulated_sensors
     period: 24
+    conditions: [points_and_outages]  # a fixed mask, which needs one fit a method
     credit: Made up by kronbench (data/simulated.py). It shows how a series is run, and is no evidence about real ones
 
   orl: &orl

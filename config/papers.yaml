@@ -1,6 +1,7 @@
 # Both papers on their own data, as far as it can be had. Keys that are not here are as in config.yaml.
 # AR is used once you have put a copy in place; until then the report says how to.
 study: papers
+run: [structure, imputation, single_image, recognition]
 
 methods:
   knn: {max_entries: 1024}  # on faces it is slow, and far behind

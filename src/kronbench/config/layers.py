@@ -1,9 +1,6 @@
 """Merge the shipped config files, the user's, and the command line into one checked config.
 
 Mappings define and merge; lists select and are replaced.
-
-Every study starts from `config.yaml`, whose lists therefore never grow: a config must run the same study
-after an upgrade. What the quickstart adds is in `quickstart.yaml`, which others do not inherit.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +19,6 @@ from kronbench.methods.loading import lies_in
 
 CATALOGUES = [HOME / "config" / "datasets.yaml", HOME / "config" / "methods.yaml"]
 SHIPPED = [*CATALOGUES, HOME / "config" / "config.yaml"]
-QUICKSTART = HOME / "config" / "quickstart.yaml"
 
 # The keys that say what an entry is. Giving one starts the entry afresh, and makes it the user's own.
 _DEFINING_KEYS = {
@@ -52,11 +48,10 @@ def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None)
     shipped = [Layer(path, read_yaml(path)) for path in SHIPPED]
     own_files = [Layer(path, read_yaml(path), own=True) for path in (Path(file).resolve() for file in files)]
     command_line = Layer(Path("--config").absolute(), typed(dict(overrides or {})), own=True)
-    quickstart = Layer(QUICKSTART, _from_quickstart(shipped, own_files, command_line))
 
     values: dict[str, Any] = defaults() | {"masks": {}, "metrics": {}}
     folders, own_entries = {}, []
-    for path, content, own in [*shipped, quickstart, *own_files, command_line]:
+    for path, content, own in [*shipped, *own_files, command_line]:
         content = {key: value for key, value in content.items() if value is not None}
         _spell_out(content, path.parent, values)
         for section, name, entry in _definitions(content):
@@ -88,18 +83,6 @@ def _definitions(content: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[st
         for name, entry in content.get(section, {}).items():
             if entry.keys() & keys:
                 yield section, name, entry
-
-
-def _from_quickstart(shipped: Sequence[Layer], files: Sequence[Layer], command_line: Layer) -> dict[str, Any]:
-    """All of it, if the user selects nothing. Else only the further experiments that they run."""
-    quickstart = read_yaml(QUICKSTART)
-    if not files and not command_line.content.keys() & {"run", "experiments", *_DEFINING_KEYS}:
-        return quickstart
-    runs = [layer.content["run"] for layer in [*files, command_line] if layer.content.get("run")]
-    run = runs[-1] if runs and isinstance(runs[-1], list) else []
-    inherited = {name for layer in shipped for name in layer.content.get("experiments", {})}
-    further = {name: each for name, each in quickstart["experiments"].items() if name not in inherited}
-    return {"experiments": {name: each for name, each in further.items() if name in run}}
 
 
 def _yield_to(layer: Mapping[str, Any], values: dict[str, Any]) -> None:

@@ -32,15 +32,15 @@ def settings_for(values: Mapping[str, Any], experiment: str, dataset: str) -> di
 def join(
     values: dict[str, Any], own: Sequence[tuple[str, str]], own_layers: Sequence[dict[str, Any]]
 ) -> None:
-    """What the user defined joins every experiment, unless some experiment or data set lists it by name.
+    """What the user defined joins every experiment, unless their config lists it by name.
 
     The quickstart's data sets make way for the user's. Its methods stay, to compare with.
     """
     experiments = values["experiments"]
     for section, key in LISTS.items():
-        listed = {name for experiment in experiments.values() for name in experiment.get(key, [])}
-        listed |= _listed_for_series(own_layers, key)
+        listed = _listed(own_layers, key)
         if section == "masks":
+            listed |= set(experiments["imputation"]["conditions"])
             for entry in values["datasets"].values():
                 listed |= {*entry.get("conditions", []), entry.get("scored")}
         joining = list(dict.fromkeys(name for kind, name in own if kind == section and name not in listed))
@@ -56,10 +56,11 @@ def join(
                 settings[key] = list(dict.fromkeys(kept + joining))
 
 
-def _listed_for_series(layers: Sequence[dict[str, Any]], key: str) -> set[str]:
+def _listed(layers: Sequence[dict[str, Any]], key: str) -> set[str]:
     """Only the user's own lists count: the shipped ones have names that a user's config may define anew."""
-    sections = (each or {} for layer in layers for each in (layer.get("experiments") or {}).values())
-    return {name for each in sections for name in (each.get("for_series") or {}).get(key) or []}
+    sections = [each or {} for layer in layers for each in (layer.get("experiments") or {}).values()]
+    sections += [each.get("for_series") or {} for each in sections]
+    return {name for each in sections for name in each.get(key) or []}
 
 
 def _lists_datasets(layers: Sequence[dict[str, Any]], experiment: str) -> bool:

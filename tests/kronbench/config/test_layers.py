@@ -89,7 +89,8 @@ def test_paths_are_relative_to_their_config(study):
 
 def test_the_template_is_a_shorter_quickstart_and_its_examples_are_valid(study):
     shorter = {"conditions": ["random", "fixed", "block"], "missing_shares": [], "sample_counts": []}
-    assert study(TEMPLATE).experiments == study(experiments={"imputation": shorter}).experiments
+    template = study(TEMPLATE).experiments
+    assert template.items() <= study(experiments={"imputation": shorter}).experiments.items()
     Path("kronbench.yaml").write_text(re.sub(r"(?m)^( *)# (?= *\w+:( |$))", r"\1", TEMPLATE))
     experiments = layers.load().values["experiments"]
     assert experiments["imputation"]["datasets"] == ["my_images", "my_photos", "my_table"]

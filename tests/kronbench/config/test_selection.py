@@ -1,4 +1,4 @@
-"""What a config selects, and that one written for the first release still selects the same."""
+"""What a config selects."""
 
 import json
 from pathlib import Path
@@ -10,12 +10,6 @@ from kronbench.config.paths import HOME
 from kronbench.config.study import Study
 from kronbench.errors import UserError
 
-FIRST_RELEASE = {
-    "structure": (["digits"], "bfcm_map bfcm ppca ledoit_wolf"),
-    "imputation": (["lfw_faces"], "mean biharmonic ppca hosvd matrixgp bfcm_map bfcm adaptivekronecker"),
-    "single_image": (["digits"], "raw pca hosvd matrixgp bfcm_map bfcm"),
-    "recognition": (["digits"], "raw pca ppca twodpca glram psopca twodppca bfcm"),
-}
 SERIES = "datasets: {log: {path: x.npy, time_axis: 0}}\n"
 CODE = "def hide(shape, rng, size=1): ...\ndef score(truth, fill): ...\ndef odd(a, b, c): ...\n"
 
@@ -24,44 +18,23 @@ def fits(study):
     return {tuple(fit.values()) for fit in study.fits}
 
 
-def released(data=None, more=""):
-    return {
-        (experiment, dataset, method)
-        for experiment, (datasets, methods) in FIRST_RELEASE.items()
-        for dataset in data or datasets
-        for method in f"{methods} {more}".split()
-    }
-
-
-def test_a_config_of_ones_own_inherits_nothing_new(study):
-    assert fits(study("study: mine")) == released()
-    assert study().settings["imputation", "lfw_faces"]["conditions"] == [
-        "random",
-        "fixed",
-        "block",
-        "dead_lines",
-        "occlusion",
-    ]
+def test_a_config_that_selects_nothing_runs_the_quickstart(study):
+    found = fits(study("study: mine"))
+    assert found == fits(Study(layers.load([layers.SHIPPED[-1]])))
+    assert {("detection", "lfw_faces", "robust"), ("imputation", "simulated_sensors", "linear")} <= found
+    assert not {method for _, dataset, method in found if dataset == "simulated_sensors"} & {"bfcm", "ppca"}
 
 
 @pytest.mark.parametrize("name", ["linear", "kroneckerseries", "hampel", "robust", "kroneckerclassifier"])
 def test_a_name_that_now_ships_is_still_the_users(study, name):
     found = study(f"methods: {{{name}: a.B}}\ndatasets: {{simulated_sensors: x.npy, aqi36: x.npy}}")
-    assert fits(found) == released(["simulated_sensors", "aqi36"], name)
+    assert {dataset for _, dataset, method in fits(found) if method == name} == {"simulated_sensors", "aqi36"}
+    assert ("imputation", "simulated_sensors", "bfcm") in fits(found)
     assert found.methods[name].entry == {"class": "a.B"}
     assert found.datasets["aqi36"].entry == {"path": "x.npy"}
 
 
-def test_the_quickstart_has_more_unless_the_command_line_selects(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    more = fits(Study(layers.load(overrides={"retry": True, "seed": 3}))) - released()
-    assert ("imputation", "simulated_sensors", "linear") in more
-    assert {("detection", "lfw_faces", "robust"), ("recognition", "digits", "kroneckerclassifier")} <= more
-    assert not {method for _, dataset, method in more if dataset == "simulated_sensors"} & {"bfcm", "ppca"}
-    assert fits(Study(layers.load(overrides={"run": list(FIRST_RELEASE)}))) == released()
-
-
-def test_a_further_experiment_runs_once_it_is_asked_for(study):
+def test_only_the_experiments_that_are_named_run(study):
     found = fits(study("run: [detection]\ndatasets: {mine: x.npy}"))
     assert found == {
         ("detection", "mine", each) for each in ("median_filter", "hampel", "robust_pca", "robust")

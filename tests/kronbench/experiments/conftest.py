@@ -11,11 +11,7 @@ from kronbench.experiments.base import MATRICES
 from kronbench.methods import Method
 
 CONFIG = Path(__file__).parents[3] / "config"
-QUICKSTART = {
-    name: settings
-    for file in ("quickstart.yaml", "config.yaml")
-    for name, settings in yaml.safe_load((CONFIG / file).read_text())["experiments"].items()
-}
+QUICKSTART = yaml.safe_load((CONFIG / "config.yaml").read_text())["experiments"]
 SHIPPED = yaml.safe_load((CONFIG / "methods.yaml").read_text(encoding="utf-8"))["methods"]
 
 

@@ -32,7 +32,8 @@ def test_its_results_folder_gives_a_report(folder):
 
 
 def test_its_config_sets_the_same_methods_the_same_problems(folder):
-    before, now = read_scores(folder / "scores.csv"), run_stages()
+    before = read_scores(folder / "scores.csv")
+    now = run_stages(run=sorted(set(before["experiment"])))
     assert set(map(tuple, now[CELL].values)) == set(map(tuple, before[CELL].values))
 
     # These scores depend on the samples, masks and splits alone. `linear` is the user's own imputer here.
