@@ -6,36 +6,21 @@ from typing import Annotated
 
 import typer
 
-from kronbench.cli import reading
+from kronbench.cli.reading import Overwrite, Reading, with_reading_options
 from kronbench.errors import UserError
 
 
+@with_reading_options
 def inspect(
     file: Annotated[Path, typer.Argument(help="A table, a data file, an archive, or a folder of images.")],
-    key: reading.Key = None,
-    time: reading.Time = None,
-    time_axis: reading.TimeAxis = None,
-    channel: reading.Channel = None,
-    day_first: reading.DayFirst = None,
-    decimal: reading.Decimal = None,
-    keep_text: reading.KeepText = False,
-    shape: reading.Shape = None,
-    order: reading.Order = None,
-    sample_axis: reading.SampleAxis = None,
-    labels: reading.Labels = None,
-    mask: reading.Mask = None,
-    missing_value: reading.MissingValue = None,
-    keep_empty: reading.KeepEmpty = False,
-    max_gap: reading.MaxGap = None,
-    add_rows: reading.AddRows = False,
+    reading: Reading,
     separability: Annotated[
         bool, typer.Option("--separability", help="Test whether a Kronecker covariance suits the matrices.")
     ] = False,
     sheet: Annotated[Path | None, typer.Option(help="The contact sheet. [default: NAME.sheet.png]")] = None,
-    overwrite: reading.Overwrite = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Say what a file holds and what `restore` would do with it, and draw a contact sheet."""
-    given = dict(locals())
     from kronbench.data.facts import describe, separability_facts
     from kronbench.data.overview import is_contact_sheet, save_contact_sheet
     from kronbench.restore.gaps import find_gaps
@@ -43,10 +28,8 @@ def inspect(
     from kronbench.restore.progress import progress
     from kronbench.restore.request import Request
 
-    with reading.options_as_flags():
-        source, markers = reading.read(file, given)
-        request = Request(mask, keep_empty=keep_empty, max_gap=max_gap, **markers)
-        gaps = find_gaps(source, request)
+    source, request = reading.read(file), Request(**reading.gaps)
+    gaps = find_gaps(source, request)
     _show([*describe(source, gaps.damaged).items(), *forecast(source, gaps, request)])
 
     file = file.resolve()

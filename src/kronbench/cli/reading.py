@@ -1,122 +1,148 @@
 """How a file is read, and which of its entries are gaps, as `inspect` and `restore` both take it."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Option
 
-from kronbench.errors import UserError
+from kronbench.errors import options_as_flags
 
 if TYPE_CHECKING:
     from kronbench.formats import Source
 
-# The options that the commands hand to the readers as they are.
-OPTIONS = (
-    "key",
-    "shape",
-    "order",
-    "sample_axis",
-    "time",
-    "time_axis",
-    "channel",
-    "day_first",
-    "add_rows",
-    "decimal",
-    "keep_text",
-)
-
-Key = Annotated[str | None, typer.Option(help="The array or Excel sheet to read, if the file holds several.")]
-Shape = Annotated[
-    str | None, typer.Option(metavar="ROWSxCOLS", help="Read matrices of this size, and not a series.")
-]
-Order = Annotated[str | None, typer.Option(metavar="C|F", help="Flattened by rows (C) or by columns (F).")]
-SampleAxis = Annotated[int | None, typer.Option(help="The axis of the stored array that counts samples.")]
-Labels = Annotated[
-    str | None, typer.Option(help="An array, a table column, a regular expression for file names, or false.")
-]
-Time = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN", help="A table's time column, if it is not found. May be repeated."),
-]
-TimeAxis = Annotated[
-    list[str] | None,
-    typer.Option(metavar="AXIS", help="Read an array as a series along this axis, by name or index."),
-]
-Channel = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="COLUMN", help="The column that names the station in a long table, if it is not found."
-    ),
-]
-DayFirst = Annotated[
-    bool | None,
-    typer.Option("--day-first/--month-first", help="How to read 01/02/2024, if the times do not settle it."),
-]
-Decimal = Annotated[
-    str | None,
-    typer.Option(
-        metavar="point|comma", help="A table's decimal mark, if 1,234 or 1.234 could mean two things."
-    ),
-]
-KeepText = Annotated[
-    bool, typer.Option("--keep-text", help="Leave text among a series' readings, such as <0.5, as it is.")
-]
-AddRows = Annotated[bool, typer.Option("--add-rows", help="Insert and fill a row for each absent time.")]
-Mask = Annotated[
-    Path | None,
-    typer.Option(help="An image, array or table that is not zero at the gaps: one, or one a sample."),
-]
-MissingValue = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="VALUE",
-        help="A number, or a word in a table, that marks a gap; CHANNEL=99 in one channel. May be repeated.",
-    ),
-]
-MaxGap = Annotated[
-    str | None, typer.Option(metavar="STEPS|DURATION", help="Leave longer gaps in a series empty: 12, or 6h.")
-]
-KeepEmpty = Annotated[
-    bool,
-    typer.Option("--keep-empty", help="Leave cells that no sample has, and samples that are wholly missing."),
-]
-Overwrite = Annotated[bool, typer.Option("--overwrite", "--force", help="Replace files that exist.")]
+Overwrite = Annotated[bool, Option("--overwrite", "--force", help="Replace files that exist.")]
+Several = list[str] | None
 
 
-def read(file: Path, given: dict[str, Any]) -> tuple["Source", dict[str, Any]]:
-    """The file, as a command's arguments ask for it, and the markers of gaps for a `Request`."""
-    from kronbench.formats import Options, read_source
+@dataclass(frozen=True)
+class Reading:
+    """One field a flag. Those that `formats.Options` has too go to the readers as they are."""
 
-    markers, channel_markers, words = [], [], []
-    for value in given["missing_value"] or []:
-        channel, _, number = value.rpartition("=")
-        try:
-            if channel:
-                channel_markers.append((channel, float(number)))
-            else:
-                markers.append(float(value))
-        except ValueError:
-            words.append(value)
-    labels = False if given["labels"] in ("false", "False") else given["labels"]
-    options = Options.checked(
-        **{name: given[name] for name in OPTIONS},
-        labels=labels,
-        colour="keep",
-        series=None,
-        gap_words=tuple(words),
+    mask: Annotated[
+        Path | None,
+        Option(help="An image, array or table that is not zero at the gaps: one, or one a sample."),
+    ] = None
+    missing_value: Annotated[
+        Several,
+        Option(
+            metavar="VALUE",
+            help="A number, or a word in a table, that marks a gap; CHANNEL=99 in one channel. "
+            "May be repeated.",
+        ),
+    ] = None
+    keep_empty: Annotated[
+        bool,
+        Option("--keep-empty", help="Leave cells that no sample has, and samples that are wholly missing."),
+    ] = False
+    max_gap: Annotated[
+        str | None, Option(metavar="STEPS|DURATION", help="Leave longer gaps in a series empty: 12, or 6h.")
+    ] = None
+    add_rows: Annotated[bool, Option("--add-rows", help="Insert and fill a row for each absent time.")] = (
+        False
     )
-    return read_source(file, options), {"markers": markers, "channel_markers": channel_markers}
+    key: Annotated[str | None, Option(help="The array or Excel sheet to read, if there are several.")] = None
+    domain: Annotated[
+        str | None,
+        Option(
+            metavar="VARIABLE|FILE", help="A field's mask: not zero where it has values, as over the sea."
+        ),
+    ] = None
+    header_line: Annotated[
+        int | None, Option(metavar="LINE", min=0, help="The line of a table's names, from 1; 0 for none.")
+    ] = None
+    columns: Annotated[
+        Several, Option(metavar="A,B,...", help="The columns of a table that hold its readings.")
+    ] = None
+    time: Annotated[
+        Several, Option(metavar="COLUMN", help="A table's time column, if it is not found. May be repeated.")
+    ] = None
+    time_format: Annotated[
+        str | None, Option(metavar="FORMAT", help="How the time columns are written: '%d.%m.%Y %H:%M'.")
+    ] = None
+    time_axis: Annotated[
+        Several, Option(metavar="AXIS", help="Read an array as a series along this axis, by name or index.")
+    ] = None
+    channel: Annotated[
+        Several,
+        Option(
+            metavar="COLUMN", help="The column that names the station in a long table, if it is not found."
+        ),
+    ] = None
+    subject: Annotated[
+        Several, Option(metavar="COLUMN", help="Read a long table as the visits of these subjects.")
+    ] = None
+    day_first: Annotated[
+        bool | None,
+        Option("--day-first/--month-first", help="How to read 01/02/2024, if the times do not settle it."),
+    ] = None
+    decimal: Annotated[
+        str | None,
+        Option(
+            metavar="point|comma", help="A table's decimal mark, if 1,234 or 1.234 could mean two things."
+        ),
+    ] = None
+    keep_text: Annotated[
+        bool, Option("--keep-text", help="Leave text among a series' readings, such as <0.5, as it is.")
+    ] = False
+    shape: Annotated[
+        str | None, Option(metavar="ROWSxCOLS", help="Read matrices of this size, and not a series.")
+    ] = None
+    order: Annotated[str | None, Option(metavar="C|F", help="Flattened by rows (C) or by columns (F).")] = (
+        None
+    )
+    sample_axis: Annotated[int | None, Option(help="The axis of the stored array that counts samples.")] = (
+        None
+    )
+    labels: Annotated[
+        str | None, Option(help="An array, a table column, a regular expression for file names, or false.")
+    ] = None
+
+    def read(self, file: Path) -> "Source":
+        from kronbench.formats import Options, read_source
+
+        given = {field.name: vars(self)[field.name] for field in fields(Options) if field.name in vars(self)}
+        if self.labels in ("false", "False"):
+            given["labels"] = False
+        words = tuple(value for value in self.missing_value or [] if not _marker(value))
+        return read_source(file, Options.checked(**given, colour="keep", series=None, gap_words=words))
+
+    @property
+    def gaps(self) -> dict[str, Any]:
+        """What a `Request` needs to know of the gaps."""
+        markers = [marker for value in self.missing_value or [] if (marker := _marker(value))]
+        return {
+            "mask": self.mask,
+            "keep_empty": self.keep_empty,
+            "max_gap": self.max_gap,
+            "markers": [number for channel, number in markers if not channel],
+            "channel_markers": [(channel, number) for channel, number in markers if channel],
+        }
 
 
-@contextmanager
-def options_as_flags() -> Iterator[None]:
-    """The readers' messages name `sample_axis`; here the user types --sample-axis."""
+def _marker(value: str) -> tuple[str, float] | None:
+    """The channel, which may be empty, and the number. None for a word."""
+    channel, _, number = value.rpartition("=")
     try:
-        yield
-    except UserError as error:
-        message = str(error).replace("Set `day_first` to true or false", "Pass --day-first or --month-first")
-        option = f"`({'|'.join(OPTIONS)}|labels)`"
-        raise UserError(re.sub(option, lambda name: f"--{name[1].replace('_', '-')}", message)) from None
+        return channel, float(number)
+    except ValueError:
+        return None
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the fields of `Reading` as flags, in place of its parameter `reading`."""
+    own, shared = signature(command), signature(Reading).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        reading = Reading(**{name: given.pop(name) for name in shared})
+        with options_as_flags():
+            command(reading=reading, **given)
+
+    parameters = [*(each for each in own.parameters.values() if each.name != "reading"), *shared.values()]
+    run.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kronbench.cli import reading
+from kronbench.cli.reading import Overwrite, Reading, with_reading_options
 
 
 class Scale(StrEnum):
@@ -15,16 +15,13 @@ class Scale(StrEnum):
     channels = "channels"
 
 
+@with_reading_options
 def restore(
     file: Annotated[
         Path, typer.Argument(metavar="IN", help="A table, a data file, an archive, or a folder of images.")
     ],
     out: Annotated[Path, typer.Argument(metavar="OUT", help="The restored copy, in the same format.")],
-    mask: reading.Mask = None,
-    missing_value: reading.MissingValue = None,
-    keep_empty: reading.KeepEmpty = False,
-    max_gap: reading.MaxGap = None,
-    add_rows: reading.AddRows = False,
+    reading: Reading,
     detect: Annotated[
         bool,
         typer.Option(
@@ -76,27 +73,13 @@ def restore(
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, help="Seeds the fit and the held-out entries.")
     ] = 0,
-    overwrite: reading.Overwrite = False,
-    key: reading.Key = None,
-    time: reading.Time = None,
-    time_axis: reading.TimeAxis = None,
-    channel: reading.Channel = None,
-    day_first: reading.DayFirst = None,
-    decimal: reading.Decimal = None,
-    keep_text: reading.KeepText = False,
-    shape: reading.Shape = None,
-    order: reading.Order = None,
-    sample_axis: reading.SampleAxis = None,
-    labels: reading.Labels = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Fill the gaps in a file, leaving every observed entry as it is, unless --detect is given.
 
     A table with a time column is a series, and needs no option. Beside OUT go the uncertainty of each fill
     and a picture. Held-out entries estimate the error.
     """
-    given = dict(locals())
-    from dataclasses import replace
-
     from kronbench.restore import job
     from kronbench.restore.filling import saved_model
     from kronbench.restore.gaps import find_gaps
@@ -104,9 +87,7 @@ def restore(
     from kronbench.restore.request import Request
 
     request = Request(
-        mask=mask,
-        keep_empty=keep_empty,
-        max_gap=max_gap,
+        **reading.gaps,
         model=model,
         scale=scale and scale.value,
         period=period,
@@ -119,14 +100,12 @@ def restore(
         trust=trust or (),
     )
     saved = saved_model(request)
-    inputs = [path for path in (file, mask, Path(model) if model and saved else None) if path]
+    inputs = [path for path in (file, reading.mask, Path(model) if model and saved else None) if path]
     outputs = Outputs.beside(out, save_model)
     outputs.check_free(inputs, overwrite)  # before a long read, and again once the format is known
-    with reading.options_as_flags():
-        source, markers = reading.read(file, given)
-        outputs = outputs.suited_to(source, request.detect)
-        outputs.check_free(inputs, overwrite)
-        typer.echo(f"Read {file} as {source.data.attrs['read_as']}.")
-        request = replace(request, **markers)
-        gaps = find_gaps(source, request)
+    source = reading.read(file)
+    outputs = outputs.suited_to(source, request.detect)
+    outputs.check_free(inputs, overwrite)
+    typer.echo(f"Read {file} as {source.data.attrs['read_as']}.")
+    gaps = find_gaps(source, request)
     job.restore(job.choose_filler(source, gaps, request, saved), gaps, outputs, typer.echo)
