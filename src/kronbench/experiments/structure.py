@@ -1,11 +1,12 @@
 """What the factors learn from a few images of a class: Figures 2 and 3 of the BFCM paper, with numbers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from kronbench.data.normalise import is_standardised, own_units
 from kronbench.data.scaling import entry_means, standardiser
 from kronbench.data.splits import folds, members, overlap
 from kronbench.experiments import factors
@@ -72,13 +73,14 @@ class Structure(Experiment):
         digit, matrices = cell.params["digit"], data["matrices"].values
         order = self.rng(digit, cell.split).permutation(self._classes(data)[digit])
         train = matrices[np.sort(order[: cell.params.get("samples", self.settings["images"])])]
-        scale = standardiser(train)
+        scale = standardiser(train, is_standardised(data))
         if cell.condition != "likelihood":
             given = xr.Dataset({"train": (MATRICES, scale(train))})
             return given, given.rename(train="examples").assign_coords(line_labels(data))
         # The held-out images are scored on the training scale, and their density then put in common units.
         test = matrices[np.sort(order[-self._held_out(order) :])]
-        log_jacobian = np.log(_slope(scale) / _slope(standardiser(matrices[order])))
+        own = own_units(data)
+        log_jacobian = np.mean(np.log(abs(own.unit) * standardiser(own(matrices[order])).unit / scale.unit))
         given = xr.Dataset({"train": (MATRICES, scale(train)), "test": (("query", *AXES), scale(test))})
         sizes = {"n_train": len(train), "n_test": len(test), "overlap": overlap(len(test) / len(order))}
         return given, xr.Dataset(sizes | {"log_jacobian": log_jacobian})
@@ -157,11 +159,6 @@ class Structure(Experiment):
 
     def _held_out(self, samples: np.ndarray) -> int:
         return min(self.settings["held_out"], len(samples) // 3)
-
-
-def _slope(line: Callable[[np.ndarray], np.ndarray]) -> float:
-    at_zero, at_one = line(np.arange(2))
-    return at_one - at_zero
 
 
 def _factors(model: Any, kind: str) -> dict[str, tuple[tuple[str, str], np.ndarray]]:

@@ -146,7 +146,7 @@ def test_scoring_settles_where_most_entries_are_missing(share):
     X, gappy = draw(R, C, 300, noise=0.01, missing=share)
     mean = 2 * draw(R, C, 1, seed=1)[0]
     model = BFCM(max_iter=40).fit(gappy + mean)
-    ideal = conditional_mean(KroneckerGaussian.from_factors(0 * X[0], R, C, 0.01), gappy)
+    ideal = conditional_mean(KroneckerGaussian.from_covariances(0 * X[0], [R, C], 0.01), gappy)
     assert np.mean((model.impute(gappy + mean) - mean - X) ** 2) < 1.2 * np.mean((ideal - X) ** 2)
 
 
