@@ -52,9 +52,12 @@ class Structure(Experiment):
 
     def cells(self, data: xr.Dataset) -> list[Cell]:
         cells, splits, sizes = [], range(self.settings["splits"]), self.settings["training_sizes"]
-        for digit, samples in self._classes(data).items():
+        classes = self._classes(data)
+        # Every point of a curve is over the same classes, so the smallest class bounds the sizes.
+        most = min(len(samples) - self._held_out(samples) for samples in classes.values())
+        for digit in classes:
             cells += [Cell(condition, 0, {"digit": digit}) for condition in ("covariance", "sparsity")]
-            for size in sorted({min(size, len(samples) - self._held_out(samples)) for size in sizes}):
+            for size in sorted(size for size in sizes if size <= most) or [most][: len(sizes)]:
                 cells += [Cell("likelihood", split, {"digit": digit, "samples": size}) for split in splits]
         return cells + [Cell("recovery", split, {"samples": size}) for size in sizes for split in splits]
 

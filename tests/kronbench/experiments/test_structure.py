@@ -82,8 +82,16 @@ def test_unlabelled_small_data_with_gaps_is_one_class(experiment, dataset, metho
     study, data = experiment("structure"), dataset(classes=1, each=12, labelled=False)
     data["matrices"].values[::2, 1, 1] = np.nan
     cells = [cell for cell in study.cells(data) if cell.condition == "likelihood"]
-    assert [cell.params for cell in cells] == [{"digit": "all", "samples": 5}, {"digit": "all", "samples": 8}]
+    assert [cell.params for cell in cells] == [{"digit": "all", "samples": 5}]
     assert np.isfinite(run(study, data, method("ledoit_wolf"), cells[0])["log_likelihood"])
+
+
+@pytest.mark.parametrize(("asked", "run"), [([5, 10, 20], [5, 10]), ([20, 30], [15]), ([], [])])
+def test_each_point_of_a_curve_is_over_the_same_classes(experiment, dataset, asked, run):
+    data = dataset(classes=2, each=39).isel(sample=slice(17, None))  # 22 and 39 samples
+    cells = experiment("structure", training_sizes=asked).cells(data)
+    points = [tuple(cell.params.values()) for cell in cells if cell.condition == "likelihood"]
+    assert points == [(name, size) for name in ("class 0", "class 1") for size in run]
 
 
 def test_skips_carry_their_reason(experiment, dataset, method):

@@ -138,6 +138,8 @@ def _likelihood_tables(study: Study, dataset: str) -> list[Block]:
         for size in _sizes(study, case)
     ]
     caption = f"Held-out log-likelihood on {study.data_label(dataset)}, in nats an entry, over all classes."
+    if beyond := sorted(set(study.settings(NAME).get("training_sizes", ())) - set(_sizes(study, case))):
+        caption += f" The smallest class has too few samples to train on {' or '.join(map(str, beyond))}."
     return [
         *score_table(study, file_name(NAME, dataset), caption, columns),
         *paired_tables(study, file_name(NAME, dataset, "tests"), columns),
