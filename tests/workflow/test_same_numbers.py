@@ -1,14 +1,16 @@
 """Where a study runs changes no score."""
 
 import os
+import re
 import signal
+import stat
 import subprocess
 import sys
 from contextlib import suppress
 
 import psutil
 import pytest
-from distributed import LocalCluster
+from distributed import LocalCluster, Security
 from studies import (
     ROOT,
     SCORES,
@@ -17,10 +19,11 @@ from studies import (
     calls,
     command,
     running,
-    snakemake,
     wait_for,
 )
+from tls_checks import answers
 
+from kronbench.cluster import tls
 from kronbench.store.results import read_scores
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -82,8 +85,21 @@ def test_snakemake_on_slurm_gives_the_same_scores(folder, clean, monkeypatch):
 
 
 @pytest.mark.slurm
-def test_dask_on_slurm_gives_the_same_scores(folder, clean):
-    snakemake(folder, SCORES, "--cores", 2, "--config", "scheduler=slurm", "cluster={jobs: 1}")
+def test_dask_on_slurm_gives_the_same_scores_and_refuses_a_client_without_the_certificate(folder, clean):
+    (folder / "trouble").write_text("hang once")  # which keeps the cluster up
+    hanging, config = folder / "hanging", ["scheduler=slurm", "cluster={jobs: 1}"]
+    with running(folder, *command(SCORES, "--cores", 2, "--config", *config)) as controller:
+        wait_for(lambda: hanging.exists() and hanging.read_text())
+        (file,) = folder.glob(".snakemake/*.pem")
+        assert stat.S_IMODE(file.stat().st_mode) == 0o600
+        logs = "".join(log.read_text() for log in folder.glob(".snakemake/dask_logs/*"))
+        address = re.search(r"Registered to: +(tls://\S+)", logs)[1]
+        assert "tcp://" not in logs
+        assert answers(address, tls.security(tls.in_one_file(file)), seconds=30)
+        assert not answers(address, seconds=2) and not answers(address, Security.temporary(), seconds=2)
+        os.kill(int(hanging.read_text().split()[0]), signal.SIGKILL)  # its task is tried again
+        assert controller.wait(300) == 0, (folder / "background.log").read_text()
+    assert not file.exists()
     assert_same_scores(read_scores(folder / SCORES), clean)
     assert [job.split()[0] for job in submitted_from(folder)] == ["kronbench-worker"]
     queue = ["squeue", "-h", "--name=kronbench-worker"]

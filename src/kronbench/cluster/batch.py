@@ -107,8 +107,8 @@ def job_options(scheduler: str, cluster: Mapping[str, Any], logs: str) -> dict[s
         "walltime": walltime(scheduler, cluster["walltime"]),
         "log_directory": logs,
         **{theirs: str(cluster[ours]) for ours, theirs in names.items() if ours in cluster},
-        **({"security": security(cluster["tls"]), "protocol": "tls://"} if "tls" in cluster else {}),
         **cluster.get("options", {}),
+        **({"security": security(cluster["tls"]), "protocol": "tls://"} if "tls" in cluster else {}),
     }
     directives, prologue, arguments = (
         list(_setting(scheduler, options, name) or [])

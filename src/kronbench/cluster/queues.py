@@ -8,9 +8,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import dask
 from dask_jobqueue import JobQueueCluster
 from distributed import Scheduler, SchedulerPlugin, Status
 
+from kronbench.cluster import tls
 from kronbench.cluster.batch import DEFAULTS, SYSTEMS, System, job_options, scheduler_options
 from kronbench.errors import UserError
 
@@ -27,8 +29,10 @@ def start(
 ) -> JobQueueCluster:
     """Submit one worker now, and up to `cluster.jobs` as tasks wait. Lost ones are replaced.
 
+    Only those who have the certificate can connect. Without `cluster.tls`, one is made beside `logs`.
     If workers keep ending before they connect, `give_up` gets a message with the last one's log.
     """
+    cluster = {**cluster, "tls": cluster.get("tls") or tls.temporary(Path(logs).parent)}
     system, options = SYSTEMS[scheduler], job_options(scheduler, cluster, logs)
     options |= {
         "job_cls": _noting_its_close(system.job),
@@ -40,7 +44,8 @@ def start(
         await queue
 
     try:
-        queue: Any = JobQueueCluster(**options)
+        with dask.config.set({"distributed.scheduler.http.routes": []}):  # its pages ask for no certificate
+            queue: Any = JobQueueCluster(**options)
         with ExitStack() as if_refused:
             if_refused.callback(queue.close)
             queue.sync(submit)

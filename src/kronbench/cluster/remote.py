@@ -1,5 +1,6 @@
 """Run tasks on a dask cluster. Its workers get bytes, and need not share a file system with the run."""
 
+import os
 import pickle
 from collections.abc import Callable, Mapping
 from queue import Empty, SimpleQueue
@@ -9,8 +10,8 @@ import dask
 from distributed import Client, Future, KilledWorker, Security
 
 from kronbench.cluster.sandbox import POLL_SECONDS, Lost, Setup, Stopped, stopping
-from kronbench.cluster.tasks import Tasks, bookkeeping, run_task
-from kronbench.cluster.tls import security
+from kronbench.cluster.tasks import QUEUE_CERTIFICATE, Tasks, bookkeeping, run_task
+from kronbench.cluster.tls import in_one_file, security
 from kronbench.errors import UserError
 
 # Enough tasks to keep the workers fed and to make a cluster grow, yet few enough to fit in memory.
@@ -19,7 +20,9 @@ TASKS_SENT_A_THREAD = 2
 
 
 def connect(address: str, tls: Mapping[str, str] | None = None) -> Client:
-    """Without `tls`, dask's own configuration decides on encryption."""
+    """Without `tls`, it takes the certificate of the run's own cluster, or else dask's configuration."""
+    if not tls and QUEUE_CERTIFICATE in os.environ:
+        tls = in_one_file(os.environ[QUEUE_CERTIFICATE])
     try:
         return Client(address, security=security(tls) if tls else Security(), set_as_default=False)
     except (OSError, TypeError, RuntimeError) as error:

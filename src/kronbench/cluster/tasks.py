@@ -22,7 +22,8 @@ from typing import Any
 from kronbench.cluster.sandbox import Lost, Sandbox, Setup
 
 THIS_RUN = uuid.uuid4().hex  # a dask worker may outlive an edit to the code, so each run is a new tenant
-QUEUE_ADDRESS = "KRONBENCH_QUEUE_ADDRESS"  # the variable that tells the fits of the run's own dask cluster
+# The variables that tell the fits of the run's own dask cluster.
+QUEUE_ADDRESS, QUEUE_CERTIFICATE = "KRONBENCH_QUEUE_ADDRESS", "KRONBENCH_QUEUE_CERTIFICATE"
 OUT_OF_TIME = Lost("timeout", "its job ran out of wall time on its last attempt")
 
 # The jobs of a run are threads. They take turns to use files and to import, since libraries that

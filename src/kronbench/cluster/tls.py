@@ -1,6 +1,8 @@
-"""dask's TLS settings, from the config's `cluster.tls`."""
+"""dask's TLS settings: the config's `cluster.tls`, or else a certificate made for one run."""
 
+import atexit
 import shlex
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,21 @@ class _QuotedForWorkers(Security):
         if role != "worker":
             return config
         return {key: value and shlex.quote(value) for key, value in config.items()}
+
+
+def temporary(folder: Path) -> dict[str, str]:
+    """A `cluster.tls` whose one new file only the user can read. It is removed when the process ends."""
+    made = Security.temporary()
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", prefix="dask-", suffix=".pem", dir=folder, delete=False) as file:
+        atexit.register(Path(file.name).unlink, missing_ok=True)
+        file.write(made.tls_client_cert + made.tls_client_key)
+    return in_one_file(file.name)
+
+
+def in_one_file(path: str) -> dict[str, str]:
+    """The `cluster.tls` of a file that holds a self-signed certificate and its key."""
+    return dict.fromkeys(["ca_file", "cert", "key"], path)
 
 
 def security(tls: Mapping[str, str]) -> Security:

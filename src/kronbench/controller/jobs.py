@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kronbench.cluster.sandbox import ENDINGS, Lost, Stopped, stopping
-from kronbench.cluster.tasks import QUEUE_ADDRESS, Tasks, run_here
+from kronbench.cluster.tasks import QUEUE_ADDRESS, QUEUE_CERTIFICATE, Tasks, run_here
 from kronbench.controller import ending
 from kronbench.errors import UserError
 from kronbench.stages import Job
@@ -101,3 +101,4 @@ def open_cluster(options: Mapping[str, Any]) -> None:
     queue = queues.start(options["scheduler"], options["cluster"], ".snakemake/dask_logs", give_up)
     atexit.register(queue.close)
     os.environ[QUEUE_ADDRESS] = queue.scheduler_address
+    os.environ[QUEUE_CERTIFICATE] = queue.security.tls_client_cert

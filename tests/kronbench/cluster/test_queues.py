@@ -2,15 +2,18 @@
 
 import os
 import shutil
+import stat
 import subprocess
 from pathlib import Path
 from queue import SimpleQueue
 
 import dask
 import pytest
+from distributed import Security
 from studies import wait_for
+from tls_checks import answers
 
-from kronbench.cluster import queues, remote
+from kronbench.cluster import queues, remote, tls
 from kronbench.errors import UserError
 
 LOOPBACK = {"interface": "lo", "jobs": 1}
@@ -78,12 +81,27 @@ def test_a_queued_worker_is_awaited_and_dying_ones_end_in_their_log(
 def test_a_pbs_worker_starts_with_relative_certificates_and_the_sites_interface(command):
     certificate = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout dask.key -out dask.crt"
     subprocess.run(["openssl", *certificate.split()], check=True, capture_output=True)
-    tls = {"ca_file": "dask.crt", "cert": "dask.crt", "key": "dask.key"}
+    files = {"ca_file": "dask.crt", "cert": "dask.crt", "key": "dask.key"}
     command("qsub", 'cp "$1" job; here=$PWD; cd /; bash "$here/job" > "$here/log" 2>&1 & echo $!')
     with (
         dask.config.set({"jobqueue.pbs.interface": "lo"}),
-        queues.start("pbs", {"tls": tls, "jobs": 1}, "logs") as queue,
-        remote.connect(queue.scheduler_address, tls) as client,
+        queues.start("pbs", {"tls": files, "jobs": 1}, "logs") as queue,
+        remote.connect(queue.scheduler_address, files) as client,
     ):
         assert queue.scheduler_address.startswith("tls://127.0.0.1:")
         assert client.submit(os.getcwd).result(timeout=120) == str(Path.cwd())
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "submit"), [("slurm", "sbatch"), ("pbs", "qsub"), ("sge", "qsub"), ("lsf", "bsub")]
+)
+def test_by_default_only_a_private_certificate_opens_the_cluster(command, scheduler, submit):
+    command(submit, 'cat "$@" > script; echo 1')
+    with queues.start(scheduler, LOOPBACK | {"options": {"protocol": "tcp://"}}, "logs") as queue:
+        address, (file,) = queue.scheduler_address, Path.cwd().glob("*.pem")
+        assert address.startswith("tls://127.0.0.1:") and stat.S_IMODE(file.stat().st_mode) == 0o600
+        script = Path("script").read_text()
+        assert f"--tls-key '{file}'" in script and "--protocol tls" in script and "PRIVATE" not in script
+        assert answers(address, tls.security(tls.in_one_file(file)), seconds=30)
+        assert not answers(address)
+        assert not answers(address, Security.temporary())
