@@ -46,7 +46,7 @@ SYSTEMS = {
         SLURMJob,
         "account",
         "squeue --noheader --states=all --format=%T --jobs",
-        r"COMPLETED|FAIL|CANCELLED|TIMEOUT|OUT_OF_MEMORY|DEADLINE|Invalid job id",
+        r"COMPLETED|FAIL|CANCELLED|TIMEOUT|PREEMPTED|OUT_OF_MEMORY|DEADLINE|Invalid job id",
     ),
     "pbs": System(PBSJob, "account", "qstat -f", r"job_state = [CF]\b|Unknown Job|Job has finished"),
     "sge": System(SGEJob, "project", "qstat -j", r"do not exist|error reason"),

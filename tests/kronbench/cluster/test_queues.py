@@ -56,6 +56,7 @@ def test_a_refusal_is_shown_in_the_systems_own_words(command, scheduler, submit)
     ("scheduler", "submit", "status", "waiting", "ended"),
     [
         ("slurm", "sbatch", "squeue", "PENDING", "FAILED"),
+        ("slurm", "sbatch", "squeue", "REQUEUED", "PREEMPTED"),
         ("pbs", "qsub", "qstat", "job_state = Q", "qstat: Unknown Job Id 1.server"),
         ("sge", "qsub", "qstat", "job_number: 1", "Following jobs do not exist: 1"),
         ("lsf", "bsub", "bjobs", "1 me PEND normal", "1 me EXIT normal"),
