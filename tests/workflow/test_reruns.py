@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 import h5py
 import numpy as np
-from studies import ROOT, SCORES, SPLITS, calls, matrices, outputs_planned, snakemake, write_study
+from studies import ROOT, SCORES, SPLITS, calls, command, matrices, outputs_planned, snakemake, write_study
 
 from kronbench.store.results import read_scores
 
@@ -81,7 +81,9 @@ def test_without_snakemakes_records_an_edit_is_still_noticed_and_its_remedy_refi
     snakemake(folder, SCORES)
     shutil.rmtree(folder / ".snakemake")
     edit(folder / "probe.py")
-    remedy = re.search(r"the scores are stale.* with (--forcerun .*)", snakemake(folder, SCORES))[1]
+    done = subprocess.run(command(SCORES), cwd=folder, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 3
+    remedy = re.search(r"the scores are stale.* with (--forcerun .*)", done.stderr)[1]
     assert remedy.endswith("fits/probe.h5") and len(calls(folder)) == SPLITS
 
     # A fit that is forced by its file drops its checkpoints, and the versions of the others are kept.
@@ -96,7 +98,7 @@ def test_without_snakemakes_records_an_edit_is_still_noticed_and_its_remedy_refi
     shutil.rmtree(folder / ".snakemake")
     write_study(folder, ["mean"])
     (elsewhere := folder / "elsewhere").mkdir()
-    printed = snakemake(elsewhere, SCORES, "--directory", folder)
+    printed = snakemake(elsewhere, SCORES, "--directory", folder, fails=True)
     snakemake(folder, SCORES, *re.search(r"the scores are stale.* with (--forcerun .*)", printed)[1].split())
     assert set(read_scores(folder / SCORES)["method"]) == {"mean"}
 

@@ -85,7 +85,9 @@ def specs_of_files():
 
 def say_last(folder):
     with chdir(folder):  # under --directory, Snakemake has left it by now
-        ending.say_last(study, is_current("report"), specs_of_files() if is_current("summarise") else {})
+        code = ending.say_last(study, is_current("report"), specs_of_files() if is_current("summarise") else {})
+    if code:
+        ending.exit_with(code)
 
 
 def forced():
