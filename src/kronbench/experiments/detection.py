@@ -8,6 +8,8 @@ import xarray as xr
 from sklearn.metrics import average_precision_score
 
 from kronbench.data.damage import DAMAGE
+from kronbench.data.normalise import is_standardised, own_units
+from kronbench.data.scaling import Scale, entry_scale
 from kronbench.data.splits import overlap_of_draws
 from kronbench.experiments import hiding
 from kronbench.experiments.base import (
@@ -50,9 +52,11 @@ class Detection(Experiment):
         clean, dims = data["matrices"].values, data["matrices"].dims
         if not is_series(data):
             clean = clean[np.sort(rng.permutation(hiding.usable(data))[: self.settings["samples"]])]
+        clean = own_units(data)(clean) if is_standardised(data) else clean
         damaged, bad = DAMAGE[cell.condition](clean, self.settings["share"], rng)
         shared = overlap_of_draws(len(clean), len(data["matrices"]))
         given = {"matrices": (dims, damaged), "period": hiding.period_of(data) or 0, "any_bad": bad.any()}
+        given["standardised"] = is_standardised(data)
         return xr.Dataset(given), xr.Dataset(
             {"clean": (dims, clean), "damaged": (dims, damaged), "overlap": shared}
         )
@@ -62,6 +66,8 @@ class Detection(Experiment):
         require_feasible(method, damaged.shape[1:])
         if not given["any_bad"]:
             raise Unsuited("this draw damages no entry; raise experiments.detection.share")
+        scale = entry_scale(damaged) if given["standardised"] else Scale()  # the clean scale would leak
+        damaged = scale(damaged)
         hints: dict[str, Any] = {"period": int(given["period"]) or None}
         hints |= {"contamination": share} if method.takes("contamination") else {}
 
@@ -80,7 +86,7 @@ class Detection(Experiment):
         model, watch = build(setting), Stopwatch()
         answers = {"scores": ("entry", adapters.outlier_scores(adapters.fit(model, damaged), damaged))}
         if hasattr(model, "repair"):
-            answers["repaired"] = ("entry", adapters.repair(model, damaged))
+            answers["repaired"] = ("entry", scale.at(seen).undo(adapters.repair(model, damaged)))
         return record(model, setting, watch.read(), tune_seconds).assign(answers)
 
     def evaluate(self, hidden: xr.Dataset, cell: Cell, results: Mapping[str, xr.Dataset]) -> list[Score]:

@@ -40,7 +40,7 @@ def test_the_scores_describe_the_ranking_and_the_repair(experiment, dataset, met
     assert_allclose(
         [outcome[each] for each in ("average_precision", "repair_mse", "false_alarms")], [1, 0.25, 0]
     )
-    assert set(outcome.given) == {"matrices", "period", "any_bad"}
+    assert set(outcome.given) == {"matrices", "period", "any_bad", "standardised"}
 
 
 @pytest.mark.parametrize("name", ["median_filter", "hampel", "robust_pca"])
