@@ -37,6 +37,7 @@ class Options:
     columns: tuple[str, ...] = ()
     subject: tuple[str, ...] = ()
     domain: str | None = None  # the variable, or the file, that is not zero where a field has values
+    any_form: bool = False  # whether the caller takes whatever the file holds: a field, or classes
 
     @classmethod
     def checked(
@@ -64,6 +65,7 @@ class Options:
             raise UserError(f"`colour` must be grey or keep, not {more['colour']!r}.")
         if (decimal := more.get("decimal")) not in (None, *DECIMAL_MARKS):
             raise UserError(f"{option('decimal')} must be point or comma, not {decimal!r}.")
+        more["any_form"] = more.get("series", False) is None
         more["decimal"] = DECIMAL_MARKS.get(decimal or "")
         more |= {
             name: _names(more.get(name)) for name in ("time", "time_axis", "channel", "columns", "subject")
