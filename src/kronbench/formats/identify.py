@@ -1,5 +1,6 @@
 """The kind of a file, from its first bytes: extensions are often absent or wrong."""
 
+import gzip
 import re
 import tarfile
 import zipfile
@@ -8,6 +9,7 @@ from pathlib import Path
 import h5py
 
 from kronbench.errors import UserError
+from kronbench.formats.arrays import zarr_store
 from kronbench.formats.arrays.file import ARRAY_FORMATS
 from kronbench.formats.images.archives import ARCHIVE_SUFFIXES
 from kronbench.formats.images.picture import IMAGE_SUFFIXES, image_format
@@ -21,6 +23,10 @@ SIGNATURES = {
     "zip": rb"PK(\x03\x04|\x05\x06)",
     "gzip": rb"\x1f\x8b",
 }
+READ = (
+    "text tables, .xlsx, Parquet, .npy, .npz, HDF5, netCDF, Zarr, MATLAB v5 to v7.3, "
+    "and TIFF, PNG, JPEG, GIF, BMP and PGM images"
+)
 # Sound files that are not read, and what to do with each.
 REFUSED = {
     rb"\x80[\x02-\x05]": "a pickle, which could run code and is never opened. Save it with numpy.save",
@@ -34,22 +40,29 @@ REFUSED = {
     rb"RIFF....WEBP|....ftyp(avif|hei|mif1)|\0{3}\x0cjP  ": "WebP, HEIF or JPEG 2000. Save it as PNG or TIFF",
     rb".{128}DICM": "a DICOM image. Save it as TIFF",
     rb"SIMPLE  =": "a FITS file. Save its array as .npy",
+    rb".{344}n[+i]1\0|.{4}n[+i]2\0": "a NIfTI image. Save its array as .npy",
+    rb"RD[ABX][23]\n|[ABX]\n\0{3}[\x02\x03]": "a file of R's own. Save it as CSV or netCDF",
     rb"# Created by Octave|Octave-1-": "in Octave's own format. Save it with -v7",
     rb"([\0\n\x14\x1e(2]\0\0\0|\0\0[\x03\x04].).{8}\0{4}": "a MATLAB file of version 4. Save it with -v7",
 }
-HEAD_BYTES = 132
+HEAD_BYTES = 512
+CONTROL = rb"[\0-\x08\x0e-\x19\x1b-\x1f]"  # characters that no table starts with
+MOST_CONTROL = 0.02  # of the first bytes; a few are a logger's damage
 BINARY_SUFFIXES = {
     *(suffix for format in ARRAY_FORMATS.values() for suffix in format.SUFFIXES),
     *IMAGE_SUFFIXES,
     *(".zip", ".tar", ".tgz"),
 }
 # Those that name a format. Any kind of file may be called .dat.
-KNOWN_SUFFIXES = {*BINARY_SUFFIXES, *excel.SUFFIXES, *text.SUFFIXES, *ARCHIVE_SUFFIXES["tar"]} - {".dat"}
+KNOWN_SUFFIXES = {*BINARY_SUFFIXES, *excel.SUFFIXES, *text.SUFFIXES, *ARCHIVE_SUFFIXES["tar"]} - {
+    ".dat",
+    ".zarr",
+}
 
 
 def identify(path: Path) -> str:
     if path.is_dir():
-        return "folder"
+        return "zarr" if any((path / mark).is_file() for mark in zarr_store.MARKS) else "folder"
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
     if not head:
@@ -64,19 +77,37 @@ def identify(path: Path) -> str:
             return "netcdf" if "_NCProperties" in file.attrs or named_axes else "hdf5"
     if kind in (None, "gzip") and tarfile.is_tarfile(path):
         return "tar"
-    for start, refusal in REFUSED.items():
-        if kind is None and re.match(start, head, re.DOTALL):
-            raise UserError(f"it is {refusal}.")
-    if kind is None and path.suffix.lower() in BINARY_SUFFIXES:
-        raise UserError(f"it does not start as a {path.suffix} file does: it is damaged, or of another kind.")
+    if kind in (None, "gzip"):
+        with (gzip.open if kind else open)(path, "rb") as file:  # R and NIfTI pack their files
+            _refuse_unread(file.read(HEAD_BYTES), path.suffix)
     return kind or "text"
+
+
+def _refuse_unread(head: bytes, suffix: str) -> None:
+    for start, refusal in REFUSED.items():
+        if re.match(start, head, re.DOTALL):
+            raise UserError(f"it is {refusal}. These formats are read: {READ}.")
+    if suffix.lower() in BINARY_SUFFIXES:
+        raise UserError(f"it does not start as a {suffix} file does: it is damaged, or of another kind.")
+    is_wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or not (any(head[1::2]) and any(head[::2]))
+    lines = re.match(rb"[^\0-\x08\n]+\n[^\0-\x08\n]+\n", head)  # as text does, whatever follows
+    if len(re.findall(CONTROL, head)) > MOST_CONTROL * len(head) and not (lines or (is_wide and any(head))):
+        raise UserError(f"it is in a format that is not read. These formats are read: {READ}.")
 
 
 def _zip_kind(path: Path) -> str:
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
-    if excel.WORKBOOK in names:
+        is_strict = excel.WORKBOOK in names and b"purl.oclc.org/ooxml" in archive.open(excel.WORKBOOK).read(
+            4096
+        )
+    if excel.WORKBOOK in names and not is_strict:
         return "excel"
-    if "content.xml" in names or "xl/workbook.bin" in names:
-        raise UserError("it is a spreadsheet of a kind that is not read. Save it as .xlsx or as CSV.")
+    if is_strict or "content.xml" in names or "xl/workbook.bin" in names:
+        raise UserError(
+            "it is a kind of spreadsheet that is not read: OpenDocument, binary or Strict Open XML. "
+            f"Save it as an ordinary .xlsx workbook. These formats are read: {READ}."
+        )
+    if any(name.endswith(zarr_store.MARKS) for name in names):
+        raise UserError("it is a zipped Zarr store. Unpack it, and give the folder.")
     return "npz" if names and all(name.endswith(".npy") for name in names) else "zip"

@@ -8,6 +8,7 @@ import numpy as np
 from kronbench.errors import UserError, option
 from kronbench.formats.arrays.choice import read_array, read_only_array
 from kronbench.formats.arrays.file import ARRAY_FORMATS
+from kronbench.formats.domain import with_domain
 from kronbench.formats.guards import blame, sides
 from kronbench.formats.identify import identify
 from kronbench.formats.images.stack import read_images, read_painted
@@ -24,7 +25,21 @@ SHEETS = {"text": Text.read, "gzip": Text.read_gzipped, "excel": Worksheet.read}
 
 
 def read_source(path: Path, options: Options) -> Source:
-    path = path.expanduser()
+    source = _read(path.expanduser(), options)
+    if options.domain and not source.is_field:
+        raise UserError(f"{path}: {option('domain')} is for a field, and this is {source.data.read_as}.")
+    if not options.domain or source.domain is not None:
+        return source
+    if not (mask := Path(options.domain).expanduser()).exists():
+        raise UserError(f"{path}: {option('domain')} {mask} is neither one of its variables nor a file.")
+    with blame(mask):
+        if (kind := identify(mask)) in SHEETS:
+            raise UserError("a field's mask must be an array or an image, and not a table.")
+        cells = read_only_array(mask, kind).labelled() if kind in ARRAY_FORMATS else read_painted(mask, kind)
+        return with_domain(source, cells.rename(mask.name), is_named=True)
+
+
+def _read(path: Path, options: Options) -> Source:
     with blame(path):
         kind = identify(path)
         if kind in ARRAY_FORMATS:
@@ -51,13 +66,15 @@ def read_mask(path: Path, source: Source) -> np.ndarray:
     with blame(path):
         kind = identify(path)
         if kind in ARRAY_FORMATS:
-            mask = read_only_array(path, kind)
+            mask = read_only_array(path, kind).values
         elif kind not in SHEETS:
-            mask = read_painted(path, kind)
+            mask = read_painted(path, kind).to_numpy()
     if kind in SHEETS:
         mask = _tabled_mask(path, source)
     elif kind in ARRAY_FORMATS and mask.shape == source.file.values.shape:
         mask = source.as_arranged(mask)
+    elif kind in ARRAY_FORMATS and source.is_field and mask.shape == source.file.values.shape[-2:]:
+        mask = source.as_arranged(np.broadcast_to(mask, source.file.values.shape))  # x may come before y
 
     full = (shape[0], *source.grid)
     pixels = full[:3] if "channel" in source.array.dims[1:] and len(full) > 3 else full

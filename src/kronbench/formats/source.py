@@ -1,4 +1,4 @@
-"""A file's numbers, arranged as a stack of matrices or as a series, and the way back into the file."""
+"""A file's numbers, arranged as matrices, a series or a field, and the way back into the file."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -25,6 +25,8 @@ class Source:
     data: xr.Dataset  # `matrices` (sample, ...) and perhaps `label`, or `series` (time, channel)
     notes: list[str] = field(default_factory=list)  # what the user should know of how it was read
     is_colour: bool = False  # whether the last axis holds the colours of one pixel
+    is_field: bool = False  # whether the samples are the frames of a field in time
+    domain: np.ndarray | None = None  # (y, x): the cells of a field that exist, if a mask says so
 
     @property
     def path(self) -> Path:
@@ -36,7 +38,15 @@ class Source:
 
     @property
     def array(self) -> xr.DataArray:
-        return self.data["series" if self.is_series else "matrices"]
+        """With the file's coordinates, and what it declares as attrs. A field is (time, y, x)."""
+        array = self.data["series" if self.is_series else "matrices"]
+        return array.rename(sample="time", row="y", col="x") if self.is_field else array
+
+    def declare(self, attrs: Mapping[str, Any]) -> None:
+        """What the file says of all its values, under CF's names."""
+        self.data["series" if self.is_series else "matrices"].attrs.update(attrs)
+        if self.is_series and "units" in attrs:
+            self.data.coords["unit"] = "channel", [attrs["units"]] * self.data.sizes["channel"]
 
     @property
     def timeline(self) -> Timeline:
@@ -54,7 +64,8 @@ class Source:
         return self.layout.places(self.file.values.shape)
 
     def as_stored(self, arranged: np.ndarray) -> np.ndarray:
-        stored, present = np.zeros(self.file.values.shape, arranged.dtype), self.places >= 0
+        nothing = np.nan if arranged.dtype.kind == "f" else 0
+        stored, present = np.full(self.file.values.shape, nothing, arranged.dtype), self.places >= 0
         stored.flat[self.places[present]] = arranged[present]
         return stored
 

@@ -1,5 +1,7 @@
+import gzip
 import pickle
 import warnings
+import zipfile
 
 import h5py
 import numpy as np
@@ -240,3 +242,30 @@ def test_flags_and_positions_beside_a_netcdf_variable_need_no_key(tmp_path):
     xr.Dataset(variables, {"time": hours}).to_netcdf(tmp_path / "a.nc")
     with warnings.catch_warnings(action="error"):
         np.testing.assert_array_equal(read_matrices(tmp_path / "a.nc")["matrices"], X)
+
+
+NIFTI = (348).to_bytes(4, "little") + bytes(340) + b"n+1\0" + bytes(range(200))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (NIFTI, "a NIfTI image"),
+        (gzip.compress(NIFTI), "a NIfTI image"),
+        (gzip.compress(b"RDX3\nX\n\0\0\0\3"), "a file of R's own"),
+        (b"SIMPLE  =                    T", "a FITS file"),
+        (b"LASF" + X.tobytes(), "in a format that is not read"),
+    ],
+    ids=["nii", "nii.gz", "rda", "fits", "other"],
+)
+def test_a_format_that_is_not_read_is_named_with_those_that_are(tmp_path, content, cause):
+    (tmp_path / "scan").write_bytes(content)
+    with pytest.raises(UserError, match=f"it is {cause}.*These formats are read: .*netCDF"):
+        read_matrices(tmp_path / "scan")
+
+
+def test_a_strict_workbook_is_not_called_damaged(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as book:
+        book.writestr("xl/workbook.xml", '<workbook xmlns="http://purl.oclc.org/ooxml/spreadsheetml/main"/>')
+    with pytest.raises(UserError, match=r"not read: .*Strict Open XML"):
+        read_series(tmp_path / "a.xlsx")

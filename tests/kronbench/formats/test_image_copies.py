@@ -12,11 +12,7 @@ from PIL import Image, PngImagePlugin
 from kronbench import read_matrices
 from kronbench.errors import UserError
 
-GEO_TAGS = [
-    (33550, "d", 3, (0.5, 0.5, 0)),
-    (34735, "H", 8, (1, 1, 0, 1, 1024, 0, 1, 2)),
-    (42112, "s", 0, "<x/>"),
-]
+OWN_TAGS = [(315, "s", 0, "me"), (65000, "d", 3, (0.5, 0.5, 0))]
 LOWEST = float(np.finfo("f4").min)
 PLACE_TAGS = {"StripOffsets", "StripByteCounts", "TileOffsets", "TileByteCounts"}
 
@@ -56,7 +52,7 @@ def test_tiff(tmp_path, rng, rewrite):
         return np.moveaxis(stack, -1, 1) if planar == "separate" and bands > 1 else stack
 
     stored = as_stored(truth)[..., 0] if bands == 1 else as_stored(truth)
-    tifffile.imwrite(tmp_path / "in.tif", stored, resolution=(2.5, 4), extratags=GEO_TAGS, **options)
+    tifffile.imwrite(tmp_path / "in.tif", stored, resolution=(2.5, 4), extratags=OWN_TAGS, **options)
     read = read_matrices(tmp_path / "in.tif", colour="keep")["matrices"].values
     np.testing.assert_array_equal(read, truth[..., 0] if bands == 1 else truth, strict=True)
 

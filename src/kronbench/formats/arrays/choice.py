@@ -1,90 +1,135 @@
-"""Choose the matrices and their labels, or the series, among a file's named arrays."""
+"""Choose the matrices and their labels, the series, or the field and its mask, among named arrays."""
 
 import math
 import posixpath
+import re
 from pathlib import Path
 
-import numpy as np
-import xarray as xr
-
 from kronbench.errors import UserError, option
+from kronbench.formats.arrays import cf
 from kronbench.formats.arrays.file import ARRAY_FORMATS, ArrayFile
-from kronbench.formats.arrays.variable import Variables
-from kronbench.formats.axes import Axes
+from kronbench.formats.arrays.stations import find_stations
+from kronbench.formats.arrays.variable import Variable, Variables
+from kronbench.formats.domain import with_domain
 from kronbench.formats.guards import listed, sides
-from kronbench.formats.layout import Layout, find_layout
+from kronbench.formats.layout import find_layout
 from kronbench.formats.options import LABEL_NAMES, Options
-from kronbench.formats.source import Source, dims_of, stack_of
+from kronbench.formats.source import Source, stack_of
+
+MASK = re.compile(r"mask|^lsm$|^land$|^land_?sea$", re.IGNORECASE)
+OTHER_MASK = re.compile(r"cloud|qual|qc|gap|miss|valid", re.IGNORECASE)  # these say nothing of the land
 
 
 def read_array(path: Path, kind: str, options: Options) -> Source:
     options.refuse_table_options()
     with ARRAY_FORMATS[kind].variables(path) as variables:
-        file = _load(path, kind, variables, _choose_key(variables, options.key, options.series is not False))
-        stored, said = file.values, f"{file.key} ({sides(file.values.shape)})"
-        labelled = Axes(dict(zip(file.dims, stored.shape, strict=True)), file.ticks)
-        if axes := labelled.of_time(options):
-            return labelled.series_along(axes, file, said, file.key, variables[file.key].unit)
-        if stored.ndim < 2:
-            raise UserError(
-                f"{said} is no stack of matrices. If it is a series, set {option('time_axis')} to 0."
-            )
-
-        names = _label_keys(variables, file.key, options)
-        for name in names:
-            variables[name].check()
-        lengths = {name: math.prod(variables[name].shape) for name in names}
-        likely = [axis for axis, side in enumerate(stored.shape) if side in lengths.values()]
-        # Stacks have their samples first by custom, except in MATLAB, where both ends are usual.
-        if stored.ndim > 2 and not kind.startswith("mat") and (not likely or 0 in likely):
-            likely = [file.dims.index("sample") if "sample" in file.dims else 0]
-        layout = find_layout(stored.shape, options, likely)
-        matrices = layout.arrange(stored)
-        label_key = _choose_labels(lengths, len(matrices))
-        labels = variables[label_key].load().ravel() if label_key else None
-    read_as = f"{said}, {layout}" + (f", labels from {label_key}" if label_key else "")
-    data = stack_of(matrices, labels, read_as, _coordinates(file, layout))
-    return Source(file, layout, data, labelled.remarks(layout.sample_axis))
+        arrays = _arrays(variables)
+        key = _choose_key(arrays, options.key, options.series is not False, options.domain)
+        file = _load(path, kind, variables, key)
+        said = f"{key} ({sides(file.values.shape)})"
+        if options.series is not False and (stations := find_stations(variables, key)):
+            source: Source | None = file.axes.of_stations(file, stations, said)
+        else:
+            source = file.axes.in_time(file, options, said, key)
+        source = source or _stack(file, arrays, options, said, is_matlab=kind.startswith("mat"))
+        source.declare(cf.declared(variables[key], key, file.values))
+        if source.is_field and options.domain in (None, *arrays):
+            for name in [options.domain] if options.domain else _masks(arrays, key):
+                source = with_domain(
+                    source, _load(path, kind, variables, name).labelled(), bool(options.domain)
+                )
+                if source.domain is not None:
+                    break
+    return source
 
 
-def read_only_array(path: Path, kind: str) -> np.ndarray:
-    """The one array of a file, as it is stored."""
+def read_only_array(path: Path, kind: str) -> ArrayFile:
+    """The one array of a file, or else its mask."""
     with ARRAY_FORMATS[kind].variables(path) as variables:
-        return _load(path, kind, variables, _choose_key(variables, None, series=True)).values
+        arrays = _arrays(variables)
+        masks = {name: v for name, v in arrays.items() if _is_mask(name, v)}
+        return _load(path, kind, variables, _choose_key(masks or arrays, None, series=True))
+
+
+def _stack(file: ArrayFile, arrays: Variables, options: Options, said: str, is_matlab: bool) -> Source:
+    stored = file.values
+    if stored.ndim < 2:
+        raise UserError(f"{said} is no stack of matrices. If it is a series, set {option('time_axis')} to 0.")
+    names = _label_keys(arrays, file.key, options)
+    for name in names:
+        arrays[name].check()
+    lengths = {name: math.prod(arrays[name].shape) for name in names}
+    likely = [axis for axis, side in enumerate(stored.shape) if side in lengths.values()]
+    # Stacks have their samples first by custom, except in MATLAB, where both ends are usual.
+    if stored.ndim > 2 and not is_matlab and (not likely or 0 in likely):
+        likely = [file.dims.index("sample") if "sample" in file.dims else 0]
+    layout = find_layout(stored.shape, options, likely)
+    matrices = layout.arrange(stored)
+    label_key = _choose_labels(lengths, len(matrices))
+    labels = arrays[label_key].load().ravel() if label_key else None
+    read_as = f"{said}, {layout}" + (f", labels from {label_key}" if label_key else "")
+    data = stack_of(matrices, labels, read_as, file.axes.coordinates(layout))
+    return Source(file, layout, data, file.axes.remarks(layout.sample_axis))
 
 
 def _load(path: Path, kind: str, variables: Variables, key: str) -> ArrayFile:
-    variable = variables[key]
-    stored = variable.load()
-    if stored.dtype.kind not in "biuf" or stored.size == 0 or stored.ndim == 0:
+    stored = variables[key].load()
+    if stored.dtype.kind not in "biuf" or stored.size == 0:
         raise UserError(f"{key} is {sides(stored.shape)} of {stored.dtype}, not matrices of real numbers.")
-    named = len(set(variable.dims)) == stored.ndim
-    dims = variable.dims if named else tuple(f"axis{axis}" for axis in range(stored.ndim))
-    ticks = {dim: labels.load() for dim, labels in variable.ticks.items()}
-    return ArrayFile(path, ARRAY_FORMATS[kind], key, stored, dims, ticks, variable.coding.limits)
+    axes = cf.axes_of(variables, key)
+    return ArrayFile(path, ARRAY_FORMATS[kind], key, stored, axes, variables[key].coding.limits)
+
+
+def _arrays(variables: Variables) -> Variables:
+    """Less single numbers, and the labels of the axes."""
+    return {name: v for name, v in variables.items() if v.shape and posixpath.basename(name) not in v.dims}
+
+
+def _is_mask(name: str, variable: Variable) -> bool:
+    return any(
+        map(MASK.search, [posixpath.basename(name), *map(variable.text, ("standard_name", "long_name"))])
+    )
+
+
+def _masks(arrays: Variables, key: str) -> list[str]:
+    """Those that may tell the sea from the land of this field."""
+    own = arrays[key]
+    return [
+        name
+        for name, v in arrays.items()
+        if name != key
+        and _is_mask(name, v)
+        and not OTHER_MASK.search(f"{name} {v.text('long_name')}")
+        and v.dtype.kind in "biuf"
+        and not v.is_vector
+        and set(zip(v.dims, v.shape, strict=False)) <= set(zip(own.dims, own.shape, strict=False))
+        and (v.dims or v.shape == own.shape[-len(v.shape) :])
+    ]
 
 
 def _described(variables: Variables) -> str:
     return listed(f"{name} ({sides(variable.shape)})" for name, variable in variables.items()) or "(none)"
 
 
-def _choose_key(variables: Variables, key: str | None, series: bool = False) -> str:
+def _choose_key(variables: Variables, key: str | None, series: bool, domain: str | None = None) -> str:
     if key is not None:
         if key not in variables:
             raise UserError(
                 f"it has no array {key!r}. Set {option('key')} to one of {_described(variables)}."
             )
         return key
-    numeric = {name: v for name, v in variables.items() if v.dtype.kind in "biuf" and not v.is_vector}
-    candidates = {name: v for name, v in numeric.items() if not v.is_minor}
-    if series and not candidates:
-        numeric = {
-            name: v for name, v in variables.items() if v.dtype.kind in "biuf" and math.prod(v.shape) > 1
-        }
-        candidates = {name: v for name, v in numeric.items() if not v.is_minor}
-    candidates = candidates or numeric or variables
-    if len(candidates) == 1:
-        return next(iter(candidates))
+    numbers = {name: v for name, v in variables.items() if v.dtype.kind in "biuf" and math.prod(v.shape) > 1}
+    numeric = {name: v for name, v in numbers.items() if not v.is_vector}
+    if series and all(v.is_minor for v in numeric.values()):
+        numeric = numbers
+    candidates = {name: v for name, v in numeric.items() if not v.is_minor} or numeric or variables
+    candidates = {
+        name: v for name, v in candidates.items() if name != domain and not _is_mask(name, v)
+    } or candidates
+    # What does not change in time, such as the depth of the sea or of a station, describes what does.
+    changing = [name for name, v in candidates.items() if _spans_all(v, candidates)]
+    if len(changing) == 1:
+        return changing[0]
     if not numeric:
         for variable in variables.values():
             variable.check()
@@ -92,6 +137,10 @@ def _choose_key(variables: Variables, key: str | None, series: bool = False) -> 
             f"it has no array of real numbers with rows and columns, only {_described(variables)}."
         )
     raise UserError(f"it holds several arrays. Set {option('key')} to one of {_described(candidates)}.")
+
+
+def _spans_all(variable: Variable, others: Variables) -> bool:
+    return all(v is variable or (v.dims and set(v.dims) < set(variable.dims)) for v in others.values())
 
 
 def _label_keys(variables: Variables, key: str, options: Options) -> list[str]:
@@ -128,16 +177,3 @@ def _choose_labels(lengths: dict[str, int], samples: int) -> str | None:
             f"If those are no labels, set {option('labels')} to false."
         )
     return fitting[0] if fitting else None
-
-
-def _coordinates(file: ArrayFile, layout: Layout) -> dict[str, xr.Variable]:
-    """netCDF's labels along each axis, with the axis's own name as `long_name`."""
-    first = None if layout.sample_axis is None else file.dims[layout.sample_axis]
-    sizes = {dim: side for dim, side in zip(file.dims, file.values.shape, strict=True) if dim != first}
-    rest = [dim for dim, side in sizes.items() if side > 1 or len(sizes) == len(layout.shape)]
-    theirs = [first, *rest] if len(rest) == len(layout.shape) else [first]
-    return {
-        ours: xr.Variable(ours, file.ticks[name], {"long_name": name})
-        for ours, name in zip(dims_of(len(layout.shape)), theirs, strict=False)
-        if name in file.ticks
-    }

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
-from kronbench.formats.arrays import hdf5, matlab, matlab73, netcdf, npy, npz
-from kronbench.formats.arrays.variable import Variables
+from kronbench.formats.arrays import cf, hdf5, matlab, matlab73, netcdf, npy, npz, zarr_store
+from kronbench.formats.arrays.variable import Variable, Variables
+from kronbench.formats.axes import Axes
 from kronbench.formats.file import Change, File, Layers, Written, unfaithful
 
 ARRAY_FORMATS: dict[str, Any] = {
@@ -15,6 +17,7 @@ ARRAY_FORMATS: dict[str, Any] = {
     "npz": npz,
     "hdf5": hdf5,
     "netcdf": netcdf,
+    "zarr": zarr_store,
     "mat": matlab,
     "mat73": matlab73,
 }
@@ -26,31 +29,51 @@ class ArrayFile(File):
     format: Any  # one of ARRAY_FORMATS
     key: str
     values: np.ndarray
-    dims: tuple[str, ...]
-    ticks: dict[str, np.ndarray]  # the labels along the axes that have any
+    axes: Axes
     limits: tuple[float, float]
 
     def __post_init__(self) -> None:
-        self.suffixes = self.format.SUFFIXES
-        if self.format is netcdf:
-            self.suffixes, self.layers_suffix = (*netcdf.SUFFIXES, *hdf5.SUFFIXES), ".nc"
+        self.dims, self.suffixes = tuple(self.axes.dims), self.format.SUFFIXES
+        if self.format in (netcdf, zarr_store):
+            self.layers_suffix = ".nc"
+            self.suffixes = (*netcdf.SUFFIXES, *hdf5.SUFFIXES) if self.format is netcdf else ()
 
     def write(self, out: Path, change: Change) -> Written:
+        def patch(stored: np.ndarray) -> np.ndarray:  # a classic file keeps unsigned numbers as signed ones
+            meant = stored.view(stored.dtype.str[0] + own.dtype.str[1:]) if "_Unsigned" in attrs else stored
+            return change.apply(meant, own.coding).view(stored.dtype)
+
         with self.format.variables(self.path) as before:
-            contents, coding = _contents(before), before[self.key].coding
-        self.format.write(self.path, out, self.key, lambda stored: change.apply(stored, coding))
+            contents, own = _contents(before), before[self.key]
+            attrs = set(own.attrs)
+            extremes = {"actual_range": self._extremes(own, change)} if "actual_range" in attrs else {}
+        self.format.write(self.path, out, self.key, patch, **extremes)
         with self.format.variables(out) as after:
             if _contents(after) != contents:
                 raise unfaithful("the names, shapes and types of its arrays")
             change.check(self.values, values := after[self.key].load())
         return Written([], values)
 
+    def labelled(self) -> xr.DataArray:
+        """With its axes of space, as far as they are known, last and in the order of a field's."""
+        dims = sorted(self.dims, key=lambda dim: {"T": -1, "Y": 1, "X": 2}.get(self.axes.role(dim), 0))
+        return xr.DataArray(self.values, self.axes.ticks, self.dims, self.key).transpose(*dims)
+
     def locate(self, where: np.ndarray) -> dict[str, Any]:
-        indices = super().locate(where)
-        return {dim: self.ticks[dim][index] if dim in self.ticks else index for dim, index in indices.items()}
+        indices, ticks = super().locate(where), self.axes.ticks
+        return {dim: ticks[dim].values[index] if dim in ticks else index for dim, index in indices.items()}
 
     def write_layers(self, out: Path, where: np.ndarray, layers: Layers) -> None:
-        self.format.write_layers(self.path, out, self.key, layers)
+        with self.format.variables(self.path) as variables:
+            cf.write_layers(variables, self.key, out, layers)
+
+    def _extremes(self, variable: Variable, change: Change) -> np.ndarray:
+        """Of the copy: in stored numbers where the file gives them so, and else unpacked, as CF asks."""
+        stored = change.apply(np.asarray(variable.read()), variable.coding)
+        values, old = variable.coding.decode(stored), np.asarray(variable.attrs["actual_range"])
+        is_stored = old.dtype == variable.dtype or (old.dtype.kind in "iu" and variable.dtype.kind in "iu")
+        valid = (stored if is_stored else values)[~np.isnan(values)]
+        return np.array([valid.min(), valid.max()], np.result_type(valid, *[old] * (old.dtype.kind == "f")))
 
 
 def _contents(variables: Variables) -> dict[str, Any]:

@@ -33,13 +33,14 @@ def variables(path: Path) -> Iterator[Variables]:
         yield {name: _variable(name, item) for name, item in datasets(file).items()}
 
 
-def write(path: Path, out: Path, key: str, patch: Patch) -> None:
+def write(path: Path, out: Path, key: str, patch: Patch, **attrs: Any) -> None:
     shutil.copyfile(path, out)
     with for_hdf5(out) as raw, h5py.File(raw, "r+") as file:
         stored = file[key]
         if stored.is_virtual:
             raise UserError(f"{key} is virtual: its values lie in other files. Save it as a plain dataset.")
         stored[...] = patch(stored[...])
+        stored.attrs.update(attrs)
 
 
 def _variable(name: str, item: h5py.Dataset) -> Variable:
@@ -51,4 +52,4 @@ def _variable(name: str, item: h5py.Dataset) -> Variable:
         coding = Coding.from_attributes(item.attrs, item.dtype, unpack=False)
         if item.fillvalue:  # what was never written; the default of zero says nothing
             coding = replace(coding, missing=(*coding.missing, item.fillvalue))
-    return Variable(item.shape, item.dtype, partial(item.__getitem__, ()), coding)
+    return Variable(item.shape, item.dtype, partial(item.__getitem__, ()), coding, attrs=item.attrs)

@@ -20,8 +20,14 @@ SUFFIXES = (".mat",)
 @contextmanager
 def variables(path: Path) -> Iterator[Variables]:
     with h5py.File(path, locking=False) as file:
-        arrays = hdf5.datasets(file)
-        yield {name: _variable(name, item) for name, item in arrays.items() if not name.startswith("#")}
+        found = {}
+        for name, item in hdf5.datasets(file).items():
+            if (rows := item.parent.attrs.get("MATLAB_sparse")) is not None:  # a group of values and indices
+                name, shape = item.parent.name.strip("/"), (int(rows), len(item.parent["jc"]) - 1)
+                found[name] = Variable.refused(refusal_of(name, "sparse matrix"), shape)
+            else:
+                found[name] = _variable(name, item)
+        yield {name: variable for name, variable in found.items() if not name.startswith("#")}
 
 
 def write(path: Path, out: Path, key: str, patch: Patch) -> None:

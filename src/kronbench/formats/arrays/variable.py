@@ -1,6 +1,6 @@
 """One named array of a file, before its values are loaded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,9 +20,8 @@ class Variable:
     read: Callable[[], Any]
     coding: Coding = field(default_factory=Coding)
     dims: tuple[str, ...] = ()
-    ticks: dict[str, "Variable"] = field(default_factory=dict)  # the labels along each named axis
+    attrs: Mapping[str, Any] = field(default_factory=dict)
     is_minor: bool = False  # cell edges, a struct's field: chosen unasked only if there is nothing else
-    unit: str = ""
     refusal: str | None = None  # why it cannot be read
 
     @classmethod
@@ -33,6 +32,9 @@ class Variable:
     def is_vector(self) -> bool:
         return sum(side > 1 for side in self.shape) <= 1
 
+    def text(self, attribute: str) -> str:
+        return " ".join(map(_as_text, np.ravel(self.attrs.get(attribute, "")))).strip()
+
     def check(self) -> None:
         if self.refusal:
             raise UserError(self.refusal)
@@ -41,14 +43,14 @@ class Variable:
     def load(self) -> np.ndarray:
         self.check()
         values = np.asarray(self.read())
-        if values.dtype.kind in "OS":
-            text = [
-                item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item)
-                for item in values.flat
-            ]
-            return np.reshape(text, values.shape)
+        if values.dtype.kind in "OST":
+            return np.reshape([_as_text(item) for item in values.flat], values.shape)
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
         return self.coding.decode(values) if values.dtype.kind in "iuf" else values
 
 
 Variables = dict[str, Variable]
+
+
+def _as_text(item: Any) -> str:
+    return item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item)

@@ -15,6 +15,7 @@ from typing import Any
 
 from kronbench.errors import UserError
 from kronbench.formats import guards
+from kronbench.formats.images.sides import SIDE_SUFFIXES, side_name
 
 TAR_MODES = {".tar": "w", ".gz": "w:gz", ".tgz": "w:gz", ".bz2": "w:bz2", ".xz": "w:xz"}
 ARCHIVE_SUFFIXES: dict[str, tuple[str, ...]] = {"folder": (), "zip": (".zip",), "tar": tuple(TAR_MODES)}
@@ -46,7 +47,10 @@ def members(path: Path, kind: str) -> Iterator[list[Member]]:
     elif kind == "folder":
         yield _within_limits(_folder_members(path))
     else:
-        yield [Member(PurePosixPath(path.name), path.stat().st_size, partial(path.open, "rb"))]
+        files = [path, *(side for suffix in SIDE_SUFFIXES if (side := side_name(path, suffix)).is_file())]
+        yield [
+            Member(PurePosixPath(file.name), file.stat().st_size, partial(file.open, "rb")) for file in files
+        ]
 
 
 def repack(path: Path, kind: str, out: Path, new: Replacements) -> None:
@@ -82,7 +86,8 @@ def repack(path: Path, kind: str, out: Path, new: Replacements) -> None:
             else:
                 shutil.copy2(path / member.name, target)
     else:
-        out.write_bytes(new[PurePosixPath(path.name)][1])
+        for renamed, content in new.values():
+            out.with_name(str(renamed)).write_bytes(content)
 
 
 def _is_litter(name: str) -> bool:

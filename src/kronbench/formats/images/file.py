@@ -10,6 +10,7 @@ from kronbench.formats.file import Change, File, Written, unfaithful
 from kronbench.formats.guards import listed
 from kronbench.formats.images.archives import ARCHIVE_SUFFIXES, Replacements, members, repack
 from kronbench.formats.images.picture import IMAGE_SUFFIXES, Picture
+from kronbench.formats.images.sides import side_name
 
 
 @dataclass
@@ -51,7 +52,7 @@ class ImageFile(File):
                 frames = [frame.changed(own[index]) for index, frame in enumerate(picture.frames)]
                 for index, frame in enumerate(frames, start):
                     values[index] = frame.values() if self.in_colour else frame.grey()
-                content, lost = replace(picture, frames=frames).encode(
+                content, sides, lost = replace(picture, frames=frames).encode(
                     member.read(), format, own.where.any(-1)
                 )
                 name = (
@@ -59,7 +60,10 @@ class ImageFile(File):
                     if format == picture.format
                     else PurePosixPath(f"{member.name}.{format.lower()}")
                 )
+                name = PurePosixPath(out.name) if self.kind == "image" else name
                 new[member.name] = name, content
+                for old, suffix in zip(picture.sides, sides, strict=False):
+                    new[side_name(member.name, old)] = side_name(name, suffix), sides[suffix]
                 for loss in lost:
                     losses.setdefault(loss, []).append(member.name)
         repack(self.path, self.kind, out, new)

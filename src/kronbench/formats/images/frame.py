@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import xarray as xr
 from scipy.spatial import KDTree
 
 from kronbench.formats import guards
@@ -12,6 +13,7 @@ from kronbench.formats.file import Change
 
 LUMA = np.array([19595, 38470, 7471]) / 2**16  # ITU-R 601, as Pillow rounds it
 WHITE = 255  # of a bitmap or a palette
+MOST_CLASSES = 64  # more colours from a palette make a photograph, or show a measurement
 
 
 def check_frames(count: int, rows: int, cols: int) -> None:
@@ -30,13 +32,19 @@ class Frame:
     coding: Coding = field(default_factory=Coding)
     info: dict[str, Any] = field(default_factory=dict)  # the metadata, under Pillow's names where it has any
     stack: dict[str, int] = field(default_factory=dict)  # the axes along which its file's pages run, if known
-    valid: np.ndarray | None = None  # (row, col, 1): false at the gaps, where the file keeps a mask of them
+    is_classes: bool = False  # whether its values are the numbers of classes, whatever their colours
+    attrs: dict[str, str] = field(default_factory=dict)  # what it declares of its values, under CF's names
+    ticks: dict[str, xr.Variable] = field(default_factory=dict)  # the places of its rows and columns
 
     @classmethod
     def of(cls, pixels: np.ndarray, **more: Any) -> "Frame":
         """Grey or RGB, with opacity if there is one channel more."""
         pixels = np.atleast_3d(pixels)
         return cls(pixels, pixels.shape[2] in (2, 4), pixels.shape[2] > 2, **more)
+
+    @property
+    def shows_palette(self) -> bool:
+        return self.palette is not None and not self.is_classes
 
     def upright(self, pixels: np.ndarray | None = None) -> np.ndarray:
         """A view of the pixels as they are meant to be shown."""
@@ -47,21 +55,18 @@ class Frame:
     def values(self) -> np.ndarray:
         """(row, col, channel), upright and without opacity. Colours that are all grey take one channel."""
         pixels = self.upright()[..., : self.pixels.shape[2] - self.has_opacity]
-        if self.palette is not None:
+        if self.palette is not None and self.shows_palette:
             pixels = self.palette[pixels[..., 0].astype(np.intp)]
         elif pixels.dtype == bool:
             pixels = (pixels != self.white_is_zero) * np.uint8(WHITE)
         values = self.coding.decode(pixels)
-        if self.valid is not None and not self.valid.all():
-            values = np.where(self.upright(self.valid), values, np.float32(np.nan))
-        in_colour = self.is_colour or self.palette is not None
-        is_grey = in_colour and values.shape[2] == 3 and _alike(values)
+        is_grey = (self.is_colour or self.shows_palette) and values.shape[2] == 3 and _alike(values)
         return values[..., :1] if is_grey else values
 
     def grey(self) -> np.ndarray:
         """As `values`, with colours mixed to one channel. Bands stay apart."""
         values = self.values()
-        if values.shape[2] == 1 or not (self.is_colour or self.palette is not None):
+        if values.shape[2] == 1 or not (self.is_colour or self.shows_palette):
             return values
         luma = values[..., :3] @ LUMA
         return (luma if values.dtype.kind == "f" else np.floor(luma + 0.5)).astype(values.dtype)[..., None]
@@ -72,7 +77,7 @@ class Frame:
         shown, holes = self.upright(pixels), change.where.any(axis=2)
         depth = pixels.shape[2] - self.has_opacity
         fills = np.where(change.where, change.values, self.values())[holes]
-        if self.palette is not None:
+        if self.palette is not None and self.shows_palette:
             usable = np.asarray(~np.isin(self.palette, change.markers).all(axis=1))
             if isinstance(clear := self.info.get("transparency"), int) and clear < len(usable):
                 usable[clear] = False
@@ -85,11 +90,7 @@ class Frame:
         else:
             stored = self.coding.encode(np.nan_to_num(fills), pixels.dtype, change.markers)
             shown[holes, :depth] = np.where(change.where[holes], stored, shown[holes, :depth])
-        valid = None
-        if self.valid is not None:
-            valid = self.valid.copy()
-            self.upright(valid)[holes] = True
-        return replace(self, pixels=pixels, valid=valid)
+        return replace(self, pixels=pixels)
 
 
 def _alike(colours: np.ndarray) -> bool:

@@ -1,11 +1,10 @@
-"""Every TIFF, through tifffile. A changed file gets new pixels, and keeps all its tags where they are."""
+"""TIFFs without a place on the map, through tifffile. A changed file keeps all its tags."""
 
 import io
 import logging
 import math
 import struct
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import imagecodecs
@@ -20,23 +19,27 @@ from kronbench.formats.images.frame import WHITE, Frame, check_frames
 from kronbench.formats.images.pillow import Pillow
 from kronbench.formats.images.tiff_strips import replace_pixels
 
-ORIENTATION, GDAL_NODATA = 274, 42113
+START = rb"II[*+]\0|MM\0[*+]"
+ORIENTATION = 274
 FIRST_PRIVATE_TAG = 32768
 DESCRIPTIVE_TAGS = (269, 270, 306, 315, 700)  # name, description, date, artist, XMP
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 INKS = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB, PHOTOMETRIC.YCBCR)
-ROUNDING = 1e-5  # of the largest float, which GIS programs write with six digits as their no-data value
 
-# tifffile complains of no-data values that are sound, and that `_no_data` reads.
+# tifffile complains of no-data values that are sound, and that rasterio reads.
 logging.getLogger("tifffile").addFilter(lambda record: "GDAL_NODATA" not in record.getMessage())
+
+
+def all_pages(file: tifffile.TiffFile, content: bytes) -> list[Any]:
+    pages, last_link = [page.aspage() for page in file.pages], file.pages.next_page_offset
+    if not pages or not last_link or struct.unpack_from(file.tiff.offsetformat, content, last_link)[0]:
+        raise EOFError("pages are missing")  # the link after the last page is zero
+    return pages
 
 
 def decode(content: bytes, files: int = 1) -> list[Frame]:
     with tifffile.TiffFile(io.BytesIO(content)) as file:
-        pages = _pages(file)
-        last_link = file.pages.next_page_offset  # it is zero after the last page
-        if not pages or not last_link or struct.unpack_from(file.tiff.offsetformat, content, last_link)[0]:
-            raise EOFError("pages are missing")
+        pages = _pages(file, content)
         count = _undescribed(file, pages) or len(pages)
         for page in pages:
             check_frames(files * count, page.imagelength, page.imagewidth)
@@ -57,18 +60,14 @@ def decode(content: bytes, files: int = 1) -> list[Frame]:
             planes = file.series[0].asarray().reshape(count, *pages[0].shape)
             frames = [_frame(file, pages[0], plane) for plane in planes]
         else:
-            frames = [_frame(file, page, _pixels(page)) for page in pages]
-            masks = _masks(file)
-            for number, page in enumerate(pages):
-                if mask := masks.get(page.index):
-                    frames[number] = replace(frames[number], valid=mask.asarray()[..., None] != 0)
+            frames = [_frame(file, page, page.asarray()) for page in pages]
         return [replace(frames[0], stack=_stack_axes(file, count)), *frames[1:]]
 
 
 def patch(content: bytes, frames: list[Frame]) -> tuple[bytes, list[str]]:
     stream, losses = io.BytesIO(content), []
     with tifffile.TiffFile(stream) as file:
-        pages = _pages(file)
+        pages = _pages(file, content)
         if _is_in_inks(pages[0]):
             return encode(frames), []
         stored = [_as_stored(frame, page) for frame, page in zip(frames, pages * len(frames), strict=False)]
@@ -77,15 +76,9 @@ def patch(content: bytes, frames: list[Frame]) -> tuple[bytes, list[str]]:
             stream.write(np.array(stored, stored[0].dtype.newbyteorder(file.byteorder)).tobytes())
             return stream.getvalue(), []
         for page, pixels in zip(pages, stored, strict=True):
-            if not np.array_equal(_pixels(page), pixels, equal_nan=True):
+            if not np.array_equal(page.asarray(), pixels, equal_nan=True):
                 losses += replace_pixels(stream, page, pixels)
-        masks = _masks(file)
-        for page, frame in zip(pages, frames, strict=True):
-            if (mask := masks.get(page.index)) and frame.valid is not None:
-                marks = mask.asarray()
-                marks[frame.valid[..., 0] & (marks == 0)] = 2**mask.bitspersample - 1
-                losses += replace_pixels(stream, mask, marks)
-        if len(pages) + len(masks) < len(file.pages) or pages[0].subifds:
+        if len(pages) < len(file.pages) or pages[0].subifds:
             losses.append("its overviews or thumbnails are as they were, and still show the gaps")
         return stream.getvalue(), losses
 
@@ -108,41 +101,9 @@ def encode(frames: list[Frame]) -> bytes:
     return file.getvalue()
 
 
-def _pages(file: tifffile.TiffFile) -> list[Any]:
-    pages = [page.aspage() for page in file.pages]
+def _pages(file: tifffile.TiffFile, content: bytes) -> list[Any]:
+    pages = all_pages(file, content)
     return [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
-
-
-def _masks(file: tifffile.TiffFile) -> dict[int, Any]:
-    """GDAL may follow a page with a mask that is zero at its gaps. They go by the index of that page."""
-    pages: list[Any] = [page.aspage() for page in file.pages]
-    return {
-        page.index: mask
-        for page, mask in pairwise(pages)
-        if mask.is_mask
-        and not (page.is_mask or page.is_reduced)
-        and mask.shape == (page.imagelength, page.imagewidth)
-    }
-
-
-def _no_data(page: Any) -> tuple[float, ...]:
-    """The stored numbers that GDAL's tag declares to be gaps."""
-    try:
-        declared = float(page.tags.valueof(GDAL_NODATA, "").replace(",", "."))
-    except ValueError:  # there is none, or it is NaN as Windows spells it: 1.#QNAN
-        return ()
-    if page.dtype.kind == "f" and abs(declared) > (1 - ROUNDING) * (
-        largest := float(np.finfo(page.dtype).max)
-    ):
-        return math.copysign(largest, declared), declared
-    return (declared,)
-
-
-def _pixels(page: Any) -> np.ndarray:
-    """A sparse file leaves out the tiles that are all gaps, and tifffile gives them the page's `nodata`."""
-    if page.dtype.kind == "f" and (missing := _no_data(page)):
-        page.nodata = missing[0]
-    return page.asarray()
 
 
 def _stack_axes(file: tifffile.TiffFile, count: int) -> dict[str, int]:
@@ -194,15 +155,14 @@ def _frame(file: tifffile.TiffFile, page: Any, stored: np.ndarray) -> Frame:
     # tifffile calls any fourth band opacity, unless it is told otherwise. Real opacity is a whole number.
     is_opacity = page.extrasamples in [(EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)]
     has_opacity = is_opacity and (pixels.dtype.kind == "u" or not is_colour)
-    # A microscope's or a map's colours only show its measurements. Those of a picture are its content.
-    is_measured = file.is_imagej or file.is_ome or page.is_geotiff or page.bitspersample > 8
+    # A microscope's colours only show its measurements. Those of a picture are its content.
+    is_measured = file.is_imagej or file.is_ome or page.bitspersample > 8
     palette = None
     if page.photometric == PHOTOMETRIC.PALETTE and not is_measured:
         colours = page.colormap.T[: 2**page.bitspersample]
         palette = (colours >> 8 if colours.max() > WHITE else colours).astype(np.uint8)
     coding = Coding(
-        missing=_no_data(page),
-        high=2**page.bitspersample - 1 if pixels.dtype.kind == "u" and palette is None else np.inf,
+        high=2**page.bitspersample - 1 if pixels.dtype.kind == "u" and palette is None else np.inf
     )
     white_is_zero = page.photometric == PHOTOMETRIC.MINISWHITE
     orientation = int(page.tags.valueof(ORIENTATION, 1))

@@ -1,7 +1,7 @@
 """New pixels for one page of a TIFF, put into the file beside all that it holds.
 
 A page points at its strips, or tiles. tifffile encodes new ones in the page's own layout, and the page is
-pointed at those. So georeferencing, EXIF, and what OME or ImageJ describe need not be understood to be kept.
+pointed at those. So EXIF, and what OME or ImageJ describe need not be understood to be kept.
 """
 
 import io
