@@ -126,11 +126,9 @@ class Axes:
         if self.role(dim) or (dim in self.ticks and self.ticks[dim].dtype.kind not in "iuf"):
             return self.role(dim) in ("Y", "X")
         lines = np.moveaxis(values, self.dims.index(dim), 0)
-        near, far = (
-            np.ma.median(np.ma.masked_invalid(np.abs(np.subtract(lines[lag:], lines[:-lag], dtype="f4"))))
-            for lag in (1, len(lines) // 2)
-        )
-        return bool(len(lines) > 3 and near <= ALIKE * far)
+        steps = (np.subtract(lines[lag:], lines[:-lag], dtype="f4") for lag in (1, len(lines) // 2))
+        near, far = (np.ma.masked_invalid(np.abs(step)).mean() for step in steps)
+        return bool(near < ALIKE * far)
 
     def _field(self, file: File, time: str, space: list[str], said: str) -> Source:
         is_turned = self.role(space[0]) == "X" or self.role(space[1]) == "Y"

@@ -24,11 +24,13 @@ def with_domain(source: Source, mask: xr.DataArray, is_named: bool) -> Source:
     # Whoever names a mask means the cells that are not zero, unless the readings lie in the others.
     if is_named and (is_sea.all() or ((cells == 0).any() and not domain[(cells == 0).all(axis=0)].any())):
         domain = (cells != 0).any(axis=0)
-    elif domain.all():
+    elif domain.all() and not is_named:
         return source
     if not (seen & domain).any():
         raise UserError(f"no reading lies inside the mask {mask.name}. Name another.")
     note = f"{np.sum(~domain):,} of {domain.size:,} cells lie outside the domain that {mask.name!r} gives."
+    if cells.any() and not cells[:, domain].any():
+        note += " Its zeros are the domain, since the readings lie there."
     return replace(source, domain=domain, notes=[*source.notes, note])
 
 
@@ -37,16 +39,12 @@ def _on_grid(mask: xr.DataArray, source: Source) -> np.ndarray:
     field = source.array
     mask = mask.squeeze(drop=True)
     if mask.ndim not in (2, 3) or mask.shape[-2:] != field.shape[1:]:
-        raise UserError(
-            f"the mask {mask.name} is {sides(mask.shape)}, but a frame is {sides(field.shape[1:])}."
-        )
+        raise UserError(f"{mask.name} is {sides(mask.shape)}, but a frame is {sides(field.shape[1:])}.")
     for theirs, ours in zip(mask.dims[-2:], ("y", "x"), strict=True):
         if theirs in mask.coords and ours in field.coords:
             ticks = field[ours].to_numpy().astype(float)
             if (mask[theirs][-1] > mask[theirs][0]) != (ticks[-1] > ticks[0]):
                 mask = mask.isel({theirs: slice(None, None, -1)})
             if not np.allclose(mask[theirs], ticks, rtol=0, atol=np.abs(np.diff(ticks)).min() / 2):
-                raise UserError(
-                    f"the mask {mask.name} lies on other coordinates than the field along {theirs}."
-                )
+                raise UserError(f"{mask.name} lies on other coordinates than the field along {theirs}.")
     return mask.to_numpy().astype(float).reshape(-1, *field.shape[1:])

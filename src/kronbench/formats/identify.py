@@ -45,19 +45,19 @@ REFUSED = {
     rb"# Created by Octave|Octave-1-": "in Octave's own format. Save it with -v7",
     rb"([\0\n\x14\x1e(2]\0\0\0|\0\0[\x03\x04].).{8}\0{4}": "a MATLAB file of version 4. Save it with -v7",
 }
-HEAD_BYTES = 512
-CONTROL = rb"[\0-\x08\x0e-\x19\x1b-\x1f]"  # characters that no table starts with
-MOST_CONTROL = 0.02  # of the first bytes; a few are a logger's damage
+HDF5, WIDE = rb"\x89HDF", (b"\xff\xfe", b"\xfe\xff")  # how HDF5 and UTF-16 start
+HEAD_BYTES = 4096
+CONTROL = rb"[\x01-\x08\x0e-\x19\x1c-\x1f]"  # a tenth of the bytes of most binary files, and none of a table
+MOST_CONTROL = 0.03
+# Text with NUL bytes in it: UTF-16, or a logger's lines after a power cut.
+TEXT = rb"^\0?([\t-~]\0){8}|[^\0-\x08\n]{3}\n[^\0-\x08\n]{3}"
 BINARY_SUFFIXES = {
     *(suffix for format in ARRAY_FORMATS.values() for suffix in format.SUFFIXES),
     *IMAGE_SUFFIXES,
     *(".zip", ".tar", ".tgz"),
-}
+} - {".zarr"}
 # Those that name a format. Any kind of file may be called .dat.
-KNOWN_SUFFIXES = {*BINARY_SUFFIXES, *excel.SUFFIXES, *text.SUFFIXES, *ARCHIVE_SUFFIXES["tar"]} - {
-    ".dat",
-    ".zarr",
-}
+KNOWN_SUFFIXES = {*BINARY_SUFFIXES, *excel.SUFFIXES, *text.SUFFIXES, *ARCHIVE_SUFFIXES["tar"]} - {".dat"}
 
 
 def identify(path: Path) -> str:
@@ -89,18 +89,18 @@ def _refuse_unread(head: bytes, suffix: str) -> None:
             raise UserError(f"it is {refusal}. These formats are read: {READ}.")
     if suffix.lower() in BINARY_SUFFIXES:
         raise UserError(f"it does not start as a {suffix} file does: it is damaged, or of another kind.")
-    is_wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or not (any(head[1::2]) and any(head[::2]))
-    lines = re.match(rb"[^\0-\x08\n]+\n[^\0-\x08\n]+\n", head)  # as text does, whatever follows
-    if len(re.findall(CONTROL, head)) > MOST_CONTROL * len(head) and not (lines or (is_wide and any(head))):
+    if image_format(head) or any(re.match(start, head, re.DOTALL) for start in (*SIGNATURES.values(), HDF5)):
+        raise UserError("it is packed with gzip. Unpack it first.")
+    is_mostly_text = len(re.findall(CONTROL, head)) <= MOST_CONTROL * len(head) + 1
+    if not (head.startswith(WIDE) or (is_mostly_text and (b"\0" not in head or re.search(TEXT, head)))):
         raise UserError(f"it is in a format that is not read. These formats are read: {READ}.")
 
 
 def _zip_kind(path: Path) -> str:
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
-        is_strict = excel.WORKBOOK in names and b"purl.oclc.org/ooxml" in archive.open(excel.WORKBOOK).read(
-            4096
-        )
+        start = archive.open(excel.WORKBOOK).read(HEAD_BYTES) if excel.WORKBOOK in names else b""
+    is_strict = b"purl.oclc.org/ooxml" in start
     if excel.WORKBOOK in names and not is_strict:
         return "excel"
     if is_strict or "content.xml" in names or "xl/workbook.bin" in names:

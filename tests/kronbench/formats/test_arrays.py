@@ -255,8 +255,9 @@ NIFTI = (348).to_bytes(4, "little") + bytes(340) + b"n+1\0" + bytes(range(200))
         (gzip.compress(b"RDX3\nX\n\0\0\0\3"), "a file of R's own"),
         (b"SIMPLE  =                    T", "a FITS file"),
         (b"LASF" + X.tobytes(), "in a format that is not read"),
+        (b"NRRD0004\ntype: float\n\n" + X.tobytes(), "in a format that is not read"),
     ],
-    ids=["nii", "nii.gz", "rda", "fits", "other"],
+    ids=["nii", "nii.gz", "rda", "fits", "other", "under a header"],
 )
 def test_a_format_that_is_not_read_is_named_with_those_that_are(tmp_path, content, cause):
     (tmp_path / "scan").write_bytes(content)

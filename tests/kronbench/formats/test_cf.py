@@ -129,3 +129,20 @@ def test_the_parts_of_a_sparse_matlab_array_are_not_offered_as_arrays(save_array
     for options in [{}, {"key": "fea"}]:
         with pytest.raises(UserError, match="fea is a MATLAB sparse matrix, which is not read"):
             read_matrices(path, **options)
+
+
+def test_the_valid_times_of_forecasts_do_not_make_them_stations(tmp_path):
+    issued, lead = np.arange(4.0) * 24, np.arange(5.0)
+    times = {
+        "issued": ("issued", issued, HOURS),
+        "valid": (("issued", "lead"), issued[:, None] + lead, HOURS),
+    }
+    xr.Dataset({"tas": (("issued", "lead"), X[0])}, times).to_netcdf(tmp_path / "a.nc")
+    np.testing.assert_array_equal(read_series(tmp_path / "a.nc")["series"], X[0])
+
+
+def test_the_uncertainty_of_a_zarr_store_takes_any_attributes(tmp_path):
+    crs = (), 0, {"projjson": {"name": "UTM"}, "north": True}
+    xr.Dataset({"h": (("n", "y", "x"), X, {"grid_mapping": "crs"}), "crs": crs}).to_zarr(tmp_path / "a.zarr")
+    read(tmp_path / "a.zarr").file.write_layers(tmp_path / "b.nc", None, {"std": X})
+    assert "UTM" in xr.load_dataset(tmp_path / "b.nc").crs.projjson

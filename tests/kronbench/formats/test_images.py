@@ -230,5 +230,4 @@ def test_the_gaps_of_lerc_are_not_read_as_zeros(tmp_path):
     tifffile.imwrite(
         tmp_path / "a.tif", np.where(GREY[0] > 99, np.nan, GREY[0]).astype("f4"), compression="lerc"
     )
-    with pytest.raises(UserError, match="gaps in a mask"):
-        read_matrices(tmp_path / "a.tif")
+    np.testing.assert_array_equal(matrices(tmp_path / "a.tif")[0], np.where(GREY[0] > 99, np.nan, GREY[0]))

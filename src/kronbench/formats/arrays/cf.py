@@ -3,9 +3,10 @@
 import posixpath
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,8 @@ ROLES = {
 def variable(item: Any, dtype: np.dtype, dims: tuple[str, ...], attrs: Mapping[str, Any]) -> Variable:
     """`item` gives its stored values when it is indexed."""
     if dtype == "S1" and len(dims) > 1:  # classic text has an axis of letters
-        words: Callable[[], Any] = lambda: netCDF4.chartostring(np.asarray(item[...]), encoding="bytes")  # noqa: E731
-        return Variable(item.shape[:-1], dtype, words, dims=dims[:-1], attrs=attrs)
+        words = partial(netCDF4.chartostring, encoding="bytes")
+        return Variable(item.shape[:-1], dtype, lambda: words(item[...]), dims=dims[:-1], attrs=attrs)
     if dtype.kind not in "iuf":
         return Variable(item.shape, dtype, lambda: item[...], dims=dims, attrs=attrs)
     unsigned = dtype.kind == "i" and str(attrs.get("_Unsigned")).lower() == "true"
@@ -59,7 +60,8 @@ def role(variable: Variable) -> str:
     """T, Y or X for a coordinate of time or of space, and else nothing."""
     said = variable.text("units"), variable.text("standard_name")
     fitting = (axis for axis, form in ROLES.items() if any(re.fullmatch(form, text, re.I) for text in said))
-    return next(fitting, variable.text("axis") if variable.text("axis") in ROLES else "")
+    axis = "T" if variable.dtype.kind == "M" else variable.text("axis")
+    return next(fitting, axis if axis in ROLES else "")
 
 
 def beside(variables: Variables, key: str) -> Variables:
@@ -69,21 +71,19 @@ def beside(variables: Variables, key: str) -> Variables:
 
 
 def coordinates(variables: Variables, key: str) -> Variables:
-    """Those that may say where or when its entries are. A time that nothing points at must be called so."""
-    others = beside(variables, key)
-    named = {name for v in (variables[key], *others.values()) for name in _named_by(v, "coordinates")}
-    return {
-        name: v
-        for name, v in others.items()
-        if v.dims
-        and set(v.dims) <= set(variables[key].dims)
-        and (
-            name in (*named, *v.dims, "time")
-            or v.text("cf_role")
-            or "time" in (v.text("standard_name"), "time" * (v.text("axis") == "T"))
-            or role(v) in ("Y", "X")
-        )
-    }
+    """Those that say where or when its entries are. If an axis is time, other times are passed over."""
+    own, others = variables[key], beside(variables, key)
+    named = {name for v in (own, *others.values()) for name in _named_by(v, "coordinates")}
+    along = {name: v for name, v in others.items() if v.dims and set(v.dims) <= set(own.dims)}
+    has_time = any(role(along[dim]) == "T" for dim in own.dims if dim in along and along[dim].dims == (dim,))
+
+    def is_coordinate(name: str, v: Variable) -> bool:
+        if role(v) == "T" and name not in v.dims:
+            is_declared = name in named or "time" in (name, v.text("standard_name"))
+            return not has_time and (is_declared or len(v.dims) == 1)
+        return bool(name in (*named, *v.dims, "time") or v.text("cf_role") or role(v))
+
+    return {name: v for name, v in along.items() if is_coordinate(name, v)}
 
 
 def axes_of(variables: Variables, key: str) -> Axes:
@@ -129,11 +129,8 @@ def declared(variable: Variable, name: str, values: np.ndarray) -> dict[str, Any
     said = {"name": posixpath.basename(name)} | {key: text for key, text in said.items() if text}
     if np.isfinite(variable.coding.limits).any():
         said["valid_range"] = np.array(variable.coding.limits)
-    if flags := re.findall(
-        r"-?\d+\.?\d*", " ".join(map(str, np.ravel(variable.attrs.get("flag_values", ()))))
-    ):
-        stored = np.array(flags, float)
-        stored = stored.astype(np.int64) if variable.dtype.kind in "iu" else stored
+    if flags := re.findall(r"-?\d+\.?\d*", variable.text("flag_values")):  # some files give them as text
+        stored = np.array(flags, float).astype(np.int64 if variable.dtype.kind in "iu" else float)
         classes = variable.coding.decode(stored.astype(variable.dtype))
         # A measurement may have a few flags too, such as one for land. Those are not its classes.
         if len(np.setdiff1d(values[np.isfinite(values)], classes)) < len(classes):
@@ -145,20 +142,7 @@ def write_layers(variables: Variables, key: str, out: Path, layers: Layers) -> N
     """A netCDF file with a variable for each layer, on the axes and coordinates of `key`."""
     own, others, name = variables[key], beside(variables, key), posixpath.basename(key)
     wanted = {*own.dims, *_named_by(own, *POINTERS)}
-    new = {
-        other: xr.Variable(
-            v.dims,
-            v.read() if v.dtype.kind in "iuf" else v.load(),
-            {
-                attr: value
-                for attr, value in v.attrs.items()
-                if attr not in (*POINTERS, "_Unsigned", "_Encoding")
-            },
-            {} if "_FillValue" in v.attrs else {"_FillValue": None},
-        )
-        for other, v in others.items()
-        if other in wanted or any(map(v.text, INDEXES))
-    }
+    new = {other: _copied(v) for other, v in others.items() if other in wanted or any(map(v.text, INDEXES))}
     for kind, layer in layers.items():
         attrs: dict[str, Any] = {attr: own.text(attr) for attr in (*POINTERS, "units") if own.text(attr)}
         attrs["long_name"] = f"{kind} of {name}"
@@ -168,6 +152,19 @@ def write_layers(variables: Variables, key: str, out: Path, layers: Layers) -> N
         stored = layer.astype(np.int8 if layer.dtype == bool else np.result_type(layer, np.float32))
         new[f"{name}_{kind}"] = xr.Variable(own.dims, stored, attrs, {"zlib": True})
     xr.Dataset(new).to_netcdf(out.absolute(), engine="netcdf4")
+
+
+def _copied(variable: Variable) -> xr.Variable:
+    """As it is stored, with attributes that netCDF can hold, and none that point at what is left behind."""
+    is_number = variable.dtype.kind in "iuf"
+    dropped = (*POINTERS, "_Unsigned", "_Encoding", "" if is_number else "_FillValue")
+    attrs = {
+        name: value if np.asarray(value).dtype.kind in "iuf" else variable.text(name)
+        for name, value in variable.attrs.items()
+        if name not in dropped
+    }
+    stored = variable.read() if is_number else variable.load()
+    return xr.Variable(variable.dims, stored, attrs, {} if "_FillValue" in attrs else {"_FillValue": None})
 
 
 def _named_by(variable: Variable, *attrs: str) -> list[str]:

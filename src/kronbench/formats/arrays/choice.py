@@ -16,7 +16,7 @@ from kronbench.formats.layout import find_layout
 from kronbench.formats.options import LABEL_NAMES, Options
 from kronbench.formats.source import Source, stack_of
 
-MASK = re.compile(r"mask|^lsm$|^land$|^land_?sea$", re.IGNORECASE)
+MASK = re.compile(r"mask(?!ed)|^lsm$|^land$|^land_?sea$", re.IGNORECASE)
 OTHER_MASK = re.compile(r"cloud|qual|qc|gap|miss|valid", re.IGNORECASE)  # these say nothing of the land
 
 

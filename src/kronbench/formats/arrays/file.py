@@ -71,9 +71,11 @@ class ArrayFile(File):
         """Of the copy: in stored numbers where the file gives them so, and else unpacked, as CF asks."""
         stored = change.apply(np.asarray(variable.read()), variable.coding)
         values, old = variable.coding.decode(stored), np.asarray(variable.attrs["actual_range"])
-        is_stored = old.dtype == variable.dtype or (old.dtype.kind in "iu" and variable.dtype.kind in "iu")
+        is_stored = old.dtype.kind in "iu" and variable.dtype.kind in "iu"
         valid = (stored if is_stored else values)[~np.isnan(values)]
-        return np.array([valid.min(), valid.max()], np.result_type(valid, *[old] * (old.dtype.kind == "f")))
+        return np.array(
+            [valid.min(), valid.max()], np.result_type(valid, old if old.dtype.kind == "f" else valid)
+        )
 
 
 def _contents(variables: Variables) -> dict[str, Any]:

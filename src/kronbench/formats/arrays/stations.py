@@ -1,6 +1,7 @@
 """CF's stations with times of their own: ragged along one axis, or padded to one length."""
 
 import numpy as np
+import pandas as pd
 
 from kronbench.errors import UserError
 from kronbench.formats.arrays import cf
@@ -24,10 +25,7 @@ def find_stations(variables: Variables, key: str) -> Stations | None:
         times, station = time.load().ravel(), station.ravel()
         placed = np.flatnonzero(np.isfinite(times) & (station >= 0))
         present, station = np.unique(station[placed], return_inverse=True)
-        labels = [
-            *identifiers,
-            *(v for name, v in others.items() if name == instance or v.dtype.kind in "SOU"),
-        ]
+        labels = identifiers + [v for name, v in others.items() if name == instance or v.dtype.kind in "SOU"]
         names = next((v.load()[present] for v in labels if v.dims == (instance,)), present)
         dates = cf.as_dates(_on_shared_times(times[placed], station), time)
         return Stations(time.dims, instance, placed, dates, station, names.astype(str).tolist())
@@ -53,8 +51,9 @@ def _ragged(others: Variables, time: Variable) -> tuple[str, np.ndarray] | None:
 
 def _on_shared_times(times: np.ndarray, station: np.ndarray) -> np.ndarray:
     """Stations that report minutes apart share a step: that of the fastest."""
-    own = (np.diff(np.unique(times[station == number])) for number in np.unique(station))
-    step = min((np.median(intervals) for intervals in own if intervals.size), default=0)
-    if not step or np.diff(np.unique(times)).min() >= (1 - SLACK) * step:
+    own = pd.Series(times).sort_values().groupby(pd.Series(station)).diff()
+    step = own[own > 0].groupby(pd.Series(station)).median().min()
+    if not np.diff(np.unique(times)).min(initial=np.inf) < (1 - SLACK) * step:
         return times
-    return times.min() + np.floor((times - times.min()) / step + 0.5) * step
+    steps = np.floor((times - times.min()) / step + 0.5)
+    return times if pd.MultiIndex.from_arrays([station, steps]).has_duplicates else times.min() + steps * step

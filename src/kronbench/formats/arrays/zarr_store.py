@@ -1,5 +1,6 @@
 """Zarr stores of version 2 or 3, as xarray writes them: a folder that follows the CF conventions."""
 
+import os
 import shutil
 import warnings
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ import xarray as xr
 from kronbench.errors import UserError
 from kronbench.formats.arrays import cf
 from kronbench.formats.arrays.npy import PICKLED
-from kronbench.formats.arrays.variable import Patch, Variables
+from kronbench.formats.arrays.variable import Patch, Variable, Variables
 
 SUFFIXES = (".zarr",)
 MARKS = (".zgroup", ".zarray", "zarr.json")  # one of these files lies in the folder
@@ -29,34 +30,38 @@ def variables(path: Path) -> Iterator[Variables]:
     if any("pickle" in str(item.filters + item.compressors).lower() for item in arrays.values()):
         raise UserError(PICKLED)
     if not all(map(_has_named_axes, arrays.values())):
-        yield {name: cf.variable(item, item.dtype, (), item.attrs) for name, item in arrays.items()}
+        yield {name: _plain(item) for name, item in arrays.items()}
         return
     raw: Any = dict.fromkeys(["mask_and_scale", "decode_times", "decode_timedelta", "decode_coords"], False)
-    groups = xr.open_groups(path.absolute(), engine="zarr", consolidated=False, **raw)
-    found = {
-        f"{at}/{name}".strip("/"): v for at, group in groups.items() for name, v in group.variables.items()
-    }
-    yield cf.with_minors({name: cf.variable(v, v.dtype, v.dims, v.attrs) for name, v in found.items()})  # type: ignore[arg-type]
+    groups: Any = xr.open_groups(path.absolute(), engine="zarr", consolidated=False, **raw)
+    found = {f"{at}/{name}".strip("/"): v for at in groups for name, v in groups[at].variables.items()}
+    yield cf.with_minors({name: cf.variable(v, v.dtype, v.dims, v.attrs) for name, v in found.items()})
 
 
 def write(path: Path, out: Path, key: str, patch: Patch, **attrs: Any) -> None:
     import zarr
 
-    shutil.copytree(path, out, copy_function=shutil.copyfile)
+    for folder, _, names in os.walk(
+        path, followlinks=True
+    ):  # as our own files, though the store is read-only
+        (copy := out / Path(folder).relative_to(path)).mkdir(exist_ok=True)
+        for name in names:
+            shutil.copyfile(Path(folder, name), copy / name)
     root = zarr.open(out.absolute(), mode="r+", use_consolidated=False)
     stored: Any = root if isinstance(root, zarr.Array) else root[key]
     stored[...] = patch(stored[...])
     if attrs:
         stored.attrs.update({name: np.asarray(value).tolist() for name, value in attrs.items()})
-        if (
-            isinstance(root, zarr.Group)
-            and zarr.open_group(out.absolute(), mode="r").metadata.consolidated_metadata
-        ):
+        if getattr(zarr.open(out.absolute(), mode="r").metadata, "consolidated_metadata", None):
             with warnings.catch_warnings(action="ignore"):  # that version 3 does not specify this yet
                 zarr.consolidate_metadata(out.absolute())
 
 
 def _has_named_axes(item: Any) -> bool:
-    return bool(
-        not item.ndim or "_ARRAY_DIMENSIONS" in item.attrs or getattr(item.metadata, "dimension_names", 0)
-    )
+    names = item.attrs.get("_ARRAY_DIMENSIONS") or getattr(item.metadata, "dimension_names", None)
+    return len(names or ()) == item.ndim
+
+
+def _plain(item: Any) -> Variable:
+    """Its fill value stands for what was never written. The default of zero says nothing."""
+    return cf.variable(item, item.dtype, (), {"_FillValue": item.fill_value or ()} | dict(item.attrs))

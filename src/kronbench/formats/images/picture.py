@@ -59,6 +59,7 @@ class Picture:
             if format != self.format:  # a world file is named for its format, unless it is a .wld
                 new = module.encode(self.frames)
                 sides = {".wld" if suffix.lower() in WORLD else suffix: sides[suffix] for suffix in sides}
+                sides = {} if isinstance(self.frames[0], raster.Raster) else sides
             elif isinstance(self.frames[0], raster.Raster):
                 new, sides, losses = raster.patch(content, self.frames, sides)
             else:
@@ -72,7 +73,10 @@ class Picture:
             advice = f"Restore it to a name that ends in {suffixes}"
             advice = "Save it as an uncompressed TIFF first" if format == "TIFF" else advice
             raise UserError(f"{format} cannot keep the observed pixels of {self.name} bit for bit. {advice}.")
+        if ".ovr" in sides and sides[".ovr"] is self.sides[".ovr"]:
+            losses.append("its overviews are as they were, and still show the gaps")
         lost = [name for name in self.frames[0].info if name not in again[0].info]
+        lost += ["side files"] if self.sides and not sides else []
         if self.frames[0].has_opacity and not again[0].has_opacity:
             lost.append("opacity")
         return new, sides, [*losses, f"as {format} it loses its {listed(lost)}"] if lost else losses
@@ -80,9 +84,8 @@ class Picture:
 
 def _same(frame: Frame, again: Frame, changed: np.ndarray) -> bool:
     """A format with few colours may round what was changed, but nothing else."""
-    before, after = np.broadcast_arrays(
-        replace(frame, is_classes=False, coding=Coding()).values(), again.values()
-    )
+    shown = replace(frame, is_classes=False, coding=Coding())
+    before, after = np.broadcast_arrays(shown.values(), again.values())
     return np.array_equal(before[~changed], after[~changed], equal_nan=True) and np.array_equal(
         np.isnan(before), np.isnan(after)
     )

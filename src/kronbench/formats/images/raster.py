@@ -23,6 +23,7 @@ from kronbench.formats.images.frame import MOST_CLASSES, Frame, check_frames
 from kronbench.formats.images.sides import Sides, side_name
 
 TAGS = {33550, 33922, 34264, 34735, 42112, 42113, 50844}  # GeoTIFF's and GDAL's own
+LERC = tifffile.COMPRESSION.LERC
 LOSSLESS = (None, "LZW", "DEFLATE", "PACKBITS", "LZMA", "ZSTD")
 CATEGORIES = re.compile(rb'<CategoryNames|[">]thematic')
 
@@ -54,7 +55,9 @@ def is_raster(content: bytes, sides: Sides) -> bool:
         pages = tiff.all_pages(file, content)
         if file.is_imagej or file.is_ome:
             return any(tag.code in TAGS for tag in pages[0].tags)
-        return bool(sides) or any(page.is_mask or TAGS & set(page.tags.keys()) for page in pages)
+        if {suffix.lower() for suffix in sides} - {".xml", ".prj"} or pages[0].compression == LERC:
+            return True  # LERC keeps its gaps in a mask that tifffile does not read
+        return any(page.is_mask or TAGS & set(page.tags.keys()) for page in pages)
 
 
 def decode(content: bytes, files: int, sides: Sides) -> list[Frame]:

@@ -18,7 +18,7 @@ from kronbench.formats.images.archives import Member, members
 from kronbench.formats.images.file import ImageFile
 from kronbench.formats.images.frame import MOST_CLASSES, Frame
 from kronbench.formats.images.picture import IMAGE_FORMATS, IMAGE_SUFFIXES, Picture, image_format
-from kronbench.formats.images.sides import SIDE_SUFFIXES, side_name
+from kronbench.formats.images.sides import SIDE_SUFFIXES, side_name, suits
 from kronbench.formats.layout import Layout
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source, stack_of
@@ -125,7 +125,8 @@ def _decode_all(files: list[Member], alone: bool) -> tuple[list[Picture], list[P
                 continue
             guards.check_limit(member.size, guards.MAX_FILE_BYTES, "bytes")
             content, alike = head + file.read(), 1 if pictures else max(len(images), 1)
-            beside = {s: named[side].read() for s in suffixes if (side := side_name(member.name, s)) in named}
+            own = {suffix: side_name(member.name, suffix) for suffix in suffixes if suits(suffix, format)}
+            beside = {suffix: named[name].read() for suffix, name in own.items() if name in named}
             pictures.append(Picture.decode(member.name, format, content, beside, alike))
         pixels += sum(frame.pixels[..., 0].size for frame in pictures[-1].frames)
         guards.check_size([pixels])

@@ -7,7 +7,6 @@ import struct
 from dataclasses import replace
 from typing import Any
 
-import imagecodecs
 import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
@@ -48,12 +47,8 @@ def decode(content: bytes, files: int = 1) -> list[Frame]:
                 raise UserError(
                     f"its pages are volumes of {guards.sides(page.shape)}. Save one matrix a page."
                 )
-            if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            if page.compression not in tifffile.TIFF.DECOMPRESSORS or page.compression == COMPRESSION.LERC:
                 raise NotImplementedError(f"compression {page.compression}")
-            if page.compression == COMPRESSION.LERC and _has_lerc_mask(content, page):
-                raise UserError(
-                    "its LERC compression keeps the gaps in a mask, which is not read. Save it with Deflate."
-                )
         if _is_in_inks(pages[0]):
             return Pillow("TIFF").decode(content, files)
         if count > len(pages):
@@ -114,16 +109,6 @@ def _stack_axes(file: tifffile.TiffFile, count: int) -> dict[str, int]:
         dim: side for dim, side in file.series[0].sizes.items() if dim not in ("height", "width", "sample")
     }
     return axes if math.prod(axes.values()) == count else {}
-
-
-def _has_lerc_mask(content: bytes, page: Any) -> bool:
-    """tifffile would read its gaps as zeros."""
-    spans = zip(page.dataoffsets, page.databytecounts, strict=True)
-    return any(
-        imagecodecs.lerc_decode(content[at : at + size], masks=True)[1] is not None
-        for at, size in spans
-        if size
-    )
 
 
 def _undescribed(file: tifffile.TiffFile, pages: list[Any]) -> int:
