@@ -102,9 +102,12 @@ def test_a_lossy_raster_becomes_lossless_and_says_so(tmp_path, driver):
         tmp_path / "a.tif", np.concatenate([RAMP, 2 * RAMP, RAMP]), driver=driver, compress="jpeg"
     ) as raster:
         raster.write_mask(~HOLE)
+        raster.build_overviews([2])
     _, losses = fill(tmp_path / "a.tif", tmp_path / "b.tif")
     np.testing.assert_array_equal(shown(tmp_path / "b.tif").filled(0), shown(tmp_path / "a.tif").filled(99))
     assert "JPEG compression became Deflate" in losses[0]
+    (*_, before, overviews), (*_, after, again) = (described(tmp_path / name) for name in ("a.tif", "b.tif"))
+    assert (after.get("LAYOUT"), again) == (before.get("LAYOUT"), overviews)
 
 
 @pytest.mark.parametrize("is_beside", [False, True])

@@ -84,12 +84,12 @@ def patch(content: bytes, frames: list[Any], sides: Sides) -> tuple[bytes, Sides
         if (compression := structure.get("COMPRESSION")) not in LOSSLESS:
             losses.append(f"its {compression} compression became Deflate, which keeps every pixel")
             tiles = {name: layout[name] for name in ("tiled", "blockxsize", "blockysize") if layout["tiled"]}
-            _convert(path, "GTiff", compress=(compression := "DEFLATE"), copy_src_overviews=True, **tiles)
+            _convert(path, "GTiff", compress=(compression := "DEFLATE"), **tiles)
         for suffix in (suffix for suffix in sides if suffix.lower().endswith(".ovr")):
             side_name(path, suffix).unlink()
         for page, frame in zip(pages, frames, strict=True):
             with rasterio.open(page, "r+", driver="GTiff", IGNORE_COG_LAYOUT_BREAK="YES") as new:
-                _write(new, frame, overviews if is_outside else new.overviews(1))
+                _write(new, frame, new.overviews(1) if pages[1:] else overviews)
         if structure.get("LAYOUT") == "COG":
             predictor = {"2": "STANDARD", "3": "FLOATING_POINT"}.get(structure.get("PREDICTOR"), "NO")
             settings = {"compress": compression or "NONE", "blocksize": layout["blockxsize"]}
