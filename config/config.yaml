@@ -31,6 +31,12 @@ experiments:
       conditions: [random, outages, blackouts]
       metrics: [rmse, mae, mape]
       missing_shares: []
+    for_fields:  # likewise on a field
+      methods: [linear_in_time, biharmonic, dineof, kroneckerfield]
+      conditions: [borrowed_clouds, made_clouds]
+      metrics: [rmse, mae]
+      share: 0.3
+      missing_shares: []
 
   detection:
     datasets: [lfw_faces]

@@ -106,6 +106,12 @@ methods:
     class: kroncov.KroneckerSeries
     takes: [series]
     params: {random_state: 0}  # its default, so that a study's figures are those of KroneckerSeries(period)
+  kroneckerfield:
+    label: Kronecker Field
+    origin: ours
+    about: A model of a field in time, with a covariance of the frames for each band of spatial frequency.
+    class: kroncov.KroneckerField
+    takes: [field]
   robust:
     label: Robust BFCM
     origin: ours
@@ -157,6 +163,12 @@ methods:
     about: A straight line between the readings on either side of a gap.
     class: kronbench.methods.series.Linear
     takes: [series]
+  linear_in_time:
+    label: Linear in time
+    origin: control
+    about: A straight line, over the dates, between a cell's readings before and after a cloud.
+    class: kronbench.methods.fields.LinearInTime
+    takes: [field]
   seasonal_mean:
     label: Seasonal mean
     origin: control
@@ -224,6 +236,32 @@ methods:
     class: kronbench.methods.low_rank.LRTCTNN
     takes: [series]
     grid: {start: [0.3, 1.0], truncation: [0.05, 0.1, 0.25], standardise: [false, true], fold: [null, 4]}
+  mds:
+    label: MDS
+    origin: peer
+    about: Marginal distribution sampling, the standard of flux towers. The mean of nearby readings under like weather.
+    cite: "Reichstein, M. et al. (2005). On the separation of net ecosystem exchange into assimilation and ecosystem respiration: review and improved algorithm. Global Change Biology 11."
+    class: kronbench.methods.drivers.MarginalDistributionSampling
+    takes: [series]
+    drivers: [Rg, VPD, Tair]
+    params: {tolerances: [50, 5, 2.5]}  # W/m2, hPa and degrees
+  boosted:
+    label: Boosted trees
+    origin: peer
+    about: Each channel regressed on the others and on the time, by scikit-learn's gradient-boosted trees.
+    cite: "Friedman, J. H. (2001). Greedy function approximation: a gradient boosting machine. Annals of Statistics 29."
+    class: kronbench.methods.drivers.BoostedTrees
+    takes: [series]
+    max_entries: 400
+  dineof:
+    label: DINEOF
+    origin: peer
+    about: >-
+      Refills the gaps from the field's leading empirical orthogonal functions, filtered in time (Alvera-Azcárate
+      et al. 2009). It chooses its rank and its filter on held-out clouds.
+    cite: Beckers, J.-M. and Rixen, M. (2003). EOF calculations and data filling from incomplete oceanographic datasets. J. Atmos. Oceanic Technol. 20.
+    class: kronbench.methods.fields.DINEOF
+    takes: [field]
   saits:
     label: SAITS
     origin: peer

@@ -107,7 +107,7 @@ METRICS = {
     # Cost
     "cpu_seconds": Metric("CPU time", "s"),
 }
-FILL_METRICS = ["mse", *(name for name, metric in METRICS.items() if metric.function)]
+FILL_METRICS = ["mse", "crps", *(name for name, metric in METRICS.items() if metric.function)]
 
 # Rows of scores.csv that describe a cell and rank nothing.
 BOOKKEEPING = [

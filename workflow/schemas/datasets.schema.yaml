@@ -6,8 +6,9 @@ additionalProperties:
   additionalProperties: false
   if: {required: [builtin]}
   else: {required: [path]}
-  dependentRequired: {scored: [truth]}
+  dependentRequired: {scored: [truth], clouded: [frames]}
   dependentSchemas:
+    clouded: {properties: {size: false, truth: false}}
     url:
       if: {required: [checksums]}
       else: {required: [sha256]}
@@ -40,7 +41,24 @@ additionalProperties:
     day_first: {type: boolean}
     keep_text: {type: boolean}
     period: {type: integer, minimum: 2}
+    # How a field is read
+    field: {const: true}
+    frames: &patterns
+      type: array
+      minItems: 1
+      items: {type: string, description: "a pattern inside its folder, such as '*.tif'", pattern: "^[^/]"}
+    last: {type: integer, minimum: 1}
     # Its own protocol
+    clouded: *patterns
+    scored_channels: {type: array, items: {type: [string, integer]}, minItems: 1}
+    windows:
+      type: object
+      additionalProperties: false
+      required: [steps]
+      properties:
+        steps: {type: integer, minimum: 2}
+        train: &part {type: array, items: {type: [number, string]}, minItems: 2, maxItems: 2}
+        test: *part
     conditions: {type: array, items: {type: string}, uniqueItems: true}
     truth:
       type: [string, object]

@@ -29,7 +29,15 @@ properties:
       metrics: *names
       missing_shares: &shares {type: array, items: *share, uniqueItems: true}
       sample_counts: {type: array, items: *count, uniqueItems: true}
-      for_series:
+      windows:
+        type: object
+        additionalProperties: false
+        required: [steps]
+        properties:
+          steps: {type: integer, minimum: 2}
+          train: &part {type: array, items: {type: [number, string]}, minItems: 2, maxItems: 2}
+          test: *part
+      for_series: &for_a_kind
         type: object
         additionalProperties: false
         properties:
@@ -39,6 +47,7 @@ properties:
           splits: *count
           share: *share
           missing_shares: *shares
+      for_fields: *for_a_kind
   detection:
     type: object
     additionalProperties: false

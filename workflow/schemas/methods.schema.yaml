@@ -30,8 +30,12 @@ additionalProperties:
     takes:
       description: The kinds of data that it can take. It is skipped on the others.
       type: array
-      items: {enum: [series, matrices, arrays]}
+      items: {enum: [series, matrices, arrays, field]}
       minItems: 1
+    drivers:
+      description: Channels that it needs, by name. Its class gets their positions as `drivers`.
+      type: array
+      items: {type: string}
     origin:
       description: How the report marks it.
       enum: [paper, ours, control, peer, user]

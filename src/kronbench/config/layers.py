@@ -86,11 +86,12 @@ def _definitions(content: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[st
 
 
 def _yield_to(layer: Mapping[str, Any], values: dict[str, Any]) -> None:
-    """What this layer gives an experiment replaces what earlier ones gave a series or a data set."""
+    """What this layer gives an experiment replaces what earlier ones gave a kind of data or a data set."""
     for name, section in _mappings(layer.get("experiments")).items():
-        for_series = _mappings(_mappings(values.get("experiments")).get(name)).get("for_series", {})
-        for key in section.keys() & for_series.keys():
-            del for_series[key]
+        earlier = _mappings(_mappings(values.get("experiments")).get(name))
+        for of_kind in (earlier.get(kind, {}) for kind in selection.FOR_KINDS):
+            for key in section.keys() & of_kind.keys():
+                del of_kind[key]
         if name == "imputation" and "conditions" in section:
             for entry in values.get("datasets", {}).values():
                 if entry.keys() & selection.OF_A_PROTOCOL:

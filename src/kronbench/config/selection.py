@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kronbench.config.schema import unknown
-from kronbench.data import SERIES_KEYS
+from kronbench.data import FIELD_KEYS, SERIES_KEYS
 from kronbench.data.mask import BUILT_IN, WITHHELD
 from kronbench.errors import UserError
 from kronbench.metrics import BOOKKEEPING, FILL_METRICS, METRICS
@@ -13,15 +13,21 @@ from kronbench.metrics import BOOKKEEPING, FILL_METRICS, METRICS
 LISTS = {"datasets": "datasets", "methods": "methods", "masks": "conditions", "metrics": "metrics"}
 _NOUNS = {"datasets": "data set", "methods": "method", "masks": "mask", "metrics": "metric"}
 _TAKEN = {"masks": [WITHHELD, "missing_share", "sample_count"], "metrics": [*METRICS, *BOOKKEEPING]}
-OF_A_PROTOCOL = {"conditions", "truth"}
+OF_A_PROTOCOL = {"conditions", "truth", "clouded"}
+FOR_KINDS = {
+    "for_series": SERIES_KEYS,
+    "for_fields": FIELD_KEYS,
+}  # each section, and the keys that call for it
 
 
 def settings_for(values: Mapping[str, Any], experiment: str, dataset: str) -> dict[str, Any]:
-    """An experiment's section as it holds for one data set: a series and a protocol bring their own lists."""
+    """An experiment's section as it holds for one data set: its kind and protocol have their own lists."""
     settings, entry = dict(values["experiments"][experiment]), values["datasets"][dataset]
-    for_series = settings.pop("for_series", {})
-    if entry.keys() & SERIES_KEYS:
-        settings |= for_series
+    for name, keys in FOR_KINDS.items():
+        section = settings.pop(name, {})
+        settings |= section if entry.keys() & keys else {}
+    if experiment == "imputation" and "windows" in entry:
+        settings["windows"] = settings.get("windows", {}) | entry["windows"]
     if experiment == "imputation" and entry.keys() & OF_A_PROTOCOL:
         if "conditions" in entry or WITHHELD not in settings["conditions"]:
             settings["conditions"] = entry.get("conditions", [WITHHELD])
@@ -51,16 +57,20 @@ def join(
             if section == "masks" and name != "imputation":
                 continue
             make_way = joining and section == "datasets" and not _lists_datasets(own_layers, name)
-            for settings in (each for each in (experiment, experiment.get("for_series", {})) if key in each):
+            for settings in (each for each in _sections(experiment).values() if key in each):
                 kept = [each for each in settings[key] if not make_way or (section, each) in own]
                 settings[key] = list(dict.fromkeys(kept + joining))
+
+
+def _sections(experiment: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """An experiment's own values, and those for each kind of data, by what follows its name in a key."""
+    return {"": experiment} | {f".{name}": experiment[name] for name in FOR_KINDS if experiment.get(name)}
 
 
 def _listed(layers: Sequence[dict[str, Any]], key: str) -> set[str]:
     """Only the user's own lists count: the shipped ones have names that a user's config may define anew."""
     sections = [each or {} for layer in layers for each in (layer.get("experiments") or {}).values()]
-    sections += [each.get("for_series") or {} for each in sections]
-    return {name for each in sections for name in each.get(key) or []}
+    return {name for each in sections for lists in _sections(each).values() for name in lists.get(key) or []}
 
 
 def _lists_datasets(layers: Sequence[dict[str, Any]], experiment: str) -> bool:
@@ -84,8 +94,8 @@ def check(values: Mapping[str, Any]) -> None:
                 raise UserError(f"{where}: {unknown(_NOUNS[section], name, known[section])}")
 
     for experiment in values["run"]:
-        own = values["experiments"][experiment]
-        for where, lists in ((experiment, own), (f"{experiment}.for_series", own.get("for_series", {}))):
+        for kind, lists in _sections(values["experiments"][experiment]).items():
+            where = experiment + kind
             for section, key in LISTS.items():
                 if key not in lists or (section == "masks" and experiment != "imputation"):
                     continue

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from kronbench.data import SERIES_KEYS, readers
+from kronbench.data import SERIES_KEYS, fields, readers
 from kronbench.data.scaling import Scale, entry_scale
-from kronbench.errors import UserError
+from kronbench.errors import UserError, suggest
 
 DIMS = ("sample", "row", "col")
 SERIES_DIMS = ("time", "channel")
@@ -77,6 +77,11 @@ def normalise(
     period: int | None = None,
     standardise: bool = False,
     truth: str | None = None,
+    scored_channels: Sequence[str] = (),
+    field: bool = False,
+    frames: Sequence[str] = (),
+    clouded: Sequence[str] = (),
+    last: int | None = None,
     **reading: Any,
 ) -> xr.Dataset:
     """A data set as float64 with NaN at its gaps, at `size`, and with `range` mapped to [0, 1].
@@ -85,7 +90,11 @@ def normalise(
     `standardise` only records the units of the scores: each experiment scales what it gives by that alone.
     """
     series = bool(period or reading.keys() & SERIES_KEYS)
-    data = _builtin(builtin) if builtin else _read(path, series, **reading)
+    if frames:
+        data = fields.read_frames(path, frames, **reading)
+    else:
+        data = _builtin(builtin) if builtin else _read(path, series, **reading)
+    times = fields.frame_times(data) if (field or frames or clouded or last) and not series else None
     dims, stored = data["matrices"].dims, data["matrices"].values
     arrays = {"matrices": _with_gaps(stored, missing_value, path)}
     if truth:
@@ -105,7 +114,27 @@ def normalise(
         {name: (dims, (x - low) / (high - low)) for name, x in arrays.items()}
     )
     data = data.assign_attrs(range=[low, high], period=period or 0)
+    if scored_channels:
+        data["scored"] = "channel", channels_among(data["matrices"], scored_channels)
+    if times is not None:
+        data = fields.as_field(data, times, last)
+    elif field or frames or clouded or last:
+        raise UserError("`field` is for frames in time, and `time`, `time_axis` or `period` for a series.")
+    if clouded:
+        under = fields.read_frames(path, clouded, **reading)
+        gaps = np.isnan(_with_gaps(under["matrices"].values, missing_value, path))
+        data["clouds"] = ("cloud", *DIMS), fields.clouds_of(gaps, under["sample"].values, data["time"].values)
     return standardised_by(data, data["matrices"].values) if standardise else data
+
+
+def channels_among(series: xr.DataArray, names: Sequence[str]) -> np.ndarray:
+    """Whether each channel has one of these names."""
+    if series.dims != SERIES_DIMS:
+        raise UserError("only a series has channels. Give the data set its `time` or `period`.")
+    known = series["channel"].values.astype(str)
+    if unknown := set(map(str, names)) - set(known):
+        raise UserError(f"there is no channel '{min(unknown)}'. {suggest(min(unknown), known.tolist())}")
+    return np.isin(known, list(map(str, names)))
 
 
 def standardised_by(data: xr.Dataset, samples: np.ndarray) -> xr.Dataset:

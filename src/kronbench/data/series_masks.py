@@ -1,6 +1,7 @@
 """Which readings of a series to hide. A mask has shape (time, channel) and is true at the gaps."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
@@ -9,6 +10,7 @@ from kronbench.data.masks import Shape
 
 BLACKOUT_STEPS = 6  # an hour of ten-minute readings, as in the transdim benchmark
 OUTAGE_STEPS = (12, 48)  # half a day to two days of hourly readings
+TRIES = 1000  # places for each outage that must keep apart from the others
 
 
 def outages(shape: Shape, share: float, rng: Generator, length: Sequence[int] = OUTAGE_STEPS) -> np.ndarray:
@@ -34,6 +36,20 @@ def blackouts(shape: Shape, share: float, rng: Generator, length: int = BLACKOUT
     return _stretches(shape, length, 1, share, rng)
 
 
+def subsequence(
+    shape: Shape, share: float, rng: Generator, window_steps: int, length: float = 0.75
+) -> np.ndarray:
+    """In some windows of each channel, one run over the share `length` of the window, as in TSI-Bench."""
+    (steps, channels), window, run = shape, window_steps, max(round(length * window_steps), 1)
+    lines = -(-steps // window) * channels
+    if not share <= length <= 1:
+        raise ValueError(f"`length` must lie between the share to hide, {share}, and 1")
+    lost = rng.permutation(lines) < np.ceil(lines * share * window / run)
+    offsets = np.arange(window) - rng.integers(window - run + 1, size=(lines, 1))
+    mask = lost[:, None] & (offsets >= 0) & (offsets < run)
+    return mask.reshape(channels, -1).T[:steps].copy()
+
+
 def _stretches(shape: Shape, length: int, columns: int, share: float, rng: Generator) -> np.ndarray:
     """Cut each of `columns` into stretches of `length`, and hide `share` of them, but at least one."""
     count = -(-shape[0] // length) * columns
@@ -49,7 +65,7 @@ def months(shape: Shape, time: np.ndarray, months: Sequence[int]) -> np.ndarray:
     return np.broadcast_to(np.isin(month, months)[:, None], shape).copy()
 
 
-# The two functions below repeat fixed masks bit for bit, so they draw from NumPy's legacy generator, whose
+# The functions below repeat fixed masks bit for bit, so they draw from NumPy's legacy generator, whose
 # stream never changes, and in the order that the protocol prescribes.
 
 
@@ -78,6 +94,28 @@ def points_and_outages(shape: Shape, points: float = 0.05, runs: float = 0.15, s
     return mask
 
 
-SERIES_PATTERNS = {
-    each.__name__: each for each in (outages, lost_periods, blackouts, months, transdim, points_and_outages)
-}
+def joint_outages(
+    shape: Shape, channels: np.ndarray, runs: Sequence[Sequence[int]], apart: int = 4, seed: int = 0
+) -> np.ndarray:
+    """Some `channels` fail together, as one instrument's do. `runs` has (length, count), longest first."""
+    out, legacy = np.zeros(shape[0], dtype=bool), np.random.RandomState(seed)
+    if sum((length + apart) * count for length, count in runs) > len(out) / 2:
+        raise ValueError("its `runs` would take more than half of the series")
+    for length, count in runs:
+        starts = (legacy.randint(apart, len(out) - length) for _ in range(TRIES * count))
+        for start in islice((s for s in starts if not out[s - apart : s + length + apart].any()), count):
+            out[start : start + length] = True
+    return out[:, None] & channels
+
+
+_PATTERNS = (
+    outages,
+    lost_periods,
+    blackouts,
+    subsequence,
+    months,
+    transdim,
+    points_and_outages,
+    joint_outages,
+)
+SERIES_PATTERNS = {each.__name__: each for each in _PATTERNS}

@@ -61,7 +61,8 @@ class Experiment(ABC):
 
     `settings` is its section of the config, less the lists of data sets and methods. `seed` derives from
     the study's seed and the data set's name. `data` has `matrices` and, if known, `label`. Their axes are
-    (sample, row, col), or more than two for a sample, or (time, channel) for a series.
+    (sample, row, col), or more than two for a sample, or (time, channel) for a series. A field is a
+    stack with a `time` for each sample, and a `domain`.
     """
 
     settings: Mapping[str, Any]
@@ -125,6 +126,10 @@ def require_feasible(method: Method, shape: tuple[int, ...]) -> None:
 
 def is_series(data: xr.Dataset) -> bool:
     return data["matrices"].ndim == 2
+
+
+def is_field(data: xr.Dataset) -> bool:
+    return "domain" in data
 
 
 def scalar_scores(source: xr.Dataset, *metrics: str) -> list[Score]:

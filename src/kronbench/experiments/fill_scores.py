@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from kronbench import bootstrap
 from kronbench.experiments.base import Score
+from kronbench.experiments.uncertainty import crps_of
 from kronbench.methods.function import Function
 from kronbench.metrics import METRICS, rmse
 from kroncov.interpolation import run_lengths
@@ -40,6 +41,9 @@ def fill_scores(
         del functions["mape"]
     functions |= {name: Function.from_config(entry) for name, entry in own_metrics.items()}
     scorers: dict[str, Scorer] = {"mse": lambda at: float(squares[at].mean())}
+    if (crps := crps_of(result, scored["answers"].values)) is not None:
+        scaled = crps * abs(to_own) / float(hidden["scaled_unit"])
+        scorers["crps"] = lambda at: float(scaled[at].mean())
     for name, function in functions.items():
         if std is not None or not function.takes("std"):
             scorers[name] = partial(apply, name, function)

@@ -1,4 +1,4 @@
-"""The little of a cell that the report draws: a few pictures of a stack, or two stretches of a series."""
+"""The little of a cell that the report draws: a few pictures, one map, or two stretches of a series."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,8 @@ import xarray as xr
 
 from kronbench.data.mask import picture_axes
 from kronbench.data.normalise import own_units
-from kronbench.experiments.base import MATRICES, is_series, line_labels
-from kronbench.experiments.hiding import Draw, input_scale
+from kronbench.experiments.base import MATRICES, is_field, is_series, line_labels
+from kronbench.experiments.hiding import Draw, gaps_of, input_scale
 from kronbench.experiments.uncertainty import interval_of
 from kroncov.validation import label_gaps
 
@@ -19,15 +19,26 @@ STRETCH_STEPS = (72, 480)  # three times the longer gap, within these bounds
 
 def view_of(data: xr.Dataset, draw: Draw) -> xr.Dataset:
     """`truth` and `damaged` as they are drawn, and `place`: which gap of the cell each entry is, or -1."""
-    gaps = np.isnan(draw.damaged)
+    gaps = gaps_of(data, draw)
     place = np.where(gaps, gaps.cumsum().reshape(gaps.shape) - 1, -1)
     scale, own = input_scale(data, draw), own_units(data)
-    if is_series(data):
-        at, titles = _stretches(data, gaps, gaps & np.isfinite(draw.truth))
+    scored = gaps & np.isfinite(draw.truth)
+    if is_series(data) or is_field(data):
         arrays = {"truth": own(draw.truth), "damaged": own(draw.damaged), "place": place}
         arrays |= {"offset": own(scale.centre), "unit": scale.unit / own.unit}
-        view = {name: (STRETCHES, np.broadcast_to(x, gaps.shape)[at]) for name, x in arrays.items()}
-        return xr.Dataset(view | {"title": ("stretch", titles)})
+        if is_series(data):
+            (at, titles), dims, labels = _stretches(data, gaps, scored), STRETCHES, {}
+        else:  # the frame with the most hidden cells, of those that are not lost whole
+            frame = np.argmax(scored.sum(axis=(1, 2)) * np.isfinite(draw.damaged).any(axis=(1, 2)))
+            at, titles, dims, labels = (
+                ([frame],),
+                [_moment(data["time"].values[frame])],
+                MATRICES,
+                line_labels(data),
+            )
+            arrays["domain"] = data["domain"].values
+        view = {name: (dims, np.broadcast_to(x, gaps.shape)[at]) for name, x in arrays.items()}
+        return xr.Dataset(view | {"title": (dims[0], titles)}, labels)
     axes = picture_axes(data["matrices"].dims)
     first = (slice(PICTURES), *(slice(None) if axis in axes else 0 for axis in range(1, gaps.ndim)))
     truth, damaged = (scale(each)[first] for each in (draw.truth, draw.damaged))
@@ -38,16 +49,19 @@ def view_of(data: xr.Dataset, draw: Draw) -> xr.Dataset:
 def exhibit_of(hidden: xr.Dataset, result: xr.Dataset) -> xr.Dataset:
     """The cell's view, with a method's fill and error bars in its gaps."""
     place, damaged = hidden["shown_place"].values, hidden["shown_damaged"].values
-    series = "shown_title" in hidden
-    view = hidden[[name for name in ("shown_truth", "shown_damaged", "shown_title") if name in hidden]]
+    series, kept = (
+        "shown_stretch" in hidden.dims,
+        ("shown_truth", "shown_damaged", "shown_title", "shown_domain"),
+    )
+    view = hidden[[name for name in kept if name in hidden]]
     view = view.rename({name: str(name).removeprefix("shown_") for name in view.data_vars})
     fills = {"restored": result["fill"].values}
     if series and (ends := interval_of(result)) is not None:
         fills |= {"low": ends[0], "high": ends[1]}
-    offset, unit = (hidden[f"shown_{name}"].values for name in ("offset", "unit")) if series else (0, 1)
+    offset, unit = (np.asarray(hidden.get(f"shown_{name}", x)) for name, x in (("offset", 0), ("unit", 1)))
     arrays = {name: np.where(place < 0, damaged, offset + unit * x[place]) for name, x in fills.items()}
     if not series and "std" in result:
-        arrays["std"] = np.where(place < 0, 0.0, result["std"].values[place])
+        arrays["std"] = np.where(place < 0, 0.0, abs(unit) * result["std"].values[place])
     view = view.rename({dim: str(dim).removeprefix("shown_") for dim in view.dims})
     return view.assign({name: (view["truth"].dims, values) for name, values in arrays.items()})
 

@@ -1,7 +1,7 @@
 """One way to fit, fill, project and score, whoever wrote the estimator.
 
 Estimators see flattened samples, one a row (for a series, one step a row), and a copy of them, since some
-write into their input.
+write into their input. A labelled array, which only a method for fields gets, stays whole.
 """
 
 import inspect
@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from kronbench.methods.method import Method
+
+Piece = tuple[Any, np.ndarray]  # what a model is asked to fill, and the gaps at which its answers count
 
 
 def is_transforming_imputer(method: Method) -> bool:
@@ -42,8 +44,8 @@ def has_density(method: Method) -> bool:
     return method.offers("score") and (method.offers("score_samples") or method.offers("mahalanobis"))
 
 
-def flatten(matrices: np.ndarray) -> np.ndarray:
-    return matrices.reshape(len(matrices), -1).copy()
+def flatten(matrices: Any) -> Any:
+    return (matrices.reshape(len(matrices), -1) if isinstance(matrices, np.ndarray) else matrices).copy()
 
 
 def fit(model: Any, matrices: np.ndarray, labels: np.ndarray | None = None) -> Any:
@@ -52,30 +54,38 @@ def fit(model: Any, matrices: np.ndarray, labels: np.ndarray | None = None) -> A
     return model
 
 
-def fill(model: Any, matrices: np.ndarray) -> np.ndarray:
+def fill(model: Any, matrices: Any, gaps: np.ndarray) -> np.ndarray:
     """The model's values at the gaps, in row-major order."""
     impute = model.impute if hasattr(model, "impute") else model.transform
-    return _at_gaps(impute(flatten(matrices)), matrices, "fill")
+    return _at(gaps, impute(flatten(matrices)), "fill")
 
 
-def fill_with_deviation(model: Any, matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+def fill_with_deviation(model: Any, matrices: Any, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """The same, and their predictive deviations if the model gives any."""
     if not hasattr(model, "impute") or "return_std" not in inspect.signature(model.impute).parameters:
-        return fill(model, matrices), None
+        return fill(model, matrices, gaps), None
     filled, std = model.impute(flatten(matrices), return_std=True)
-    filled, std = _at_gaps(filled, matrices, "fill"), _at_gaps(std, matrices, "deviation")
+    filled, std = _at(gaps, filled, "fill"), _at(gaps, std, "deviation")
     if (std < 0).any():
         raise ValueError(f"the method gave negative deviations, down to {np.nanmin(std):.3g}")
     return filled, std
 
 
-def interval(model: Any, matrices: np.ndarray, level: float) -> np.ndarray:
+def interval(model: Any, matrices: Any, gaps: np.ndarray, level: float) -> np.ndarray:
     """The low and the high end of the model's own interval at each gap, as two rows."""
-    ends = model.impute_interval(flatten(matrices), level=level)
-    low, high = (_at_gaps(end, matrices, "interval") for end in ends)
+    low, high = (_at(gaps, end, "interval") for end in model.impute_interval(flatten(matrices), level=level))
     if (low > high).any():
         raise ValueError("the method gave an interval whose low end is above its high end")
     return np.stack([low, high])
+
+
+def draws(model: Any, matrices: Any, gaps: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """The model's draws at each gap, one a row."""
+    seeded = "random_state" in inspect.signature(model.sample_imputations).parameters
+    drawn = model.sample_imputations(flatten(matrices), count, **({"random_state": seed} if seeded else {}))
+    if len(drawn) != count:
+        raise ValueError(f"the method was asked for {count} draws, and gave {len(drawn)}")
+    return np.stack([_at(gaps, each, "draws") for each in drawn])
 
 
 def outlier_scores(model: Any, matrices: np.ndarray) -> np.ndarray:
@@ -117,8 +127,8 @@ def shaped_like(output: Any, matrices: np.ndarray, what: str) -> np.ndarray:
     return values.reshape(matrices.shape)
 
 
-def _at_gaps(output: Any, matrices: np.ndarray, what: str) -> np.ndarray:
-    values, gaps = shaped_like(output, matrices, what), np.isnan(matrices)
+def _at(gaps: np.ndarray, output: Any, what: str) -> np.ndarray:
+    values = shaped_like(output, gaps, what)
     # A channel of a series that has no reading may stay empty. If it is scored after all, the score fails.
     finite(values[gaps & ~gaps.all(axis=0) if gaps.ndim == 2 else gaps], what)
     return values[gaps]

@@ -17,7 +17,12 @@ from kronbench.methods.loading import load_class, require_parameters, source_fil
 Setting = dict[str, Any]
 
 # The kinds of data, as an entry's `takes` names them and as a skip's reason words them.
-KINDS = {"series": "a series", "matrices": "a stack of matrices", "arrays": "samples with more than two axes"}
+KINDS = {
+    "series": "a series",
+    "matrices": "a stack of matrices",
+    "arrays": "samples with more than two axes",
+    "field": "a field",
+}
 _ANSWERS = ("impute", "transform", "score", "predict", "outlier_scores")
 
 
@@ -84,7 +89,9 @@ class Method:
     def refuses(self, shape: tuple[int, ...]) -> str | None:
         """Why it cannot take samples of this shape, if it cannot."""
         # A class that asks for a sample's `shape` was written for stacks, unless its entry says otherwise.
-        usual = ["matrices", "arrays"] if self.takes("shape") and not self.takes("period") else list(KINDS)
+        usual = (
+            ["matrices", "arrays"] if self.takes("shape") and not self.takes("period") else list(KINDS)[:3]
+        )
         kinds, limit = self.entry.get("takes", usual), self.entry.get("max_entries")
         if kind_of(shape) not in kinds:
             taken = " or ".join(KINDS[kind] for kind in kinds)

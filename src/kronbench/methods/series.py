@@ -14,10 +14,11 @@ class Linear:
     """Join the readings on either side of a gap by a line. Before the first and after the last, repeat it."""
 
     def fit(self, X: np.ndarray) -> Self:
+        self.means_ = entry_means(X)
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(X).all(axis=0), entry_means(X), interpolate(X))
+        return np.where(np.isnan(X).all(axis=0), self.means_, interpolate(X))
 
 
 class SeasonalMean:

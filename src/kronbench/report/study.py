@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kronbench.config.selection import settings_for
+from kronbench.config.selection import FOR_KINDS, settings_for
+from kronbench.data import FIELD_KEYS
 from kronbench.metrics import METRICS, Metric
 from kronbench.report.samples import Sample
 from kronbench.report.wording import CONDITIONS
@@ -98,6 +99,9 @@ class Study:
     def is_series(self, dataset: str) -> bool:
         return len(self.data(dataset).get("shape") or ()) == 2
 
+    def is_field(self, dataset: str) -> bool:
+        return bool(self.entry("datasets", dataset).keys() & FIELD_KEYS)
+
     def data(self, dataset: str) -> Mapping[str, Any]:
         return self.provenance["datasets"].get(dataset, {})
 
@@ -124,7 +128,7 @@ class Study:
     def methods(self, experiment: str) -> list[str]:
         """The papers' own models first, and the controls last."""
         found = self._distinct("method", experiment=experiment)
-        lists = [self.settings(experiment), self.settings(experiment).get("for_series", {})]
+        lists = [self.settings(experiment), *(self.settings(experiment).get(kind, {}) for kind in FOR_KINDS)]
         listed = _ordered(
             found, [*_PAPERS_OWN, *(name for each in lists for name in each.get("methods", []))]
         )

@@ -32,7 +32,10 @@ def test_tucker_completes_matrices_of_low_rank():
     rng = np.random.default_rng(0)
     truth = rng.normal(size=(12, 2)) @ rng.normal(size=(30, 2, 2)) @ rng.normal(size=(2, 10))
     damaged = np.where(rng.random(truth.shape) < 0.1, np.nan, truth)
-    errors = adapters.fill(MaskedTucker((12, 10), share=0.2), damaged) - truth[np.isnan(damaged)]
+    errors = (
+        adapters.fill(MaskedTucker((12, 10), share=0.2), damaged, np.isnan(damaged))
+        - truth[np.isnan(damaged)]
+    )
     assert np.mean(errors**2) < 0.01 * truth.var()
 
 
@@ -42,4 +45,4 @@ def test_a_fill_of_another_shape_is_refused():
             return X[:, 1:]
 
     with pytest.raises(ValueError, match=r"shape \(2, 5\), but its input had \(2, 6\)"):
-        adapters.fill(Dropping(), np.zeros((2, 3, 2)))
+        adapters.fill(Dropping(), np.zeros((2, 3, 2)), np.zeros((2, 3, 2), bool))

@@ -47,7 +47,7 @@ def test_pypots_models_beat_the_mean(params, adapter):
     truth, method = sensors(), Method.from_config("net", SHIPPED["saits"] | {"params": params}, ".")
     table = holed(truth)
     model = adapters.fit(method.build({"window": 12}, (8,), seed=0), table)
-    errors = adapters.fill(model, table) - truth[np.isnan(table)]
+    errors = adapters.fill(model, table, np.isnan(table)) - truth[np.isnan(table)]
     assert np.mean(errors**2) < 0.5 * truth.var(axis=0).mean()
 
 

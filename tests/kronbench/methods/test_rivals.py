@@ -6,6 +6,7 @@ from studies import ROOT
 
 from kronbench.data.simulated import sensors
 from kronbench.methods.chained import ChainedRegressions
+from kronbench.methods.drivers import BoostedTrees, MarginalDistributionSampling
 from kronbench.methods.low_rank import LRTCTNN, SoftImpute, shrink
 from kronbench.methods.series import Linear, SeasonalMean
 
@@ -65,6 +66,8 @@ def test_the_seasonal_mean_follows_the_phase_and_with_a_reach_the_drift():
     [
         Linear(),
         ChainedRegressions(2),
+        BoostedTrees(),
+        MarginalDistributionSampling([2, 3, 4]),
         SeasonalMean(24, 1),
         SoftImpute(),
         LRTCTNN(start=0.3, standardise=True),
@@ -76,3 +79,32 @@ def test_an_empty_and_a_constant_channel_are_filled_and_readings_kept(model):
     filled = model.fit(table).impute(table)
     assert np.isfinite(filled).all()
     assert_array_equal(filled[np.isfinite(table)], table[np.isfinite(table)])
+
+
+def tower(days=30):
+    """A flux that follows light and warmth in a product, a twin that fails with it, and the weather."""
+    rng, steps = np.random.default_rng(0), np.arange(48 * days)
+    light = 800 * np.sin(2 * np.pi * steps / 48).clip(0) * rng.uniform(0.3, 1, days).repeat(48)
+    warmth = 10 + rng.normal(size=days).repeat(48)
+    flux = warmth * light / (light + 200) + 0.1 * rng.normal(size=len(steps))
+    truth = np.c_[flux, flux, light, np.full(len(steps), 5.0), warmth]
+    damaged = truth.copy()
+    damaged[500:700, :2] = np.nan
+    return truth, damaged
+
+
+@pytest.mark.parametrize("model", [MarginalDistributionSampling([2, 3, 4]), BoostedTrees(48)])
+def test_a_flux_is_filled_from_the_weather(model):
+    truth, damaged = tower()
+    assert np.std((model.fit(damaged).impute(damaged) - truth)[500:700, 0]) < 0.15 * truth[:, 0].std()
+
+
+def test_mds_looks_up_like_weather_and_without_any_the_same_hour():
+    _, table = tower()
+    table[560, 2:], step = np.nan, 540
+    filled, std = MarginalDistributionSampling([2, 3, 4]).impute(table, return_std=True)
+    near = table[step - 335 : step + 336]
+    alike = near[(abs(near[:, 2:] - table[step, 2:]) < [50, 5, 2.5]).all(axis=1), 0]
+    assert_allclose([filled[step, 0], std[step, 0]], [np.nanmean(alike), np.nanstd(alike, ddof=1)])
+    assert filled[560, 0] == pytest.approx(table[462:467, 0].mean())
+    assert filled[560, 4] == pytest.approx(table[[558, 559, 561, 562], 4].mean())

@@ -1,4 +1,4 @@
-"""Truth, damage and repair on a stack, as in the BFCM paper's Figure 4."""
+"""Truth, damage and repair on a stack, as in the BFCM paper's Figure 4, and as maps of a field."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from kronbench.report.blocks import Figure, file_name
+from kronbench.report.plots.maps import maps
 from kronbench.report.plots.pictures import Mosaic, line_labels, paint, picture
 from kronbench.report.plots.style import brief
 from kronbench.report.study import Study
@@ -47,6 +48,22 @@ def gallery(study: Study, dataset: str) -> list[Figure]:
     if any(tile is None for row in tiles for tile in row):
         caption += " A blank is a fit that gave no result."
     return [Figure(file_name(NAME, dataset, "repairs"), caption, picture(mosaic))]
+
+
+def field_maps(study: Study, dataset: str) -> list[Figure]:
+    """For each mask, one frame of its first draw."""
+    figures = []
+    for mask in study.conditions(NAME, dataset):
+        shown = {each.method: each.arrays for each in study.shown(NAME, dataset, mask)}
+        frames = {study.label(key): shown[key].isel(sample=0) for key in study.methods(NAME) if key in shown}
+        if frames:
+            caption = (
+                f"Fills and their errors on {study.data_label(dataset)} under {study.condition_label(mask)}, "
+                f"at {next(iter(frames.values()))['title'].item()}: the frame with the most hidden cells, of "
+                "those that show any. Gaps are white, and cells that no frame shows are grey."
+            )
+            figures.append(Figure(file_name(NAME, dataset, mask, "maps"), caption, maps(frames)))
+    return figures
 
 
 def _wrapped(titles: Sequence[str]) -> list[str]:

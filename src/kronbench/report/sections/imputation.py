@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from statistics import fmean
 
 from kronbench.metrics import METRICS
 from kronbench.report.blocks import Block, Figure, Heading, Paragraph, Section, file_name
@@ -10,7 +11,7 @@ from kronbench.report.paired import paired_tables
 from kronbench.report.plots.charts import Scale
 from kronbench.report.sections import series
 from kronbench.report.sections.common import against_time, along, cases, curves
-from kronbench.report.sections.gallery import gallery
+from kronbench.report.sections.gallery import field_maps, gallery
 from kronbench.report.sections.provenance import describe_data
 from kronbench.report.study import Case, Study
 from kronbench.report.tables import Column, score_table
@@ -30,7 +31,10 @@ def section(study: Study) -> Section:
     for dataset in (each for each in study.datasets(NAME) if masks(study, each)):
         blocks += [Heading(study.data_label(dataset)), Paragraph(_protocol(study, dataset))]
         blocks += _tables(study, dataset)
-        blocks += series.filled(study, dataset) if study.is_series(dataset) else gallery(study, dataset)
+        pictures = (
+            series.filled if study.is_series(dataset) else field_maps if study.is_field(dataset) else gallery
+        )
+        blocks += pictures(study, dataset)
     trends = [figure for of_series in (False, True) for figure in _trends(study, of_series)]
     blocks += [Heading("Longer gaps, more samples, more time"), *trends] if trends else []
     summary = (
@@ -48,13 +52,22 @@ def _protocol(study: Study, dataset: str) -> str:
         if any(study.rows(case, method, "blocks") for method in study.methods(NAME)):
             fixed.append(f"{label} ({rows[0][1]:,.0f} scored)")
         elif rows:
-            drawn.append(
-                f"{label} ({counted(len({row[0] for row in rows}), 'draw')} of about {rows[0][1]:,.0f} "
-                "entries)"
-            )
+            draws, size = counted(len({row[0] for row in rows}), "draw"), fmean(row[1] for row in rows)
+            drawn.append(f"{label} ({draws} of about {size:,.0f} entries)")
     text = f"The data is {describe_data(study, dataset)}."
+    if study.is_series(dataset) and (windows := settings.get("windows")):
+        text += (
+            f" It is split by time and cut into windows of {windows['steps']} steps. A method learns from "
+            "the early windows, under a like mask, and fills each late one from that window alone."
+        )
+    if channels := study.entry("datasets", dataset).get("scored_channels"):
+        text += f" Scores are for {listing(list(map(str, channels)))} alone."
     if drawn:
-        some = "" if study.is_series(dataset) else f" from up to {settings['samples']} samples a draw"
+        some = (
+            ""
+            if study.is_series(dataset) or study.is_field(dataset)
+            else f" from up to {settings['samples']} samples a draw"
+        )
         text += f" Hidden{some}: {listing(drawn)}."
     if fixed:
         text += f" Hidden once, from all of the data: {listing(fixed)}."
@@ -84,7 +97,7 @@ def _tables(study: Study, dataset: str) -> list[Block]:
         else:
             columns = [Column(study.condition_label(case.condition), case, group[0]) for case in found]
             caption = f"{capitalised(metric.title)} on the hidden entries of {label}."
-        if "mse" in group:
+        if {"mse", "crps"} & set(group):
             caption += " In scaled units, an entry's average variance is 1."
         if "mape" in group and study.entry("datasets", dataset).get("standardise"):
             caption += " The readings are standardised, so many are near zero, and MAPE says little."

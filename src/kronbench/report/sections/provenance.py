@@ -31,6 +31,7 @@ def describe_data(study: Study, dataset: str) -> str:
         return f"{counted(samples, 'step')} of {counted(sides[0], 'channel')}"
     classes = f" in {about['classes']:,} classes" if about.get("classes") else ""
     noun, size = "matrices" if len(sides) == 2 else "arrays", f" {TIMES} ".join(map(str, sides))
+    noun = "frames" if study.is_field(dataset) else noun
     return f"{samples:,} {noun} of {size}{classes}"
 
 

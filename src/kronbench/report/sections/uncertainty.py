@@ -23,7 +23,7 @@ _TABLES = {
 
 
 def section(study: Study) -> Section | None:
-    probabilistic = set(study.ok.loc[study.ok["metric"] == "coverage", "method"])
+    probabilistic = set(study.ok.loc[study.ok["metric"].isin(list(_TABLES)), "method"])
     if not probabilistic:
         return None
     others = set(study.methods(NAME)) - probabilistic
@@ -48,8 +48,8 @@ def section(study: Study) -> Section | None:
     )
     summary = (
         "A probabilistic method gives an interval, or a standard deviation, with each entry that it fills "
-        "in. Coverage asks whether its intervals hold the truth as often as they promise. CRPS, which takes "
-        "the deviation as that of a Gaussian, also rewards their being narrow."
+        "in. Coverage asks whether its intervals hold the truth as often as they promise. CRPS, from its "
+        "draws or else from a Gaussian of its deviation, also rewards their being narrow."
     )
     return Section("uncertainty", "Error bars", summary, blocks)
 

@@ -1,0 +1,10 @@
+# Four satellite and model fields under clouds, which datasets.yaml defines.
+# Madrid and Vladivostok are SSGP-toolbox's own comparison, and the report quotes its published figures.
+study: fields
+run: [imputation]
+
+experiments:
+  imputation:
+    datasets: [madrid, vladivostok, alboran, pacific]
+    methods: [kroneckerfield, adaptivekronecker, dineof, linear_in_time, biharmonic]
+    metrics: [mae, rmse, crps]
