@@ -16,6 +16,22 @@ datasets:
     period: 24
     conditions: [points_and_outages]  # a fixed mask, which needs one fit a method
     credit: Made up by kronbench (data/simulated.py). It shows how a series is run, and is no evidence about real ones
+  separable:
+    label: Separable (simulated)
+    function: kronbench.data.simulated.separable
+    credit: &simulated Made up by kronbench (data/simulated.py), with a known covariance
+  sparse:
+    label: Sparse (simulated)
+    function: kronbench.data.simulated.sparse
+    credit: *simulated
+  sum_of_products:
+    label: Sum of products (simulated)
+    function: kronbench.data.simulated.sum_of_products
+    credit: *simulated
+  heavy_tailed:
+    label: Heavy-tailed (simulated)
+    function: kronbench.data.simulated.heavy_tailed
+    credit: *simulated
 
   orl: &orl
     label: ORL (full size)

@@ -83,6 +83,10 @@ methods:
     cite: Zhao, J., Yu, P. L. H. and Kwok, J. T. (2011). Probabilistic principal component analysis for 2D data. World Statistics Congress of the ISI.
     class: kroncov.TwoDPPCA
     takes: [matrices]
+    experiments:
+      structure:
+        grid:
+          n_components: [[0.1, 0.1], [0.25, 0.25], [0.25, 0.5], [0.5, 0.25], [0.5, 0.5], [0.5, 1.0], [1.0, 0.5], [1.0, 1.0]]
 
   # Ours
   bfcm:
@@ -106,12 +110,6 @@ methods:
     class: kroncov.KroneckerSeries
     takes: [series]
     params: {random_state: 0}  # its default, so that a study's figures are those of KroneckerSeries(period)
-  kroneckerfield:
-    label: Kronecker Field
-    origin: ours
-    about: A model of a field in time, with a covariance of the frames for each band of spatial frequency.
-    class: kroncov.KroneckerField
-    takes: [field]
   robust:
     label: Robust BFCM
     origin: ours
@@ -155,8 +153,13 @@ methods:
     origin: control
     about: The full covariance of the flattened samples, shrunk towards the identity.
     cite: &shrinkage Ledoit, O. and Wolf, M. (2004). A well-conditioned estimator for large-dimensional covariance matrices. J. Multivariate Analysis 88.
-    class: sklearn.covariance.LedoitWolf
-    max_entries: 1024
+    class: kronbench.methods.covariance.LedoitWolf
+  oas:
+    label: OAS
+    origin: control
+    about: The full covariance of the flattened samples, shrunk towards the identity by a weight that suits Gaussian samples.
+    cite: Chen, Y., Wiesel, A., Eldar, Y. C. and Hero, A. O. (2010). Shrinkage algorithms for MMSE covariance estimation. IEEE Trans. Signal Process. 58.
+    class: kronbench.methods.covariance.OAS
   linear:
     label: Linear
     origin: control
@@ -272,6 +275,23 @@ methods:
     requires: pypots
     params: {model: SAITS, n_layers: 2, d_model: 128, n_heads: 4, d_k: 32, d_v: 32, d_ffn: 128, dropout: 0.1, epochs: 40}
     grid: {window: [24, 48]}
+
+  # Rivals that estimate a covariance
+  matrixnormal:
+    label: Matrix normal
+    origin: peer
+    about: One Kronecker product, by maximum likelihood.
+    cite: Dutilleul, P. (1999). The MLE algorithm for the matrix normal distribution. J. Statist. Comput. Simul. 64.
+    class: kroncov.MatrixNormal
+    params: {tol: 1.0e-7}
+  gemini:
+    label: Gemini
+    origin: peer
+    about: A graphical lasso on the correlations of the rows, and another on those of the columns.
+    cite: "Zhou, S. (2014). Gemini: graph estimation with matrix variate normal instances. Ann. Statist. 42."
+    class: kronbench.methods.covariance.Gemini
+    takes: [matrices]
+    grid: {penalty: [0.03, 0.1, 0.3, 1.0, 2.0], ridge: [0.0001, 0.01, 0.1]}
 
   # Rivals that find bad entries, and one that classifies
   median_filter:

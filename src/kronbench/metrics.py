@@ -104,6 +104,9 @@ METRICS = {
     # Structure
     "log_likelihood": Metric("held-out log-likelihood", "nats an entry", HIGHER),
     "factor_error": Metric("relative error", "Frobenius norm"),
+    "kl_divergence": Metric("KL divergence", "nats an entry"),
+    "frobenius_error": Metric("relative error of the covariance", "Frobenius norm"),
+    "edge_f1": Metric("edge F1", sign=HIGHER),
     # Cost
     "cpu_seconds": Metric("CPU time", "s"),
 }

@@ -4,9 +4,9 @@ type: object
 additionalProperties:
   type: object
   additionalProperties: false
-  if: {required: [builtin]}
+  if: {anyOf: [{required: [builtin]}, {required: [function]}]}
   else: {required: [path]}
-  dependentRequired: {scored: [truth], clouded: [frames]}
+  dependentRequired: {scored: [truth], clouded: [frames], params: [function], grid: [function]}
   dependentSchemas:
     clouded: {properties: {size: false, truth: false}}
     url:
@@ -26,6 +26,10 @@ additionalProperties:
     sha256: &checksum {type: string, description: 64 hexadecimal digits, pattern: "^[0-9a-fA-F]{64}$"}
     checksums: {type: string}
     if_absent: {type: string}
+    # Or how it is simulated
+    function: {type: string}
+    params: {type: object, propertyNames: {type: string}}
+    grid: {type: object, additionalProperties: {type: array, minItems: 1}}
     # How it is read
     key: {type: string}
     shape: {type: [array, string]}

@@ -10,6 +10,7 @@ properties:
       datasets: &names {type: array, items: {type: string}, uniqueItems: true}
       methods: *names
       splits: &count {type: integer, minimum: 1}
+      conditions: {type: array, items: {enum: [covariance, sparsity, likelihood, recovery]}, minItems: 1, uniqueItems: true}
       classes: *count
       images: *count
       held_out: *count

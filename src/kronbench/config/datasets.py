@@ -38,8 +38,8 @@ class Dataset:
 
     @property
     def path(self) -> Path | None:
-        """None for a set that ships with a library, and for an optional one that is not there."""
-        if "builtin" in self.entry:
+        """None for a set that is simulated or built in, and for an optional one that is not there."""
+        if self.entry.keys() & {"builtin", "function"}:
             return None
         written = Path(self.entry["path"]).expanduser()
         if download := self.download:

@@ -22,7 +22,7 @@ SHIPPED = [*CATALOGUES, HOME / "config" / "config.yaml"]
 
 # The keys that say what an entry is. Giving one starts the entry afresh, and makes it the user's own.
 _DEFINING_KEYS = {
-    "datasets": ["path", "builtin"],
+    "datasets": ["path", "builtin", "function"],
     "methods": ["class"],
     "masks": ["function", "path"],
     "metrics": ["function"],

@@ -124,10 +124,15 @@ class Study:
 
     def normalise_spec(self, wildcards: Wildcards) -> str:
         dataset = self.datasets[wildcards["dataset"]]
+        entry, reading = dataset.entry, dataset.reading
+        if "function" in entry:
+            simulation = {key: entry[key] for key in entry.keys() & {"function", "params", "grid"}}
+            reading = {"simulation": simulation | {"folder": folder_of(entry, dataset.folder)}}
         return _spec(
             "normalise",
+            code_of(entry, dataset.folder),
             dataset=dataset.name,
-            reading=dataset.reading,
+            reading=reading,
             downloads={f"{DATA}/{file.source}.verified": file.download for file in dataset.downloaded},
             signatures=[file.signature for file in (dataset, dataset.truth) if file],
         )

@@ -1,6 +1,6 @@
 """One size, one type and a fixed range. Nothing that is learned from the values changes them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import xarray as xr
 
 from kronbench.data import SERIES_KEYS, fields, readers
 from kronbench.data.scaling import Scale, entry_scale
+from kronbench.data.simulation import Simulation
 from kronbench.errors import UserError, suggest
 
 DIMS = ("sample", "row", "col")
@@ -71,6 +72,7 @@ def resize(matrices: np.ndarray, size: Sequence[int]) -> np.ndarray:
 def normalise(
     path: str = "",
     builtin: str | None = None,
+    simulation: Mapping[str, Any] | None = None,
     missing_value: float | None = None,
     size: Sequence[int] | None = None,
     range: Sequence[float] = (0, 1),
@@ -89,6 +91,8 @@ def normalise(
     `matrices` holds its entries, and `truth` those of the file with the readings that were withheld from it.
     `standardise` only records the units of the scores: each experiment scales what it gives by that alone.
     """
+    if simulation:
+        return Simulation(simulation).pool()
     series = bool(period or reading.keys() & SERIES_KEYS)
     if frames:
         data = fields.read_frames(path, frames, **reading)

@@ -131,13 +131,27 @@ class Method:
         if self.absent:
             return
         try:
-            if not self.offers("fit") or not any(map(self.offers, _ANSWERS)):
-                raise UserError(f"{self.entry['class']} needs `fit`, and one of {', '.join(_ANSWERS)}.")
+            if not self.offers("fit") or not (any(map(self.offers, _ANSWERS)) or self._leaves_covariance()):
+                raise UserError(
+                    f"{self.entry['class']} needs `fit`, and one of {', '.join(_ANSWERS)}, or a "
+                    "`covariance_` or `precision_` once fitted."
+                )
             for variant in [self, *map(self.within, self.entry.get("experiments", {}))]:
                 for setting in variant.settings():
                     _check_values(variant.build(setting, (2, 2), seed=0, period=24))
         except (TypeError, ValueError) as error:
             raise UserError(f"methods.{self.name}: {error}") from error
+
+    def _leaves_covariance(self) -> bool:
+        """That shows only after a fit. A class that fails on made-up samples is not refused for it."""
+        import numpy as np
+
+        try:
+            model = self.build(self.settings()[0], (2, 2), seed=0)
+            model.fit(np.random.default_rng(0).normal(size=(20, 4)))
+        except Exception:
+            return True
+        return hasattr(model, "covariance_") or hasattr(model, "precision_")
 
     def _construct(self, path: str, params: Setting, layout: Setting) -> Any:
         """What a wrapper does not take of the data's `layout` goes on to the estimators inside it."""
