@@ -20,10 +20,13 @@ def run_lengths(gaps: Array, axis: int = 0) -> Array:
     return np.maximum(after - before - 1, 0)
 
 
-def interpolate(X: Array, axis: int = 0, empty: float = 0.0) -> Array:
-    """X joined by straight lines across NaN, and level beyond its ends. A line of NaN is `empty`."""
+def interpolate(X: Array, axis: int = 0, empty: float = 0.0, times: Array | None = None) -> Array:
+    """X joined by straight lines across NaN, and level beyond its ends. A line of NaN is `empty`.
+
+    `times` rise along the axis, and are equally spaced by default.
+    """
     lines = np.array(np.moveaxis(X, axis, -1), dtype=float, order="C")
-    steps = np.arange(lines.shape[-1])
+    steps = np.arange(lines.shape[-1]) if times is None else times
     for line in lines.reshape(-1, len(steps)):
         if (gaps := np.isnan(line)).any():
             line[gaps] = empty if gaps.all() else np.interp(steps[gaps], steps[~gaps], line[~gaps])

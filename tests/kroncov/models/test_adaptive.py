@@ -10,12 +10,11 @@ from kroncov.chunks import Chunks
 from kroncov.gaussian import Completion, KroneckerGaussian, Solver, conditional_mean
 from kroncov.models.adaptive import PARTS, scales
 from kroncov.models.adaptive.blend import fit_weights
-from kroncov.models.adaptive.calibration import fit_calibration
-from kroncov.models.adaptive.correction import BASE, Fills
-from kroncov.models.adaptive.low_rank import KRONECKER_WEIGHT, LowRank
+from kroncov.models.adaptive.correction import BASE, KRONECKER_WEIGHT, Fills, LowRank
+from kroncov.models.adaptive.folds import folds
 from kroncov.models.adaptive.neighbours import Neighbours, depth
 from kroncov.models.adaptive.proposals import Proposals
-from kroncov.models.adaptive.spectrum import free_spectrum
+from kroncov.models.adaptive.spectrum import free_spectrum, in_cosine_basis
 
 
 def chain(side, correlation):
@@ -114,7 +113,7 @@ def test_the_low_rank_loadings_are_the_dense_shrinkage(count):
     X = gaussian.sample(count)
     Z = (gaussian.basis.rotate(X) / np.sqrt(gaussian.spectrum)).reshape(count, -1)
     S, L = Z.T @ Z / count, LowRank(BASE).fit(gaussian, Chunks(X, Completion)).loadings
-    np.testing.assert_allclose(L.T @ L, S @ np.linalg.inv(S + KRONECKER_WEIGHT * np.eye(20)), atol=1e-5)
+    np.testing.assert_allclose(L.T @ L, S @ np.linalg.inv(S + KRONECKER_WEIGHT * np.eye(20)), atol=1e-10)
 
 
 @pytest.mark.parametrize("shape", [(6, 5), (4, 2, 3)])
@@ -128,7 +127,9 @@ def test_reweighting_solves_the_dense_weighted_problem(shape):
         energy = Neighbours(gaussian).average((B @ y).reshape(shape) ** 2 / share.mean())
         P = P + B * (energy.ravel() + scales.FLOOR) ** -scales.POWER @ B
     change = (
-        scales.LocalScales(BASE, rounds=1, steps=20).change(Fills(X, {BASE: Solver(gaussian)}, 1e-6)).ravel()
+        scales.LocalScales(BASE, rounds=1, steps=20)
+        .change(Fills(Completion(X), {BASE: Solver(gaussian)}, 1e-6))
+        .ravel()
     )
     np.testing.assert_allclose(change[gaps], -np.linalg.solve(P[gaps][:, gaps], (P @ y)[gaps]), atol=2e-3)
     assert not change[~gaps].any()
@@ -137,20 +138,15 @@ def test_reweighting_solves_the_dense_weighted_problem(shape):
 @pytest.mark.parametrize(("signs", "expected"), [((1, 1, 1), 0.7), ((1, 1, -1), 0)])
 def test_a_correction_is_taken_only_if_every_fold_gains_from_it(signs, expected):
     rng = np.random.default_rng(0)
-    folds = [Proposals(np.zeros(2000), rng.normal(size=(2000, 5)), np.zeros(2000)) for _ in signs]
+    groups = [Proposals(np.zeros(2000), rng.normal(size=(2000, 6)), np.zeros(2000)) for _ in signs]
     truths = [
         0.7 * sign * fold.corrections[:, 0] + rng.normal(scale=0.3, size=2000)
-        for sign, fold in zip(signs, folds, strict=True)
+        for sign, fold in zip(signs, groups, strict=True)
     ]
-    weights = fit_weights(list(zip(folds, truths, strict=True)))
-    np.testing.assert_allclose(weights, [[expected, 0, 0, 0, 0], [0] * 5], atol=0.05)
-
-
-def test_the_calibration_recovers_a_known_variance():
-    rng, true = np.random.default_rng(0), np.array([0.4, -0.5, 1.0, 0.0])
-    terms = np.column_stack([np.ones(20_000), rng.normal(size=(20_000, 3))])
-    ratios = np.exp(terms @ true) * rng.normal(size=20_000) ** 2
-    np.testing.assert_allclose(fit_calibration(terms, ratios), true, atol=0.05)
+    weights = fit_weights(list(zip(groups, truths, strict=True)))
+    # No entry is deep. One entry's worth draws that weight to the shallow one, and 100 errors' worth to 0.
+    deep = expected * 0.58 / (0.58 + 100 * 0.3**2)
+    np.testing.assert_allclose(weights, [[expected, 0, 0, 0, 0, 0], [deep, 0, 0, 0, 0, 0]], atol=0.01)
 
 
 def test_the_calibration_widens_the_intervals_of_rough_samples_alone():
@@ -212,3 +208,88 @@ def test_long_gaps_in_nearly_noiseless_data_are_filled_no_worse_than_by_bfcm():
     X = (waves @ rng.normal(size=(6, 16))).reshape(10, 30, 16)
     gappy = np.where((rng.random((10, 2, 16)) < 0.2).repeat(15, axis=1), np.nan, X)
     assert error(AdaptiveKronecker(), X, gappy) < 1.1 * error(BFCM(), X, gappy)
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_the_gaussian_is_in_the_basis_that_filled_better(ordered):
+    X = edges(4)  # too few to learn a basis from, which is still better than cosines over shuffled lines
+    rng = np.random.default_rng(0)
+    X = X if ordered else X[:, rng.permutation(22)][:, :, rng.permutation(18)]
+    first = AdaptiveKronecker().fit(hide(X)).gaussian_.basis.axes[0][:, 0]
+    assert np.allclose(first, first[0]) == ordered  # the first cosine is constant
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_hole_that_all_samples_share_is_known_and_filled_with_caution(shared):
+    gappy = edges(12)
+    for n, matrix in enumerate(gappy):
+        matrix[np.ix_(np.arange(3, 10) + n * (not shared), np.arange(2, 9) + n % 9 * (not shared))] = np.nan
+    assert {fold.shared_holes for fold in folds(BFCM(), gappy, (), seed=0)} == {shared}
+    depth_slope = AdaptiveKronecker().fit(gappy).tiers_[0].calibration.slopes[0]
+    assert (depth_slope == 0) == shared
+
+
+def test_the_cosine_basis_fills_a_hole_from_its_mirror_image():
+    X = gaussian_filter(np.random.default_rng(0).normal(size=(20, 12, 32)), (0, 1, 1))
+    gappy = (X := X + 0.7 * X[:, :, ::-1]).copy()
+    gappy[:, 4:9, 2:12] = np.nan
+    base, gaps = BFCM().fit(gappy).gaussian_, np.isnan(gappy)
+    cosine = in_cosine_basis(base, Chunks(gappy, Completion), seed=0)
+    errors = [np.mean((conditional_mean(each, gappy) - X)[gaps] ** 2) for each in (base, cosine)]
+    assert errors[1] < errors[0] < 0.1 * X.var()
+
+
+def test_skewed_data_is_filled_through_its_logarithm():
+    X = np.exp(
+        KroneckerGaussian.from_covariances(np.zeros((14, 11)), [chain(14, 0.9), chain(11, 0.9)]).sample(40)
+    )
+    assert error(model := AdaptiveKronecker(), X, hide(X, 0.2)) < 0.8 * error(BFCM(), X, hide(X, 0.2))
+    assert model.weights_[0, PARTS.index("warp")] > 0.5
+
+
+@pytest.mark.parametrize(("count", "gain", "level"), [(2, 1000, 0), (1, 30, 0), (12, 100, 20)])
+def test_loud_samples_do_not_harm_the_others(count, gain, level):
+    X = separable(8, 7).sample(20) + level
+    X[:count] *= gain
+    gappy, quiet = hide(X), np.s_[count:]
+    model, alone = AdaptiveKronecker().fit(gappy), AdaptiveKronecker().fit(gappy[quiet])
+    np.testing.assert_allclose(model.impute(gappy[::-1])[::-1][quiet], alone.impute(gappy[quiet]), atol=1e-4)
+    (low, high), gaps = model.impute_interval(gappy), np.isnan(gappy)
+    assert np.mean(((low < X) & (high > X))[gaps]) > 0.8 and (high - low)[quiet].max() < 5
+    assert np.abs(model.sample_imputations(gappy, 2) - X)[:, quiet].max() < 5
+
+
+def test_the_record_of_held_out_entries_tells_the_real_error():
+    X = 50 + separable().sample(60)[:, None] * np.where(np.arange(60) % 20, 1, 100)[:, None, None, None]
+    gappy = hide(X)
+    record = (model := AdaptiveKronecker().fit(gappy)).holdout_
+    np.testing.assert_array_equal(gappy[record.index], record.truth)
+    real = np.median(np.abs(model.impute(gappy) - X)[np.isnan(gappy)])
+    assert np.median(np.abs(record.fill - record.truth)) == pytest.approx(real, rel=0.2)
+    assert np.mean((record.low < record.truth) & (record.truth < record.high)) == pytest.approx(0.9, abs=0.03)
+
+
+@pytest.mark.parametrize("place", [np.s_[:, 3, 2], np.s_[:, :, 2]], ids=["pixel", "column"])
+def test_what_was_read_once_has_a_wide_interval(place):
+    X = edges(20, (10, 8))
+    X[place] = X.std() * np.random.default_rng(0).normal(size=X[place].shape)  # unlike its neighbours
+    gappy = hide(X)
+    gappy[place], gappy[0, 3, 2] = np.nan, X[0, 3, 2]
+    model = AdaptiveKronecker().fit(gappy)
+    low, high = model.impute_interval(gappy)
+    assert (high - low)[place][1:].min() > 2 * X.std()
+    assert model.sample_imputations(gappy, 50).std(axis=0)[place][1:].min() > 0.5 * X.std()
+
+
+def test_a_free_spectrum_of_data_without_noise_can_be_conditioned_on():
+    X = np.arange(30.0)[:, None, None] * np.ones((8, 6))
+    cosine = in_cosine_basis(separable(8, 6), Chunks(gappy := hide(X, 0.5), Completion), seed=0)
+    np.testing.assert_allclose(conditional_mean(cosine, gappy), X, atol=0.01)
+
+
+def test_intervals_at_other_levels_follow_heavy_tails():
+    gappy = hide(X := separable().sample(150) + 0.3 * np.random.default_rng(0).standard_t(3, (150, 14, 11)))
+    model = AdaptiveKronecker(parts=()).fit(gappy)
+    for level, slack in (0.5, 0.03), (0.99, 0.006):
+        low, high = model.impute_interval(gappy, level)
+        assert np.mean(((low < X) & (high > X))[np.isnan(gappy)]) == pytest.approx(level, abs=slack)

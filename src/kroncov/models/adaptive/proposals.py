@@ -10,10 +10,10 @@ import numpy as np
 from kroncov.chunks import Chunks, spans
 from kroncov.gaussian import Completion, KroneckerGaussian, Solver
 from kroncov.models.adaptive import neighbours
-from kroncov.models.adaptive.correction import BASE, COSINE, LEARNED, Correction, Fills
-from kroncov.models.adaptive.low_rank import LowRank
+from kroncov.models.adaptive.correction import BASE, COSINE, LEARNED, Correction, Fills, LowRank
 from kroncov.models.adaptive.scales import LocalScales
 from kroncov.models.adaptive.spectrum import FreeSpectrum, in_cosine_basis, in_learned_basis
+from kroncov.models.adaptive.warp import Warp
 from kroncov.typing import Array, State
 
 # By their names in `parts`, and in the order of the columns of `weights_`. A new one goes at the end.
@@ -23,6 +23,7 @@ CORRECTIONS: dict[str, Correction] = {
     "low_rank": LowRank(on=LEARNED),
     "cosine": FreeSpectrum(on=COSINE),
     "cosine_scales": LocalScales(on=COSINE),
+    "warp": Warp(on=BASE),
 }
 
 
@@ -67,16 +68,16 @@ class Proposer:
             {name: replace(CORRECTIONS[name], **state) for name, state in corrections.items()},
         )
 
-    def get_state(self) -> tuple[State, State]:
-        return (
-            {name: gaussian.get_state() for name, gaussian in self.gaussians.items()},
-            {name: dict(vars(correction)) for name, correction in self.corrections.items()},
-        )
+    def get_state(self) -> State:
+        return {
+            "gaussians": {name: gaussian.get_state() for name, gaussian in self.gaussians.items()},
+            "corrections": {name: dict(vars(correction)) for name, correction in self.corrections.items()},
+        }
 
     def propose(self, X: Array, error: float) -> Proposals:
         """For the missing entries of X, in the order of `X[np.isnan(X)]`, to `error` in deviations."""
         solvers = {name: Solver(gaussian) for name, gaussian in self.gaussians.items()}
-        pieces = [self._propose(Fills(X[span], solvers, error)) for span in spans(X.shape)]
+        pieces = [self._propose(Fills(Completion(X[span]), solvers, error)) for span in spans(X.shape)]
         return Proposals(*map(np.concatenate, zip(*pieces, strict=True)))
 
     def _propose(self, fills: Fills) -> tuple[Array, Array, Array]:

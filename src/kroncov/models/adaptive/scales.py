@@ -6,10 +6,11 @@ So a gap on an edge is filled along the edge.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from kroncov.gaussian import KroneckerGaussian
+from kroncov.gaussian import KroneckerGaussian, conjugate_gradients
 from kroncov.gaussian.tensors import sample_axes
 from kroncov.models.adaptive.correction import Correction, Fills
 from kroncov.models.adaptive.neighbours import Neighbours
@@ -35,11 +36,14 @@ class LocalScales(Correction):
         solver = fills.solvers[self.on]
         bands, neighbours = Bands(solver.gaussian, solver.dtype(TOL)), Neighbours(solver.gaussian)
         start = (fills.under(self.on) - solver.gaussian.mean).astype(bands.roots.dtype)
-        change, split = np.zeros_like(start), bands.split(start)
+        change = np.zeros_like(start)
         for _ in range(self.rounds):
+            split = bands.split(start + change)
             energy = neighbours.average(split**2) / bands.expected
             weights = np.exp(-POWER * np.log(energy + FLOOR))  # several times quicker than a power
-            change += _descend(bands, weights, split, fills.gaps, self.steps)
+            preconditioner = fills.gaps / (weights * bands.diagonals).sum(axis=0)
+            precision, slope = partial(bands.precision, weights), bands.merge(weights * split)
+            change -= conjugate_gradients(precision, slope, preconditioner, 0, self.steps)[0]
         return change
 
 
@@ -59,28 +63,11 @@ class Bands:
         """sum_k B_k' split[k]."""
         return self.basis.unrotate((self.roots * self.basis.rotate(split)).sum(axis=0))
 
-
-def _descend(bands: Bands, weights: Array, split: Array, gaps: Array, steps: int) -> Array:
-    """The move of the gaps that lowers sum(weights split^2), by conjugate gradients. `split` moves with it.
-
-    This is the least-squares form of the method. Keeping `split` saves a third of the products.
-    """
-
-    def total(terms: Array) -> Array:
-        return terms.sum(axis=sample_axes(terms), keepdims=True) + np.finfo(terms.dtype).tiny
-
-    preconditioner = gaps / (weights * bands.diagonals).sum(axis=0)
-    move, direction = np.zeros_like(split[0]), np.zeros_like(split[0])
-    energy = np.full((), np.inf, split.dtype)  # so that the first direction owes nothing to one before
-    for _ in range(steps):
-        residual = -bands.merge(weights * split)
-        energy, before = total(preconditioner * residual**2), energy
-        direction = preconditioner * residual + energy / before * direction
-        along = bands.split(direction)
-        length = energy / total(np.einsum("k...,k...,k...->...", weights, along, along))
-        move += length * direction
-        split += np.multiply(along, length, out=along)
-    return move
+    def precision(self, weights: Array, Y: Array, samples: Array) -> Array:
+        """sum_k B_k' diag(weights[k]) B_k, applied to Y, which stands for these `samples`."""
+        split = self.split(Y)
+        split *= weights if len(samples) == weights.shape[1] else weights[:, samples]
+        return self.merge(split)
 
 
 def band_shares(shape: Shape) -> Array:

@@ -15,6 +15,7 @@ from kroncov.typing import Array
 ERROR = 0.3  # of a fill, in deviations; a variance needs no more
 PRIOR_COUNT = 20  # a variance moves half way once it rests on this many observations
 LOWEST = 0.01  # times the least variance at the start; a floor that keeps the solves quick
+WIDEST_RANGE = 1e12  # of the variances; data without noise would drive them apart until no block factors
 
 # Variances are pooled over directions whose ranks differ by a factor of about exp(width).
 LEARNED_WIDTH = 0.08  # BFCM's spectrum is nearly right, so one narrow step does
@@ -55,24 +56,34 @@ def free_spectrum(
     for width in widths:
         sums = chunks.sum(partial(_energy, Solver(gaussian), draws_for(chunks.shape), seed))
         energy, information = (np.maximum(smooth(term, width), 0) + PRIOR_COUNT for term in sums)
-        spectrum = np.maximum(gaussian.spectrum * energy / information, LOWEST * start.spectrum.min())
+        spectrum = gaussian.spectrum * energy / information
+        spectrum = np.maximum(spectrum, max(LOWEST * start.spectrum.min(), spectrum.max() / WIDEST_RANGE))
         gaussian = KroneckerGaussian(gaussian.mean, gaussian.basis, spectrum)
     return gaussian
 
 
-def smooth(values: Array, width: float) -> Array:
-    """Sums over directions whose ranks differ by a factor of about exp(width), along every axis."""
-    ranks = (np.log(np.arange(side) + RANK_OFFSET) for side in values.shape)
-    return along_axes([np.exp(-((np.subtract.outer(rank, rank) / width) ** 2) / 2) for rank in ranks], values)
+def smooth(values: Array, width: float, every: int = 1) -> Array:
+    """Sums over directions whose ranks differ by a factor of about exp(width), in steps of `every`."""
+
+    def kernel(side: int) -> Array:
+        ranks, logs = np.arange(side), np.log(np.arange(side) + RANK_OFFSET)
+        in_step = np.subtract.outer(ranks, ranks) % every == 0
+        return in_step * np.exp(-((np.subtract.outer(logs, logs) / width) ** 2) / 2)
+
+    return along_axes([kernel(side) for side in values.shape], values)
 
 
 def _stationary(gaussian: KroneckerGaussian) -> KroneckerGaussian:
-    """The variances that `gaussian` has in the cosine basis, smoothed."""
+    """The variances that `gaussian` has in the cosine basis, smoothed.
+
+    Cosines are in turn even and odd about the centre, and each kind is smoothed apart. Their difference is
+    what tells how much an entry resembles its mirror image, as in a face.
+    """
     basis = KroneckerBasis(*map(_cosines, gaussian.shape))
     overlap = KroneckerBasis(*(new.T @ old for new, old in zip(basis.axes, gaussian.basis.axes, strict=True)))
-    logarithm, width = np.log(overlap.diagonal(gaussian.spectrum)), FINE_WIDTHS[-1]
-    spectrum = np.exp(smooth(logarithm, width) / smooth(np.ones(gaussian.shape), width))
-    return KroneckerGaussian(gaussian.mean, basis, spectrum)
+    logarithm = np.log(overlap.diagonal(gaussian.spectrum))
+    total, count = (smooth(term, FINE_WIDTHS[-1], every=2) for term in (logarithm, np.ones(gaussian.shape)))
+    return KroneckerGaussian(gaussian.mean, basis, np.exp(total / count))
 
 
 def _cosines(side: int) -> Array:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from sklearn.base import clone
@@ -11,20 +12,19 @@ from kroncov.gaussian import Completion, KroneckerGaussian, Solver, conditional_
 from kroncov.gaussian.estimates import sampled_variance
 from kroncov.gaussian.holes import Holes
 from kroncov.gaussian.tensors import sample_axes
-from kroncov.holdout import label_gaps, typical_gaps, validation_mask
-from kroncov.models.adaptive.calibration import roughness
-from kroncov.models.adaptive.proposals import Proposals, Proposer
+from kroncov.models.adaptive.blend import blend, fit_bounded_weights
+from kroncov.models.adaptive.correction import COSINE, LEARNED
+from kroncov.models.adaptive.deviations import calibrate, roughness
+from kroncov.models.adaptive.proposals import CORRECTIONS, Proposals, Proposer
 from kroncov.models.bfcm import BFCM
 from kroncov.typing import Array
+from kroncov.validation import Calibration, gap_sizes, hold_out, label_gaps, typical_gaps
 
 FOLDS = 3  # the fewest in which one can be outvoted; scattered gaps need only one, split in three
 MOST_FOLDS, ENTRIES_REFITTED = 10, 100_000  # small data affords more folds, up to so many entries in all
 SMALL = 20_000  # entries; below that a refit costs next to nothing, and nothing is shared between folds
-AMPLE_SAMPLES, AMPLE_ENTRIES = (
-    25,
-    2**15,
-)  # a refit needs no more, as long as it has this share of the samples:
-REFITTED_SHARE = 0.3
+# A refit needs no more samples or entries, as long as it has this share of the samples.
+AMPLE_SAMPLES, AMPLE_ENTRIES, REFITTED_SHARE = 25, 2**15, 0.3
 ENOUGH_GAPS = 200  # held-out gaps that err independently, and so fix a weight to about a tenth
 MOSTLY_SHALLOW = 0.1  # a mean depth; deeper holes are too few and too unlike to be judged by one fold
 FEW_PLACES = 3  # shared holes; however shallow they are, one fold cannot speak for so few
@@ -41,9 +41,10 @@ WELL_OBSERVED = 0.8  # of the entries; with fewer, a refit goes on for longer
 
 @dataclass(frozen=True)
 class Fold:
-    """Some samples X, with the entries `held` hidden as well, and what a fit without those proposes."""
+    """X is the fit's `samples` with the entries `held` hidden too, for which a refit has `proposals`."""
 
     proposer: Proposer
+    samples: Array
     X: Array
     held: Array
     truth: Array
@@ -69,8 +70,8 @@ class Fold:
         group = label_gaps(self.held)[0][self.held] % count
         return [(self.proposals.at(group == n), self.truth[group == n]) for n in range(count)]
 
-    def calibration_data(self, gaussian: KroneckerGaussian, fills: Array, seed: int) -> tuple[Array, Array]:
-        """At held-out entries: the terms of `roughness`, and squared errors over `gaussian`'s variances."""
+    def measured(self, gaussian: KroneckerGaussian, fills: Array, seed: int) -> tuple[Array, ...]:
+        """For enough held-out entries: their numbers in the fit, truths, `fills`, deviations and traits."""
         masks = Holes(np.isnan(self.X)).label
         chosen = masks <= masks[: _enough(self.held, FACTORED_ENTRIES)].max()
         if self.shallow and not chosen.all():
@@ -79,18 +80,18 @@ class Fold:
         else:
             variance = conditional_variance(gaussian, self.X[chosen])
         held, entries = self.held[chosen], chosen[np.nonzero(self.held)[0]]
-        terms = roughness(gaussian, self.X[chosen], held, self.proposals.depth[entries], ERROR)
-        return terms, (fills - self.truth)[entries] ** 2 / variance[held]
+        size, traits = roughness(gaussian, self.X[chosen], held, self.proposals.depth[entries], ERROR)
+        sample, within = np.nonzero(held.reshape(len(held), -1))
+        numbers = self.samples[chosen][sample] * held[0].size + within
+        return numbers, self.truth[entries], fills[entries], size * np.sqrt(variance[held]), traits
 
 
 def folds(bfcm: BFCM, X: Array, used: Collection[str], seed: int) -> Iterator[Fold]:
     """Refits of `bfcm` and the corrections, until the held-out gaps are enough to judge by."""
     rng = np.random.default_rng(seed)
-    X = X[
-        rng.permutation(len(X))[
-            : max(AMPLE_SAMPLES, AMPLE_ENTRIES // X[0].size, int(REFITTED_SHARE * len(X)))
-        ]
-    ]
+    enough = max(AMPLE_SAMPLES, AMPLE_ENTRIES // X[0].size, int(REFITTED_SHARE * len(X)))
+    refitted = rng.permutation(len(X))[:enough]
+    X = X[refitted]
     gaps = np.isnan(X)
     taken, judged = np.zeros(X.shape, dtype=bool), 0.0
     rough = clone(bfcm).set_params(
@@ -101,7 +102,7 @@ def folds(bfcm: BFCM, X: Array, used: Collection[str], seed: int) -> Iterator[Fo
         if gaps.mean() < FEW_GAPS:
             held = typical_gaps(X.shape, rng) & ~gaps
         else:
-            held = validation_mask(gaps, rng, avoid=taken, least=min(round(LEAST_SHARE * X.size), LEAST_HELD))
+            held = hold_out(gaps, rng, avoid=taken, least=min(round(LEAST_SHARE * X.size), LEAST_HELD))
         taken |= held
         hidden = np.where(held, np.nan, X)
         with warnings.catch_warnings(action="ignore"):  # the fit to all entries has had its say
@@ -111,10 +112,32 @@ def folds(bfcm: BFCM, X: Array, used: Collection[str], seed: int) -> Iterator[Fo
         samples = samples[: _enough(held[samples], SCORED_ENTRIES)]
         hidden, held = hidden[samples], held[samples]
         proposals = proposer.propose(hidden, ERROR).at(held[np.isnan(hidden)])
-        yield (fold := Fold(proposer, hidden, held, X[samples][held], proposals))
+        yield (fold := Fold(proposer, refitted[samples], hidden, held, X[samples][held], proposals))
         judged += _independent_gaps(held) * (fold.shallow and not fold.shared_holes)
         if judged >= ENOUGH_GAPS:
             return
+
+
+def choose(folds: list[Fold], parts: Collection[str], bounds: Array) -> tuple[Array, str]:
+    """The weights, and the name of the Gaussian whose own fills were best."""
+    groups = [group for fold in folds for group in fold.split(ceil(FOLDS / len(folds)))]
+    weights = fit_bounded_weights(groups, bounds, all(fold.shared_holes for fold in folds))
+    errors = dict(zip(CORRECTIONS, np.sum([fold.errors() for fold in folds], axis=0), strict=True))
+    return weights, COSINE if "cosine" in parts and errors["cosine"] < errors["spectrum"] else LEARNED
+
+
+def judge(
+    folds: list[Fold], weights: Array, gaussian: KroneckerGaussian, bounds: Array, seed: int
+) -> tuple[Calibration, Array, Array]:
+    """The calibration, the entries that it rests on, and their fills with the ends of their intervals.
+
+    The refits' errors are set against the final Gaussian's variances, from which a refit's can be far.
+    """
+    rows = (fold.measured(gaussian, blend(fold.proposals, weights).clip(*bounds), seed) for fold in folds)
+    entries, truth, fills, deviations, traits = map(np.concatenate, zip(*rows, strict=True))
+    calibration = calibrate(fills - truth, deviations, traits, all(fold.shared_holes for fold in folds))
+    reach = calibration.half_width() * calibration.deviations(deviations, traits)
+    return calibration, entries, np.clip([fills, fills - reach, fills + reach], *bounds)
 
 
 def _rough_tol(gaps: Array) -> float:
@@ -125,8 +148,7 @@ def _rough_tol(gaps: Array) -> float:
 
 def _independent_gaps(held: Array) -> float:
     """How many gaps of equal size `held` is worth."""
-    sizes = np.bincount(label_gaps(held)[0][held]).astype(float)
-    return sizes.sum() ** 2 / (sizes @ sizes)
+    return held.sum() / gap_sizes(held)[held].mean()
 
 
 def _enough(held: Array, entries: int) -> int:
