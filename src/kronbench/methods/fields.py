@@ -21,13 +21,13 @@ def _elapsed(X: xr.DataArray) -> np.ndarray:
 
 
 class LinearInTime:
-    """Join each cell's readings by lines over the frames. A cell that has none gets the overall mean."""
+    """Join each cell's readings by lines over the dates. A cell that has none gets the overall mean."""
 
     def fit(self, X: xr.DataArray) -> Self:
         return self
 
     def impute(self, X: xr.DataArray) -> np.ndarray:
-        return interpolate(X.values, empty=float(X.mean()))
+        return interpolate(X.values, empty=float(X.mean()), times=_elapsed(X))
 
 
 def time_filter(times: np.ndarray, passes: int) -> np.ndarray:

@@ -66,6 +66,18 @@ def test_a_method_for_fields_gets_dates_and_units_and_any_other_a_stack(experime
             assert X.shape == (20, 108) and abs(np.nanmean(X)) < 1e-9 and outcome["mae"] < 3
 
 
+def test_lines_in_time_follow_the_dates(experiment, field, method, run):
+    mask = {
+        "function": "made_clouds",
+        "params": {"share": 1e-9, "lost_every": 18},
+    }  # hides the day before the jump
+    outcome = run(experiment("imputation", masks={"m": mask}), field, method("linear_in_time"), Cell("m", 0))
+    assert (
+        outcome["n_test"] >= 99
+        and np.median(abs(outcome.results["all"]["fill"] - outcome.hidden["answers"])) < 1e-9
+    )
+
+
 def test_each_clouded_file_is_a_split(experiment, folder):
     data = normalise(**folder, clouded=["cloud_8*", "cloud_*"])
     assert_array_equal(data["matrices"], cube())
