@@ -27,6 +27,24 @@ def is_lazy(X: Any) -> bool:
     return hasattr(X, "map_blocks") and hasattr(X, "blocks")
 
 
+def changed(X: Any, change: Callable[[Array], Array]) -> Any:
+    """A dask array or a memory map whose samples pass through `change` as they are read."""
+    if is_lazy(X):
+        return X.rechunk(dict.fromkeys(range(1, X.ndim), -1)).map_blocks(change, dtype=float)
+    return _Changed(X, change)
+
+
+class _Changed:
+    def __init__(self, X: Array, change: Callable[[Array], Array]) -> None:
+        self.X, self.change, self.shape, self.ndim = X, change, X.shape, X.ndim
+
+    def __getitem__(self, samples: slice) -> _Changed:
+        return _Changed(self.X[samples], self.change)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return self.change(np.asarray(self.X))
+
+
 class Chunks:
     """Sums a function over the chunks of X, which is an array, a memory map or a dask array.
 

@@ -17,12 +17,12 @@ from kronbench.formats.layout import Layout, SeriesLayout
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source, dims_of, distinct, series_of, stack_of
 from kronbench.formats.timeline import lay_out, spelled, steps_only
+from kroncov.screening.clock import MANY_REPEATS
 
 # The role of an axis whose file declares none.
 NAMED_ROLES = {"time": "T"} | dict.fromkeys(("y", "lat", "latitude"), "Y")
 NAMED_ROLES |= dict.fromkeys(("x", "lon", "longitude"), "X")
 ALIKE = 0.75  # along an axis of space, neighbours differ by less than this share of what distant cells do
-MANY_REPEATS = 0.25  # of the times; with more, they are not the steps of one series
 
 
 class Stations(NamedTuple):
@@ -72,7 +72,7 @@ class Axes:
         if not options.series and len(others) > 1:
             return None
         times = self.ticks[along[0]].values if len(along) == 1 and along[0] in self.ticks else np.array("")
-        if times.dtype.kind in "USO":
+        if times.dtype.kind in "US":
             timeline = steps_only(math.prod(self.sizes[dim] for dim in along))
         elif len(np.unique(times)) < (1 - MANY_REPEATS) * len(times):
             raise UserError(

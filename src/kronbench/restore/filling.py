@@ -14,7 +14,7 @@ from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import listed
 from kronbench.restore.request import Request
-from kronbench.restore.suspects import named, wild_entries
+from kronbench.restore.suspects import named
 from kronbench.store.models import load_model
 
 LEVEL = 0.9
@@ -121,8 +121,6 @@ class Filler(ABC):
 
     def _ignore_wild(self, damaged: np.ndarray, axis: int | None) -> None:
         """One entry far beyond all others, of its channel along `axis`, would outweigh them in the fit."""
-        if not self.request.detect:
-            self.ignored = wild_entries(damaged, axis) & ~self.trusted
         if np.any(self.ignored):
             self.notes.append(
                 f"Wild entries, far beyond all the others: {named(self.source, self.ignored)}. "

@@ -16,7 +16,7 @@ from kronbench.restore.filling import MODELS, Filler, Filling, innermost, withou
 from kronbench.restore.request import Request
 from kronbench.restore.suspects import likely_directions
 from kronbench.restore.tiles import Tile, tiles_of
-from kroncov.series.clock import JITTER
+from kroncov.screening.clock import JITTER
 
 TRIAL_TILES = 6  # that estimate the error
 
@@ -119,7 +119,7 @@ class SeriesFiller(Filler):
     def _known_to(self, saved: Any) -> np.ndarray:
         """The file's channels, in the order of the saved model's."""
         saved = without_robust(saved)
-        known = saved.labels_ or self.names
+        known = saved.screen_.labels or self.names
         if saved.step_ and (index := self._index()) is not None and len(index) > 1:
             step, fitted = index[1], pd.Timedelta(seconds=saved.step_)
             if abs(step / fitted - 1) > JITTER:

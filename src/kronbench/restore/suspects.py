@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from kronbench.formats import Source
-from kroncov.models.wild import tame_range
 
 NINES = re.compile(r"-9{2,}(\.9+)?|9{4,}(\.9+)?|999\.9+")  # what loggers write for no reading
 # These may be readings as well. They are suspect only where they stand far apart from a channel's others.
@@ -51,22 +50,6 @@ def likely_directions(damaged: np.ndarray) -> np.ndarray:
     """Which channels of a series lie within one turn, and leap from one end of it to the other."""
     is_within = ~((damaged < 0) | (damaged > TURN)).any(axis=0)
     return is_within & (np.sum(np.abs(np.diff(damaged, axis=0)) > PAST_NORTH, axis=0) >= FEWEST_REPEATS)
-
-
-def wild_entries(damaged: np.ndarray, axis: int | None) -> np.ndarray:
-    """A few entries far beyond all the others, and likely markers. Channels along `axis` are judged apart."""
-    wild = np.zeros(damaged.shape, bool)
-    if axis is None:
-        parts = [(damaged, wild)]
-    else:
-        parts = list(zip(np.moveaxis(damaged, axis, 0), np.moveaxis(wild, axis, 0), strict=True))
-    for values, found in parts:
-        if values.ndim == 1:  # a series' channel is one sample
-            found |= np.isin(values, _markers_in(values))
-            values, found = np.where(found, np.nan, values)[None, :, None], found[None, :, None]
-        for place, _ in tame_range(values)[1]:
-            found[tuple(place)] = True
-    return wild
 
 
 def named(source: Source, chosen: np.ndarray) -> str:

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from kroncov.series.grid import MOST_CHANNELS, MOST_ENTRIES
+from kroncov.screening.table import MOST_CHANNELS, MOST_ENTRIES
 
 Tile = tuple[np.ndarray, np.ndarray]  # the channels that it fills, and those that its model sees
 

@@ -1,29 +1,36 @@
-"""What all models share: input in either layout, fills and features."""
+"""What all models of stacks share: the way through the screening, fills and features."""
 
 from abc import ABC, abstractmethod
 from math import prod
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kroncov.chunks import MapChunks
+from kroncov.chunks import MapChunks, changed, is_lazy
 from kroncov.models.inputs import as_matrices, unmasked
-from kroncov.models.units import warn_of_mixed_units
-from kroncov.models.wild import describe, tame_range, wild_entries, without_wild
 from kroncov.parameters import Rules, check_parameters
+from kroncov.screening.labels import check_labels, declared_by, dims_of, labels_of, like
+from kroncov.screening.stack import StackScreen, wild_findings
+from kroncov.screening.units import mixed_units
+from kroncov.screening.wild import WILD
 from kroncov.state import Stateful
-from kroncov.trust import warn
-from kroncov.typing import Array, Shape
+from kroncov.trust import Finding, Kind, report
+from kroncov.typing import Array, Shape, State
+
+NOT_CONVERGED = Kind(
+    "not_converged", "{model} did not converge in {sweeps} sweeps.", "Raise max_iter or tol."
+)
 
 
 class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
     """A model of samples with missing entries. The underscored methods see (samples, d_1, ..., d_K) floats.
 
-    `impute` answers in the layout that it was given; `inverse_transform` and `sample` in that of `fit`.
+    They see them screened: without wild entries, and with angles and classes as layers. `impute` answers in
+    the container that it was given; `inverse_transform` and `sample` in the layout of `fit`.
     """
 
     _rules: ClassVar[Rules] = {}
@@ -33,29 +40,54 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
         "n_features_in_",
         "feature_names_in_",
         "dims_",
+        "labels_",
         "n_components_",
         "n_iter_",
         "converged_",
-        "tame_range_",
+        "screen_",
         "wild_entries_",
         "wild_values_",
     )
     _two_way: ClassVar[bool] = True  # whether a sample must be a matrix
-    _withstands_wild = False  # whether the fit and the fills go without wild entries
+    _bounds: Any = None  # of the fills, as `Declared.with_bounds` takes them
+    _units_axis = 0  # of the stack, along which each line has a unit of its own; 0 if all have one
     shape: Shape | None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from X, which is (samples, d_1, ..., d_K) or flat, with NaN at its missing entries."""
         matrices = self._start_fit(X)
-        if np.isnan(matrices).all():
-            raise ValueError("X has no observed entry: all of it is NaN.")
-        self._find_wild(matrices)
-        self._fit(without_wild(self.tame_range_, matrices) if self._withstands_wild else matrices)
+        for finding in self._screen(X, matrices):
+            report(finding)
+        self._fit(self._seen(matrices))
         return self
+
+    def fit_screened(self, X: Array) -> Self:
+        """`fit`, for a model inside another, which has screened X. Every entry is believed."""
+        matrices = self._start_fit(X)
+        self.screen_ = StackScreen.open(self.shape_)
+        self.wild_entries_, self.wild_values_ = np.empty((0, matrices.ndim), dtype=int), np.empty(0)
+        self._fit(matrices)
+        return self
+
+    def screen(self, X: Any) -> list[Finding]:
+        """What a fit would find in X before it begins."""
+        model = clone(self)
+        return model._screen(X, model._start_fit(X))
 
     def impute(self, X: Any) -> Any:
         """X with its missing entries filled. Observed entries come back untouched."""
-        return like(X, self._filled(self._checked(X)))
+        samples = self._checked(X)
+        trusted = self._trusted(samples)
+        return answer(X, samples, self.screen_.values(self._filled(self.screen_.layers(trusted)), trusted))
+
+    def get_state(self) -> State:
+        state = super().get_state()
+        return state | {"screen_": self.screen_.get_state()} if "screen_" in state else state
+
+    def set_state(self, state: State) -> Self:
+        return super().set_state(
+            state | {"screen_": StackScreen.from_state(state["screen_"])} if state else state
+        )
 
     def transform(self, X: Any) -> Array:
         """The features of each matrix, as (samples, features)."""
@@ -74,7 +106,7 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
 
     def inverse_transform(self, Z: Any) -> Array:
         """The matrices that these features stand for."""
-        check_is_fitted(self)
+        self._check_plain()
         Z = check_array(Z, dtype=float, input_name="Z")
         if Z.shape[1] != self._feature_count:
             raise ValueError(f"Z has {Z.shape[1]} features, but this model makes {self._feature_count}.")
@@ -111,44 +143,53 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
                 f"{type(self).__name__} is two-way: X must be (samples, rows, cols), not of shape "
                 f"{matrices.shape}. BFCM, AdaptiveKronecker and MatrixGP take any number of axes."
             )
-        for name in ("n_components_", "doubt_"):  # a fit that fails must not pass for the one before it
+        for name in ("n_components_", "caveat_"):  # a fit that fails must not pass for the one before it
             self.__dict__.pop(name, None)
         validate_data(self, X, skip_check_array=True, ensure_2d=False)  # keeps a table's column names
-        self.shape_, self.flat_, self.dims_ = matrices.shape[1:], _is_flat(X), dims_of(X)
+        self.shape_, self.flat_ = matrices.shape[1:], _is_flat(X)
+        self.dims_, self.labels_ = dims_of(X), labels_of(X)
         self.n_features_in_ = prod(self.shape_)
         return matrices
 
-    def _find_wild(self, X: Any, map_chunks: MapChunks | None = None) -> None:
-        self.tame_range_, entries = tame_range(X, map_chunks)
-        self.wild_entries_ = np.array([place for place, _ in entries], dtype=int).reshape(-1, X.ndim)
-        self.wild_values_ = np.array([value for _, value in entries])
-        if entries:
-            self._warn_of_wild(entries)
-        if self._withstands_wild:  # the models that are meant for any data
-            warn_of_mixed_units(X, type(self).__name__, "Wrap it in Rescaled(model, by={axis}).")
+    def _screen(self, X: Any, matrices: Any, map_chunks: MapChunks | None = None) -> list[Finding]:
+        if type(matrices) is np.ndarray and np.isnan(matrices).all():
+            raise ValueError("X has no observed entry: all of it is NaN.")
+        declared = declared_by(X).with_bounds(self._bounds)
+        self.screen_, findings = StackScreen.fit(matrices, declared, self._units_axis, map_chunks)
+        found = next((each for each in findings if each.kind is WILD), Finding(WILD))
+        self.wild_entries_ = np.array(found.places, dtype=int).reshape(-1, matrices.ndim)
+        self.wild_values_ = np.array(found.values)
+        return findings if self._units_axis or self.screen_.is_layered else findings + mixed_units(matrices)
 
-    def _warn_of_wild(self, entries: list[tuple[Array, float]]) -> None:
-        if self._withstands_wild:
-            warn(f"{describe(entries)} No fill relies on such entries. To replace them, set them to NaN.")
-        else:
-            remedy = "Set them to NaN, or use AdaptiveKronecker, which goes without them."
-            warn(f"{describe(entries)} Such entries distort {type(self).__name__}. {remedy}")
+    def _seen(self, X: Array) -> Array:
+        """The samples of a fit, as the model is to see them."""
+        return self.screen_.layers(self.screen_.trusted(X) if len(self.wild_values_) else X)
 
     def _trusted(self, X: Array) -> Array:
         """X with NaN at the entries that no fill should rely on."""
-        if not (self._withstands_wild and hasattr(self, "tame_range_")):
-            return X
-        wild = wild_entries(self.tame_range_, X)
-        if not wild.any():
-            return X
-        if not np.isin(X[wild], self.wild_values_).all():  # the fit has already named its own
-            self._warn_of_wild(list(zip(np.argwhere(wild), X[wild], strict=True)))
-        return np.where(wild, np.nan, X)
+        found = self.screen_.wild(X)
+        if not np.isin(X[found], self.wild_values_).all():  # the fit has already named its own
+            report(*wild_findings(X, found))
+        return np.where(found, np.nan, X) if found.any() else X
+
+    def _check_plain(self) -> None:
+        """For all but the fills, which alone have a way back from layers."""
+        check_is_fitted(self)
+        if self.screen_.is_layered:
+            raise ValueError(
+                f"{type(self).__name__} was fitted to angles or classes, and can only fill them. To take "
+                "them as plain numbers, fit a DataArray with the attribute modulo=0, and without flag_values."
+            )
 
     def _features(self, X: Any) -> Array:
         """`transform`, always as an array: scikit-learn can be set to wrap that in a data frame."""
-        matrices = self._checked(X)
-        return self._transform(self._filled(matrices) if np.isnan(matrices).any() else matrices)
+        self._check_plain()
+        matrices = self._trusted(self._checked(X))
+        if np.isnan(matrices).any():
+            matrices = np.where(
+                np.isnan(matrices), self.screen_.values(self._filled(matrices), matrices), matrices
+            )
+        return self._transform(matrices)
 
     def _checked(self, X: Any) -> Array:
         check_is_fitted(self)
@@ -158,7 +199,7 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
         missing = np.isnan(X)
         if not missing.any():
             return X.copy()
-        filled = self._impute(self._trusted(X))
+        filled = self._impute(X)
         np.copyto(filled, X, where=~missing)
         return filled
 
@@ -168,8 +209,9 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
     def _record_convergence(self, n_iter: int, converged: bool) -> None:
         self.n_iter_, self.converged_ = n_iter, bool(converged)
         if not converged:
-            message = f"{type(self).__name__} did not converge in {n_iter} sweeps. Raise max_iter or tol."
-            warn(message, ConvergenceWarning)
+            report(
+                Finding(NOT_CONVERGED, {"model": type(self).__name__, "sweeps": n_iter}), ConvergenceWarning
+            )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_components_")
@@ -186,7 +228,15 @@ class ChunkedFit(MatrixModel):
     def fit(self, X: Any, y: Any = None, map_chunks: MapChunks | None = None) -> Self:
         """Learn from X, which may be a memory map or a dask array; see `kroncov.chunks.Chunks`."""
         matrices = self._start_fit(X, keep_lazy=True)
-        self._find_wild(matrices, map_chunks)
+        for finding in self._screen(X, matrices, map_chunks):
+            report(finding)
+        if len(self.wild_values_) or self.screen_.is_layered:
+            lazily = is_lazy(matrices) or isinstance(matrices, np.memmap)
+            matrices = (
+                changed(matrices, self.screen_.trusted)
+                if lazily and not self.screen_.is_layered
+                else self._seen(np.asarray(matrices))
+            )
         self._fit(matrices, map_chunks)
         return self
 
@@ -203,23 +253,16 @@ def fitted_samples(model: Any, X: Any) -> Array:
             f"X has {matrices.shape[1]} features, but {name} is expecting {model.n_features_in_} features"
             f" as input. It was fitted on matrices of shape {model.shape_}; pass one alone as X[None]."
         )
-    given, fitted = dims_of(X), getattr(model, "dims_", ())
-    if set(given) == set(fitted) and given != fitted:
-        raise ValueError(f"X has samples with the axes {given}, but {name} has {fitted}. Transpose X.")
+    check_labels(X, model.dims_, model.labels_)
     if not _is_flat(X) and matrices.shape[1:] != model.shape_:
         raise ValueError(f"X has matrices of shape {matrices.shape[1:]}, but {name} has {model.shape_}.")
     return matrices.reshape(-1, *model.shape_)
-
-
-def dims_of(X: Any) -> tuple[str, ...]:
-    """The names of a sample's axes, if X is a DataArray."""
-    return tuple(map(str, getattr(X, "dims", ())))[1:]
 
 
 def _is_flat(X: Any) -> bool:
     return (X if hasattr(X, "ndim") else np.asarray(unmasked(X))).ndim == 2
 
 
-def like(X: Any, matrices: Array) -> Array:
-    """`matrices`, flat if X is."""
-    return matrices.reshape(len(matrices), -1) if _is_flat(X) else matrices
+def answer(X: Any, samples: Array, values: Array) -> Any:
+    """`values` at the gaps of the `samples` of X, and its own entries elsewhere, in its container."""
+    return like(X, np.where(np.isnan(samples), values, samples))

@@ -11,8 +11,16 @@ from sklearn.utils import check_array, resample
 
 from kroncov.chunks import Chunks, Sums, is_lazy
 from kroncov.gaussian import Completion
-from kroncov.trust import warn
+from kroncov.screening.declarations import Declared
+from kroncov.screening.stack import StackScreen
+from kroncov.trust import Finding, Kind, report
 from kroncov.typing import Array, Shape
+
+COLLAPSED = Kind(
+    "collapsed_noise",
+    "The noise variance collapsed to zero at n_components={rank}, since nothing varies outside so many "
+    "directions. It is held at a floor, so densities and deviations are overconfident.",
+)
 
 
 def as_matrices(X: Any, shape: Shape | None, keep_lazy: bool = False) -> Any:
@@ -33,6 +41,14 @@ def as_matrices(X: Any, shape: Shape | None, keep_lazy: bool = False) -> Any:
     if X.shape[1:] not in (tuple(shape), (prod(shape),)):
         raise ValueError(f"X has samples of shape {X.shape[1:]}, which do not match shape={tuple(shape)}.")
     return X.reshape(X.shape[0], *shape)
+
+
+def screened(samples: Array) -> Array:
+    """For what fills nothing, such as a test or a classifier: plain numbers, with NaN for the wild ones."""
+    screen, findings = StackScreen.fit(samples, Declared(turn=0).with_bounds(None))
+    for finding in findings:
+        report(finding)
+    return screen.trusted(samples)
 
 
 def unmasked(X: Any) -> Any:
@@ -75,11 +91,7 @@ def require_two_samples(X: Any, model: object) -> None:
 
 
 def warn_of_collapse(rank: Any) -> None:
-    message = (
-        f"The noise variance collapsed to zero at n_components={rank}, since nothing varies outside so many "
-        "directions. It is held at a floor, so densities and deviations are overconfident."
-    )
-    warn(message, RuntimeWarning)
+    report(Finding(COLLAPSED, {"rank": rank}), RuntimeWarning)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class MatrixGP(MaximumVarianceModel):
 
     row_covariance_, col_covariance_ = of_axis("covariances_", 0), of_axis("covariances_", 1)
     row_coordinates_, col_coordinates_ = of_axis("coordinates_", 0), of_axis("coordinates_", 1)
-    _two_way, _withstands_wild = False, True
+    _two_way = False
     _state = ("mean_", "noise_variance_", "covariances_", "coordinates_")
     _rules: ClassVar[Rules] = {
         "n_components": RANK,

@@ -83,10 +83,8 @@ class PPCA(ProbabilisticModel):
         self._record_convergence(sweeps, converged)
         # Each entry has a mean and `rank` loadings to learn from its observations.
         if not self._judge_sample_mean(summary, len(X)) and summary.counts.mean() < FEWEST_PER_LOADING * rank:
-            self.doubt_ = (
-                f"PPCA's intervals are too narrow here: {len(X)} samples are too few for {rank} components. "
-                "Use fewer, or BFCM or AdaptiveKronecker."
-            )
+            cause = f"{len(X)} samples are too few for {rank} components"
+            self._set_caveat(cause, "fewer, or BFCM or AdaptiveKronecker")
 
     def _expectation_maximisation(
         self, model: LowRankGaussian, gaps: Gaps, floor: float

@@ -8,16 +8,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import ndtri
 from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted
 
 from kroncov import gaussian
 from kroncov.gaussian import KroneckerGaussian
 from kroncov.gaussian.tensors import margin
-from kroncov.models.base import MatrixModel, like
+from kroncov.models.base import MatrixModel, answer
 from kroncov.models.inputs import Summary, resolve_rank
 from kroncov.parameters import SHARE, check
-from kroncov.trust import warn
+from kroncov.screening.labels import like, stacked
+from kroncov.trust import Finding, Kind, report
 from kroncov.typing import Array, Shape, State
+
+NARROW = Kind("narrow_intervals", "{model}'s intervals may be far too narrow here: {cause}.", "Use {remedy}.")
 
 # Observations of an entry. With fewer, a plain average takes up over a tenth of their variance.
 FEWEST_FOR_A_MEAN = 10
@@ -27,9 +29,9 @@ FEWEST_LINES = 2.0  # for each position of an axis; see `kroncov.models.bfcm.pri
 class ProbabilisticModel(MatrixModel):
     """A model with a density. By default all of it follows from the fitted `gaussian_`."""
 
-    _state: ClassVar[tuple[str, ...]] = ("gaussian_", "doubt_")
+    _state: ClassVar[tuple[str, ...]] = ("gaussian_", "caveat_")
     gaussian_: KroneckerGaussian
-    doubt_: str  # set by a fit whose deviations are too small, and said whenever they are asked for
+    caveat_: dict[str, str]  # the facts of NARROW, if a fit found it; said whenever deviations are asked for
     random_state: Any
 
     def get_state(self) -> State:
@@ -47,24 +49,27 @@ class ProbabilisticModel(MatrixModel):
         """X with its missing entries filled, and if asked, their predictive deviations (0 where observed)."""
         if not return_std:
             return super().impute(X)
-        samples = self._checked(X)
-        filled, variance = self._moments(self._for_deviations(samples))
-        gaps = np.isnan(samples)
-        return like(X, np.where(gaps, filled, samples)), like(X, np.sqrt(variance * gaps))
+        samples, trusted, layers = self._for_deviations(X)
+        filled, variance = self._moments(layers)
+        deviation = self.screen_.deviation(filled, np.sqrt(variance), trusted)
+        return answer(X, samples, self.screen_.values(filled, trusted)), like(
+            X, deviation * np.isnan(samples)
+        )
 
-    def impute_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
+    def impute_interval(self, X: Any, level: float = 0.9) -> tuple[Any, Any]:
         """The low and the high ends between which each missing entry lies with probability `level`.
 
         At an observed entry, both ends are its value.
         """
         check("level", level, SHARE)
-        samples = self._checked(X)
-        ends = self._interval(self._for_deviations(samples), level)
-        low, high = (like(X, np.where(np.isnan(samples), end, samples)) for end in ends)
-        return low, high
+        samples, trusted, layers = self._for_deviations(X)
+        low, high = self._interval(layers, level)
+        low, high = self.screen_.interval((low + high) / 2, low, high, trusted)
+        return answer(X, samples, low), answer(X, samples, high)
 
     def score_samples(self, X: Any) -> Array:
         """The log density of each sample's observed entries."""
+        self._check_plain()
         return self._log_density(self._checked(X))
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -73,20 +78,20 @@ class ProbabilisticModel(MatrixModel):
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
         """New matrices from the model. `random_state` defaults to the model's."""
-        check_is_fitted(self)
+        self._check_plain()
         check_scalar(n_samples, "n_samples", Integral, min_val=1)
         return self._as_fitted(self._sample(n_samples, self._seed(random_state)))
 
-    def sample_imputations(self, X: Any, n_draws: int = 1, random_state: Any = None) -> Array:
+    def sample_imputations(self, X: Any, n_draws: int = 1, random_state: Any = None) -> Any:
         """Multiple imputation: `n_draws` copies of X, each with its missing entries drawn given the rest."""
         check_scalar(n_draws, "n_draws", Integral, min_val=1)
-        samples = self._checked(X)
-        draws = self._conditional_draws(self._for_deviations(samples), n_draws, self._seed(random_state))
-        return np.stack([like(X, np.where(np.isnan(samples), draw, samples)) for draw in draws])
+        samples, trusted, layers = self._for_deviations(X)
+        draws = self._conditional_draws(layers, n_draws, self._seed(random_state))
+        return stacked([answer(X, samples, self.screen_.values(draw, trusted)) for draw in draws])
 
     def _judge_sample_mean(self, summary: Summary, count: int) -> bool:
         """For a model whose mean is each entry's own average: say, and return, if it is too sure."""
-        counts, name = summary.counts, type(self).__name__
+        counts = summary.counts
         if summary.overall <= 0 or counts.size == 1:
             return False
         unseen = [axis for axis in range(counts.ndim) if not margin(counts, axis).all()]
@@ -99,25 +104,26 @@ class ProbabilisticModel(MatrixModel):
             remedy = "AdaptiveKronecker, which fills it from its neighbours"
         else:
             return False
-        message = f"{name}'s intervals are too narrow here: {cause}. Use {remedy}."
-        if counts.min() < count:
-            warn(message)
-        else:  # with nothing to fill, the fit may be for features alone
-            self.doubt_ = message
+        self._set_caveat(cause, remedy)
+        if counts.min() < count:  # with nothing to fill, the fit may be for features alone
+            report(Finding(NARROW, self.__dict__.pop("caveat_")))
         return True
 
     def _judge_lines(self, observed: Any) -> None:
         """For a model without BFCM's prior: say if an axis is too long for so many `observed` entries."""
         if observed < FEWEST_LINES * max(self.shape_) ** 2:
-            self.doubt_ = (
-                f"{type(self).__name__}'s intervals may be far too narrow here: an axis of length "
-                f"{max(self.shape_)} is too long for so few samples. Use BFCM or AdaptiveKronecker."
-            )
+            cause = f"an axis of length {max(self.shape_)} is too long for so few samples"
+            self._set_caveat(cause, "BFCM or AdaptiveKronecker")
 
-    def _for_deviations(self, X: Array) -> Array:
-        if hasattr(self, "doubt_"):
-            warn(self.doubt_)
-        return self._trusted(X)
+    def _set_caveat(self, cause: str, remedy: str) -> None:
+        self.caveat_ = {"model": type(self).__name__, "cause": cause, "remedy": remedy}
+
+    def _for_deviations(self, X: Any) -> tuple[Array, Array, Array]:
+        """The samples of X: as they are, without their wild entries, and as the model sees them."""
+        trusted = self._trusted(samples := self._checked(X))
+        if hasattr(self, "caveat_"):
+            report(Finding(NARROW, self.caveat_))
+        return samples, trusted, self.screen_.layers(trusted)
 
     def _seed(self, random_state: Any = None) -> int:
         source = self.random_state if random_state is None else random_state

@@ -1,19 +1,13 @@
 """Any probabilistic model, for samples whose rows, columns or other parts are in different units."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone
 
 from kroncov.gaussian.tensors import sample_axes
-from kroncov.models.adaptive import AdaptiveKronecker, bounds
 from kroncov.models.probabilistic import ProbabilisticModel
-from kroncov.models.wild import tame_range, wild_entries, with_values_of
 from kroncov.parameters import INTEGER, Rules, instance, one_of
-from kroncov.trust import warn
 from kroncov.typing import Array, Shape
 
 AXES = {"rows": 0, "cols": 1}
@@ -32,7 +26,7 @@ class Rescaled(ProbabilisticModel):
     """
 
     _two_way = False
-    _state = ("offset_", "scale_", "model_", "bounds_")
+    _state = ("offset_", "scale_", "model_")
     _rules: ClassVar[Rules] = {
         "model": instance("a probabilistic model of kroncov", ProbabilisticModel),
         "by": one_of(*AXES) | INTEGER,
@@ -72,39 +66,24 @@ class Rescaled(ProbabilisticModel):
     def _scaled(self, factors: list[Array], scale: Array) -> list[Array]:
         return [F * np.outer(scale, scale) if axis == self._axis else F for axis, F in enumerate(factors)]
 
-    def _find_wild(self, X: Any, map_chunks: Any = None) -> None:
-        """Only `model_` looks for wild entries, since it sees all entries in one unit."""
+    @property
+    def _bounds(self) -> Any:  # type: ignore[override]
+        return self.model._bounds
+
+    @property
+    def _units_axis(self) -> int:  # type: ignore[override]
+        return 1 + self._axis
 
     def _fit(self, X: Array) -> None:
         axes = tuple(axis for axis in range(X.ndim) if axis != 1 + self._axis)
-        observed = np.ma.masked_array(X, np.isnan(X) | _wild_in_own_units(X, axes))
+        observed = np.ma.masked_invalid(X)
         offset, scale = observed.mean(axes, keepdims=True)[0], observed.std(axes, keepdims=True)[0]
         # What is constant, or never observed, has no scale of its own, and takes a typical one.
         scale = np.ma.masked_where(scale <= CONSTANT * abs(offset), scale)
         self.offset_ = offset.filled(np.ma.median(offset))
         self.scale_ = scale.filled(np.ma.median(scale) if scale.count() else 1.0)
-        model = clone(self.model)
-        self.__dict__.pop("bounds_", None)
-        if isinstance(model, AdaptiveKronecker):  # its bounds are meant in the units of X
-            self.bounds_ = model._bounds_for(observed.filled(np.nan))
-            model.set_params(bounds=(None, None))
-        with self._naming_values_of(X):
-            self.model_ = model.fit(self.standardise(X))
-        self.wild_entries_, self.n_components_ = self.model_.wild_entries_, self.model_.n_components_
-        self.wild_values_ = X[tuple(self.wild_entries_.T)]
-
-    @contextmanager
-    def _naming_values_of(self, X: Array) -> Iterator[None]:
-        """Put the values of X into the warnings of `model_`, which sees them standardised."""
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            yield
-        for warning in caught:
-            warn(with_values_of(X, str(warning.message)), warning.category)
-
-    def _bounded(self, values: Array, X: Array) -> Array:
-        if not hasattr(self, "bounds_"):
-            return values
-        return bounds.clipped(values, X, self.bounds_, isinstance(self.model.bounds, str))
+        self.model_ = clone(self.model).fit_screened(self.standardise(X))
+        self.n_components_ = self.model_.n_components_
 
     def _in_units(self, standard: Array) -> Array:
         return standard * self.scale_ + self.offset_
@@ -113,18 +92,15 @@ class Rescaled(ProbabilisticModel):
         return int(self.model_._seed(random_state))
 
     def _impute(self, X: Array) -> Array:
-        with self._naming_values_of(X):
-            return self._bounded(self._in_units(self.model_.impute(self.standardise(X))), X)
+        return self._in_units(self.model_.impute(self.standardise(X)))
 
     def _moments(self, X: Array) -> tuple[Array, Array]:
-        with self._naming_values_of(X):
-            filled, std = self.model_.impute(self.standardise(X), return_std=True)
-        return self._bounded(self._in_units(filled), X), (std * self.scale_) ** 2
+        filled, std = self.model_.impute(self.standardise(X), return_std=True)
+        return self._in_units(filled), (std * self.scale_) ** 2
 
     def _interval(self, X: Array, level: float) -> tuple[Array, Array]:
-        with self._naming_values_of(X):
-            low, high = self.model_.impute_interval(self.standardise(X), level)
-        return self._bounded(self._in_units(low), X), self._bounded(self._in_units(high), X)
+        low, high = self.model_.impute_interval(self.standardise(X), level)
+        return self._in_units(low), self._in_units(high)
 
     def _log_density(self, X: Array) -> Array:
         jacobian = np.sum(~np.isnan(X) * np.log(self.scale_), axis=sample_axes(X))
@@ -134,21 +110,10 @@ class Rescaled(ProbabilisticModel):
         return self._in_units(self.model_._sample(count, seed))
 
     def _conditional_draws(self, X: Array, count: int, seed: int) -> Array:
-        with self._naming_values_of(X):
-            trusted = self.model_._for_deviations(self.standardise(X))
-        return self._bounded(self._in_units(self.model_._conditional_draws(trusted, count, seed)), X)
+        return self._in_units(self.model_._conditional_draws(self.standardise(X), count, seed))
 
     def _transform(self, X: Array) -> Array:
         return self.model_._features(self.standardise(X))
 
     def _inverse_transform(self, Z: Array) -> Array:
         return self._in_units(self.model_.inverse_transform(Z))
-
-
-def _wild_in_own_units(X: Array, axes: tuple[int, ...]) -> Array:
-    """The wild entries, judged by medians over `axes`, which they cannot move as they would a mean."""
-    observed = np.ma.masked_invalid(X)
-    centred = observed - np.ma.median(observed, axes, keepdims=True)
-    spread = np.ma.median(np.ma.masked_equal(abs(centred), 0), axes, keepdims=True)
-    standard = (centred / spread.filled(1)).filled(np.nan)
-    return wild_entries(tame_range(standard)[0], standard)

@@ -10,9 +10,8 @@ from sklearn.utils import check_random_state
 
 from kroncov.gaussian.tensors import along_axes
 from kroncov.models import flip_flop
-from kroncov.models.inputs import as_matrices
+from kroncov.models.inputs import as_matrices, screened
 from kroncov.models.matrix_normal import MatrixNormal
-from kroncov.models.wild import tamed
 from kroncov.parameters import COUNT, NONE, RANDOM_STATE, check
 from kroncov.typing import Array, Shape
 
@@ -48,7 +47,7 @@ def separability_test(
     """
     check("n_draws", n_draws, COUNT | NONE)
     check("random_state", random_state, RANDOM_STATE)
-    samples = tamed(as_matrices(X, shape))
+    samples = screened(as_matrices(X, shape))
     samples = samples[~np.isnan(samples).reshape(len(samples), -1).all(axis=1)]
     sides = tuple(side for side in samples.shape[1:] if side > 1)
     if len(sides) < 2:

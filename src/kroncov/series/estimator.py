@@ -1,7 +1,6 @@
 """KroneckerSeries, the estimator."""
 
 import hashlib
-from dataclasses import asdict
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -11,18 +10,21 @@ from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
-from kroncov.containers import Container, container_of
-from kroncov.series.doubts import warn_of_doubts, warn_of_little_context, warn_of_surprises
+from kroncov.screening.labels import stacked
+from kroncov.screening.table import Table, TableScreen
 from kroncov.series.ensemble import STAGES, Ensemble, Forecast
-from kroncov.series.grid import on_grid
 from kroncov.series.groups import group_channels
 from kroncov.series.period import find_period
 from kroncov.series.posterior import Posterior
-from kroncov.series.quantities import Quantities
 from kroncov.state import Stateful
+from kroncov.trust import Finding, Kind, report
 from kroncov.typing import Array, State
 
-LARGEST = 1e140  # sums of squares of larger numbers overflow
+LITTLE_CONTEXT = Kind(
+    "little_context",
+    "Only {read} of this table's {steps} steps have readings, less than the period of {period}. Its fills "
+    "may miss the cycle, and its intervals be too narrow. Include the readings before it.",
+)
 
 
 class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -34,10 +36,10 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     Parameters
     ----------
     period : the steps in a day, a year or another cycle. None finds one if there is one, and 1 does without.
-    bounds : "auto" keeps a channel non-negative if all its readings are, and within the extremes at which
-        they pile up. None sets no bounds. Otherwise (low, high), each None, a number or one for each
-        channel; or a dict of such pairs by channel.
-    circular : the labels or positions of channels that are angles in degrees, or a dict of their full turns.
+    bounds : "auto" takes those that a channel's name, unit or readings show. None sets no bounds. Otherwise
+        (low, high), each None, a number or one for each channel; or a dict of such pairs by channel.
+    circular : the labels or positions of channels that are angles in degrees, beside those that are found. A
+        dict gives their full turns, or False for a channel that is none. False finds no angle.
     progress : whether `fit` shows a progress bar.
     random_state : seeds the held-out entries and the draws.
 
@@ -50,8 +52,8 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     """
 
     _state = (
-        *("n_features_in_", "feature_names_in_", "labels_", "period_", "step_", "seed_", "constants_"),
-        *("origin_", "quantities_", "groups_", "ensembles_", "digest_", "forecasts_"),
+        *("n_features_in_", "feature_names_in_", "screen_", "period_", "seed_", "constants_"),
+        *("groups_", "ensembles_", "digest_", "forecasts_"),
     )
 
     def __init__(
@@ -75,35 +77,38 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
             self.__dict__.pop(name, None)
         if self.period is not None:
             check_scalar(self.period, "period", Integral, min_val=1)
-        container = container_of(X)
-        table, _, step = on_grid(container, None)
-        if np.isnan(table).all():
-            raise ValueError("X has no observed entry: all of it is NaN.")
-        quantities = Quantities.of(table, container.names, self.bounds, self.circular)
-        columns = quantities.columns(quantities.tame(table))
-        _check_magnitudes(columns)
-        warn_of_doubts(table, container.names, quantities)
+        screen, table = TableScreen.fit(X, self.bounds, self.circular)
+        for finding in table.findings:
+            report(finding)
+        columns, names = screen.columns(table.trusted), table.container.names
         period = find_period(columns) if self.period is None else int(self.period)
-        period = period if period and 1 < period < len(table) else None
+        period = period if period and 1 < period < len(columns) else None
         seed, groups = _seed(self.random_state), group_channels(columns)
         rng = np.random.default_rng(seed)
         with tqdm(total=STAGES * len(groups), desc="KroneckerSeries", disable=not self.progress) as bar:
             fits = [Ensemble.fit(columns[:, group], period, rng, bar.update) for group in groups]
-        self.n_features_in_, self.period_, self.step_, self.seed_ = table.shape[1], period, step, seed
-        self.origin_ = container.start()
-        self.labels_ = None if container.names is None else [str(name) for name in container.names]
-        if container.names is not None and all(isinstance(name, str) for name in container.names):
-            self.feature_names_in_ = np.array(container.names, dtype=object)
-        self.quantities_, self.constants_, self.groups_ = quantities, np.fmax.reduce(columns, axis=0), groups
+        self.screen_, self.n_features_in_, self.period_, self.seed_ = (
+            screen,
+            len(screen.quantities),
+            period,
+            seed,
+        )
+        if names is not None and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        self.constants_, self.groups_ = np.fmax.reduce(columns, axis=0), groups
         self.ensembles_ = [ensemble for ensemble, _ in fits]
-        self.digest_, self.forecasts_ = _digest(table), [forecast for _, forecast in fits]
+        self.digest_, self.forecasts_ = _digest(table.readings), [forecast for _, forecast in fits]
         return self
+
+    def screen(self, X: Any) -> list[Finding]:
+        """What a fit would find in X before it begins."""
+        return TableScreen.fit(X, self.bounds, self.circular)[1].findings
 
     def impute(self, X: Any, return_std: bool = False) -> Any:
         """X with its gaps filled, and if asked, their deviations (0 where observed)."""
-        container, rows, posterior = self._posterior(X)
-        filled = container.like(posterior.fill()[rows])
-        return (filled, container.like(posterior.deviation()[rows])) if return_std else filled
+        table, posterior = self._posterior(X)
+        filled = table.answer(posterior.fill())
+        return (filled, table.answer(posterior.deviation(), 0.0)) if return_std else filled
 
     def transform(self, X: Any) -> Any:
         """X with its gaps filled."""
@@ -113,16 +118,16 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
         """The ends of an interval that holds each gap's value with probability `level`; X elsewhere."""
         if not (isinstance(level, Real) and 0 < level < 1):
             raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
-        container, rows, posterior = self._posterior(X)
+        table, posterior = self._posterior(X)
         low, high = posterior.interval(level)
-        return container.like(low[rows]), container.like(high[rows])
+        return table.answer(low), table.answer(high)
 
     def sample_imputations(self, X: Any, n_draws: int = 1, random_state: Any = None) -> Any:
         """`n_draws` copies of X, each with its gaps drawn jointly: stacked, or as a list for pandas."""
         check_scalar(n_draws, "n_draws", Integral, min_val=1)
-        container, rows, posterior = self._posterior(X)
+        table, posterior = self._posterior(X)
         rng = np.random.default_rng(_seed(self.random_state if random_state is None else random_state))
-        return container.stack([draw[rows] for draw in posterior.draws(n_draws, rng)])
+        return stacked([table.answer(draw) for draw in posterior.draws(n_draws, rng)])
 
     def leave_one_out(self, X: Any, ignore: Any = None) -> tuple[Array, Array]:
         """Each reading's error when the dynamics predict it from all the others, and that error's deviation.
@@ -131,23 +136,38 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
         follow the local size of the errors. An angle has the larger error of its cosine and sine.
         `ignore` is boolean, in X's shape. No prediction uses those readings, but they too get an error.
         """
-        container, rows, table = self._checked(X)
+        given = self._checked(X)
+        container, rows, table, channels = given.container, given.rows, given.readings, self.screen_.channels
         ignored = np.zeros(table.shape, dtype=bool)
         if ignore is not None:
             ignored[rows] = container.mask(ignore, "ignore")
-        columns, ignored = self.quantities_.columns(table), ignored[:, self.quantities_.channels]
+        columns, ignored = self.screen_.columns(table), ignored[:, channels]
         error, deviation = np.zeros(columns.shape), np.ones(columns.shape)
         for group, ensemble in zip(self.groups_, self.ensembles_, strict=True):
             error[:, group], deviation[:, group] = ensemble.leave_one_out(
                 columns[:, group], ignored[:, group]
             )
-        worst = self.quantities_.largest_column(np.abs(error) / deviation)
+        sizes, worst = (
+            np.nan_to_num(np.abs(error) / deviation),
+            np.tile(np.arange(table.shape[1]), (len(table), 1)),
+        )
+        for column in range(table.shape[1], len(channels)):
+            held = worst[:, channels[column]]
+            held[sizes[:, column] > sizes[np.arange(len(table)), held]] = column
 
         def by_channel(values: Array) -> Array:
             chosen = np.where(np.isnan(table), np.nan, np.take_along_axis(values, worst, axis=1))
             return np.asarray(container.like(chosen[rows]))
 
         return by_channel(error), by_channel(deviation)
+
+    @property
+    def step_(self) -> float | None:
+        return self.screen_.step
+
+    @property
+    def origin_(self) -> str | None:
+        return self.screen_.origin
 
     @property
     def weights_(self) -> dict[str, float]:
@@ -164,7 +184,7 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
             list(map(tuple, self.forecasts_)),
         )
         return state | {
-            "quantities_": asdict(self.quantities_),
+            "screen_": self.screen_.get_state(),
             "ensembles_": ensembles,
             "forecasts_": forecasts,
         }
@@ -172,58 +192,39 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     def set_state(self, state: State) -> Self:
         if state:
             state = state | {
-                "quantities_": Quantities(**state["quantities_"]),
+                "screen_": TableScreen.from_state(state["screen_"]),
                 "ensembles_": [Ensemble.from_state(each) for each in state["ensembles_"]],
                 "forecasts_": [Forecast(*each) for each in state["forecasts_"]],
             }
         return super().set_state(state)
 
-    def _checked(self, X: Any) -> tuple[Container, Array, Array]:
+    def _checked(self, X: Any) -> Table:
         check_is_fitted(self, "ensembles_")
-        container = container_of(X)
-        if (count := container.values.shape[1]) != self.n_features_in_:
-            raise ValueError(
-                f"X has {count} features, but KroneckerSeries is expecting {self.n_features_in_} features"
-                " as input. Reshape your data to (time, channel)."
-            )
-        for fitted, name in zip(self.labels_ or (), container.names or (), strict=False):
-            if fitted != str(name):
-                raise ValueError(
-                    f"X has the channel {name!r} where the fit had {fitted!r}. Keep their names and order."
-                )
-        table, rows, _ = on_grid(container, self.step_)
-        return container, rows, table
+        return self.screen_.apply(X)
 
-    def _posterior(self, X: Any) -> tuple[Container, Array, Posterior]:
-        container, rows, table = self._checked(X)
-        forecasts, tame = self.forecasts_, self.quantities_.tame(table)
-        if _digest(table) != self.digest_:
-            columns, rng = self.quantities_.columns(tame), np.random.default_rng(self.seed_)
-            _check_magnitudes(columns)
-            warn_of_surprises(table, container.names, self.quantities_, self.constants_, self.groups_)
-            warn_of_little_context(table, self.period_)
-            seconds = container.seconds_after(self.origin_)
+    def _posterior(self, X: Any) -> tuple[Table, Posterior]:
+        table, forecasts = self._checked(X), self.forecasts_
+        if _digest(table.readings) != self.digest_:
+            columns, rng = self.screen_.columns(table.trusted), np.random.default_rng(self.seed_)
+            for finding in table.findings:
+                report(finding)
+            read = np.count_nonzero(~np.isnan(columns).all(axis=1))
+            if self.period_ and read < min(self.period_, len(columns) / 2):
+                report(Finding(LITTLE_CONTEXT, {"read": read, "steps": len(columns), "period": self.period_}))
+            seconds = table.container.seconds_after(self.origin_)
             offset = round(seconds / self.step_) if seconds is not None and self.step_ else None
             members = zip(self.groups_, self.ensembles_, strict=True)
             forecasts = [
                 ensemble.forecast(columns[:, group], rng, offset=offset) for group, ensemble in members
             ]
-        fit = self.quantities_, self.constants_, self.groups_, self.ensembles_
-        return container, rows, Posterior(table, tame, *fit, forecasts)
+        return table, Posterior(
+            table.trusted, self.screen_, self.constants_, self.groups_, self.ensembles_, forecasts
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.one_d_array = True
         return tags
-
-
-def _check_magnitudes(columns: Array) -> None:
-    largest = np.fmax.reduce(np.abs(columns), axis=0)
-    if (beyond := (largest > LARGEST) | ((largest > 0) & (largest < 1 / LARGEST))).any():
-        raise ValueError(
-            f"A channel's readings reach {largest[beyond][0]:g}, and their squares cannot be computed."
-            " Change its unit, or if that number marks a gap, make it NaN."
-        )
 
 
 def _seed(random_state: Any) -> int:

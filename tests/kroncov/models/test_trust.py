@@ -1,7 +1,5 @@
 """No model fails in silence: its answer is sound, or it says why not."""
 
-import warnings
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -93,7 +91,9 @@ def frames(field):
     return X
 
 
-@pytest.mark.parametrize("make", [BFCM, AdaptiveKronecker, MatrixGP, lambda: Rescaled(BFCM())])
+@pytest.mark.parametrize(
+    "make", [BFCM, AdaptiveKronecker, MatrixGP, lambda: Rescaled(BFCM()), lambda: TwoDPPCA(2)]
+)
 @pytest.mark.parametrize("value", [65535, -9999, 1e30])
 def test_a_wild_entry_is_named_once_kept_and_changes_no_fill(make, value, frames):
     expected, wild = make().fit(frames).impute(frames), frames.copy()
@@ -110,13 +110,6 @@ def test_a_wild_entry_in_later_data_is_named_too(frames):
     later[0, 5, 5] = 65535
     with pytest.warns(TrustWarning, match=r"X\[0, 5, 5\] = 65535"):
         assert model.impute(later)[0, 5, 6] == pytest.approx(model.impute(frames)[0, 5, 6])
-
-
-def test_a_model_that_a_wild_entry_distorts_says_so(frames):
-    frames[0, 5, 5] = 65535
-    with pytest.warns(TrustWarning, match="distort PCA"), warnings.catch_warnings(record=False):
-        warnings.filterwarnings("ignore", ".*converge")
-        assert PCA(2).fit(frames).wild_entries_.tolist() == [[0, 5, 5]]
 
 
 @pytest.mark.parametrize("seed", range(5))

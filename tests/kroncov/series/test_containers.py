@@ -13,8 +13,6 @@ from sklearn.pipeline import make_pipeline
 
 from kronbench import load_model, save_model
 from kroncov import KroneckerSeries
-from kroncov.containers import container_of
-from kroncov.series.grid import on_grid
 from kroncov.series.period import phase_of
 from kroncov.trust import TrustWarning
 
@@ -30,10 +28,6 @@ def frame():
 @pytest.fixture(scope="module")
 def model(frame):
     return KroneckerSeries(PERIOD).fit(frame)
-
-
-def rows_of(times):
-    return on_grid(container_of(pd.Series(1.0, times)), None)[1].tolist()
 
 
 def test_a_frame_comes_back_with_its_labels_and_readings(frame, model):
@@ -61,43 +55,6 @@ def test_other_marks_of_a_gap_are_understood(frame, model):
     masked = np.ma.masked_equal(frame.fillna(-999).to_numpy(), -999)
     np.testing.assert_array_equal(model.impute(masked), expected)
     np.testing.assert_array_equal(model.impute(frame.astype("Float64")), expected)
-
-
-def test_the_hour_that_a_change_of_clock_repeats_is_accepted():
-    times = pd.date_range("2024-10-26", periods=240, freq="15min", tz="Europe/Berlin")
-    assert rows_of(times) == rows_of(times.tz_localize(None)) == list(range(240))
-    assert rows_of(times.tz_localize(None)[::-1]) == list(range(240))[::-1]
-
-
-@pytest.mark.parametrize(
-    "times",
-    [
-        pd.date_range("2020-01-01", periods=40, freq="MS"),
-        pd.period_range("2020", periods=40, freq="Q"),
-        pd.date_range("2024-03-10", periods=40, freq="D", tz="Europe/Berlin"),
-        pd.to_timedelta(60 * np.arange(40) + np.random.default_rng(0).uniform(-2, 2, 40), unit="s"),
-        pd.date_range("2024-01-01", periods=40, freq="D").astype(str),
-        pd.date_range("2024-10-26 12:00", periods=40, freq="h", tz="Europe/Berlin").astype(str),
-        xr.date_range("2024-02-01", periods=40, calendar="noleap", use_cftime=True),
-    ],
-    ids=["months", "quarters", "local days", "jitter", "text", "text with offsets", "no leap day"],
-)
-def test_an_absent_time_is_found_on_any_kind_of_clock(times):
-    assert rows_of(times.delete(7)) == [*range(7), *range(8, 40)]
-
-
-@pytest.mark.parametrize(
-    ("extra", "message"),
-    [
-        ("2024-01-03 05:00", "2024-01-03 05:00:00 occurs more than once"),
-        ("2024-01-03 05:25", "irregular: 2024-01-03 05:25:00"),
-        ("NaT", "Row 240 has no time"),
-        ("2260-01-01", "at most 2,000,000 steps"),
-    ],
-)
-def test_a_wrong_time_is_named(frame, extra, message):
-    with pytest.raises(ValueError, match=message):
-        rows_of(frame.index.append(pd.DatetimeIndex([extra])))
 
 
 @pytest.mark.parametrize("shape", [(3, 5001), (2_000_001, 1)])
@@ -149,48 +106,6 @@ def test_progress_is_shown_only_if_asked(frame, capsys):
 
 
 HOURS = pd.date_range("2024-01-01", periods=6, freq="h")[[5, 0, 1, 2, 3]]
-SPELLINGS = ["%F %T+00", "%FT%H", "%Y%m%dT%H%M%SZ", "%F %T UTC", " %F %H:%M ", "%FT%T.000Z", "%Y/%m/%d %H:%M"]
-
-
-@pytest.mark.parametrize(
-    "times",
-    [
-        *(HOURS.strftime(spelling) for spelling in SPELLINGS),
-        pd.Index(["2024-06", "2024-01", "2024-02", "2024-03", "2024-04"]),
-        pd.CategoricalIndex(HOURS),
-        pd.CategoricalIndex(HOURS.astype(str)),
-    ],
-)
-def test_times_in_any_iso_spelling_place_the_rows(times):
-    assert rows_of(times) == [5, 0, 1, 2, 3]
-
-
-@pytest.mark.parametrize("label", ["Total", "", None, "2024-02-30 00:00"])
-@pytest.mark.parametrize("times", [HOURS, HOURS.astype(str)])
-def test_a_label_among_times_that_is_none_is_named(times, label):
-    with pytest.raises(ValueError, match=r"[Rr]ow 5"):
-        rows_of(pd.Index([*times, label]))
-
-
-def test_other_labels_are_consecutive_steps():
-    assert rows_of(pd.Index(["7001-03", "7001-01", "x"])) == [0, 1, 2]
-
-
-@pytest.mark.parametrize(
-    ("dims", "coords"),
-    [
-        (["station", "date"], {"date": list(HOURS.astype(str))}),
-        (["station", "date"], {"date": HOURS.to_period("h")}),
-        (["station", "date"], {"date": xr.date_range("2024", periods=6, calendar="noleap")[[5, 0, 1, 2, 3]]}),
-        (["station", "obs"], {"time": ("obs", HOURS)}),
-        (["step", "time"], {"step": pd.to_timedelta([1, 2, 3], unit="h"), "time": HOURS}),
-        (["station", "date"], {"station": list("abc"), "opened": ("station", HOURS[:3]), "date": HOURS}),
-    ],
-    ids=["text", "periods", "no leap day", "beside the index", "lead times", "dates of stations"],
-)
-def test_a_data_arrays_time_is_found(dims, coords):
-    table, rows, _ = on_grid(container_of(xr.DataArray(np.ones((3, 5)), coords, dims)), None)
-    assert table.shape == (6, 3) and rows.tolist() == [5, 0, 1, 2, 3]
 
 
 def test_a_grid_that_lies_otherwise_than_in_the_fit_is_refused():
@@ -201,34 +116,6 @@ def test_a_grid_that_lies_otherwise_than_in_the_fit_is_refused():
     for later in (grid.sortby("lat", ascending=False), grid.transpose("time", "lon", "lat")):
         with pytest.raises(ValueError, match="where the fit had 'lat=1, lon=1'"):
             model.impute(later)
-
-
-@pytest.mark.parametrize(
-    ("start", "step", "again"),
-    [("2024-04-07 01:30", "15min", [3]), ("2024-04-07 01:30", "15min", [3, 4]), ("2024-10-24", "D", [3])],
-)
-def test_a_duplicate_is_no_change_of_clock(start, step, again):
-    times = pd.date_range(start, periods=12, freq=step)
-    with pytest.raises(ValueError, match="occurs more than once"):
-        rows_of(times[np.r_[: again[-1] + 1, again[0] : 12]])
-
-
-def test_an_hourly_row_that_may_be_a_change_of_clock_is_warned_of():
-    times = pd.date_range("2024-10-26 22:00", periods=9, freq="h", tz="Europe/Berlin").tz_localize(None)
-    with pytest.warns(TrustWarning, match="2024-10-27T02:00 occurs twice"):
-        assert rows_of(times) == list(range(9))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_a_long_outage_is_counted_despite_jitter(seed):
-    steps = np.r_[0:100, 1540:1640]
-    seconds = 60 * steps + np.random.default_rng(seed).uniform(-2, 2, len(steps))
-    assert rows_of(pd.to_timedelta(seconds, unit="s")) == steps.tolist()
-
-
-def test_a_hole_of_years_is_counted_in_months():
-    steps = np.r_[0:14, 150:162]
-    assert rows_of(pd.date_range("2000", periods=200, freq="MS")[steps]) == steps.tolist()
 
 
 def test_the_clock_gives_the_phase_unless_the_readings_disagree():

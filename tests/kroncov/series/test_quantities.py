@@ -6,8 +6,6 @@ import pytest
 from sensor_tables import PERIOD, rmse, scattered, sensors, wander
 
 from kroncov import KroneckerSeries
-from kroncov.series.extremes import usual_range
-from kroncov.series.quantities import Quantities
 from kroncov.trust import TrustWarning
 
 
@@ -67,45 +65,16 @@ def test_fills_keep_within_a_range_at_whose_end_readings_pile_up():
     assert model.impute(table + 3)[np.isnan(table)].max() > 3
 
 
-def test_a_counter_that_rests_at_its_highest_value_is_not_bounded_by_it():
-    assert usual_range(np.minimum(np.arange(100.0), 80)) == (0, np.inf)
-
-
 def test_a_wild_reading_is_kept_and_spoils_no_fill():
     table = scattered(sensors(100, 2) + 10)
     table[50:52, 0] = np.nan
     coded = table.copy()
     coded[50, 0] = -9999
-    with pytest.warns(TrustWarning, match="such as -9999. They are kept, but no fill rests on them: 0"):
+    with pytest.warns(TrustWarning, match=r"X\[50, 0\] = -9999. They are kept, but no fill rests on them"):
         filled, deviation = KroneckerSeries(period=1).fit(coded).impute(coded, return_std=True)
     expected = KroneckerSeries(period=1).fit_transform(table)
     np.testing.assert_array_equal(filled, np.where(np.isnan(coded), expected, coded))
     assert deviation[50, 0] == 0
-
-
-@pytest.mark.parametrize(
-    ("values", "bounds", "circular"),
-    [
-        (np.r_[np.linspace(0, 1, 900), np.linspace(2000, 2100, 9)], "auto", None),
-        (np.r_[np.zeros(500), 0.2, 0.2, 0.4, 40], "auto", None),
-        (np.r_[np.linspace(0, 1, 100), 100], (0, 100), None),
-        (np.r_[np.linspace(0, 9, 100), 359], "auto", 0),
-    ],
-    ids=["a kettle", "a cloudburst", "within given bounds", "an angle"],
-)
-def test_a_rare_true_reading_is_not_wild(values, bounds, circular):
-    table = values[:, None]
-    assert not Quantities.of(table, None, bounds, circular).suspects(table).any()
-
-
-@pytest.mark.parametrize(
-    ("value", "message"), [(-999, "too many to pass over"), (np.nan, "never read in two steps running")]
-)
-def test_a_doubtful_channel_is_warned_of(value, message):
-    series = sensors(40, 1)
-    series[::2] = np.where(np.arange(20)[:, None] < (3 if value < 0 else 20), value, series[::2])
-    with pytest.warns(TrustWarning, match=message):
-        KroneckerSeries().fit(series)
 
 
 def test_a_channel_that_the_fit_could_not_learn_is_warned_of_later():
@@ -160,32 +129,7 @@ def test_a_doubtful_setting_is_warned_of(settings, message):
         KroneckerSeries(**settings).fit(np.full(30, 2.0))
 
 
-@pytest.mark.parametrize("code", [-9999, 999.9, 99, -32768, 9.96921e36])
-def test_a_code_is_wild_among_few_values(code):
-    table = np.r_[np.arange(90) % 9, code][:, None]
-    assert np.flatnonzero(Quantities.of(table, None, "auto", None).suspects(table)).tolist() == [90]
-
-
-def test_a_short_later_table_is_judged_by_the_fits_reach():
-    quantities = Quantities.of(np.linspace(15, 25, 50)[:, None], None, "auto", None)
-    later = np.array([[20.0], [-7777], [31]])
-    np.testing.assert_array_equal(quantities.tame(later), [[20], [np.nan], [31]])
-    assert not quantities.suspects(20 + 2.0 ** np.arange(9)[:, None]).any()  # growth makes no leap
-
-
-def test_labelled_bounds_go_to_their_channels():
-    low, high = pd.Series({"b": 0, "a": -40}), pd.Series({"a": 50, "b": 100})
-    for bounds in [(low, high), (low.to_xarray(), high.to_xarray())]:
-        quantities = Quantities.of(np.ones((3, 2)), ["a", "b"], bounds, None)
-        assert quantities.low.tolist() == [-40, 0] and quantities.high.tolist() == [50, 100]
-
-
-def test_bounds_that_can_be_read_in_two_ways_are_refused():
-    with pytest.raises(ValueError, match="Give a dict"):
-        Quantities.of(np.ones((3, 2)), None, [(-40, 50), (0, 100)], None)
-
-
 def test_a_later_table_that_breaks_given_bounds_is_warned_of():
     model = KroneckerSeries(bounds=(0, 100)).fit(np.full(30, 2.0))
-    with pytest.warns(TrustWarning, match="outside their bounds"):
+    with pytest.warns(TrustWarning, match="outside bounds"):
         model.impute(np.full(30, 102.0))

@@ -11,16 +11,8 @@ import pandas as pd
 from kronbench.errors import UserError, option
 from kronbench.formats.tables.readings import PLACE, STATION_NAME, Readings
 from kronbench.formats.tables.time_columns import Columns
-from kronbench.formats.timeline import (
-    MANY_REPEATS,
-    SLACK,
-    TICK,
-    Timeline,
-    as_numbers,
-    lay_out,
-    spelled,
-    usual_step,
-)
+from kronbench.formats.timeline import TICK, Timeline, as_numbers, lay_out, spelled
+from kroncov.screening.clock import MANY_REPEATS, SLACK, usual_step
 
 FEW = 0.02  # the share of the rows that may repeat a time by accident, as when the clocks go back
 TURNS = 0.25  # if the station changes this often from one time to the next, they log side by side

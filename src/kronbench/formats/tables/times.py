@@ -26,7 +26,8 @@ from kronbench.formats.tables.year_counts import (
     first_days,
     year_and_count,
 )
-from kronbench.formats.timeline import SLACK, as_numbers, duration, usual_step
+from kronbench.formats.timeline import as_numbers, duration
+from kroncov.screening.clock import SLACK, usual_step
 
 SECONDS = {"hour": 3600, "minute": 60, "second": 1, "millisecond": 0.001}
 DAY = 86400

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kronbench.formats.tables.stamps import YEARS
-from kronbench.formats.timeline import usual_step
+from kroncov.screening.clock import usual_step
 
 WITHIN_YEAR = ("day of year", "week", "quarter")  # what may follow a year in place of a month, finest first
 LAST_COUNT = {"day of year": 366, "week": 53, "quarter": 4}

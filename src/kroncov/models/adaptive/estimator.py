@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from kroncov.models.adaptive import bounds
 from kroncov.models.adaptive.correction import BASE
 from kroncov.models.adaptive.loudness import spreads, tier_limits, tier_of
 from kroncov.models.adaptive.proposals import CORRECTIONS
@@ -35,7 +34,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
         basis. "warp": a BFCM of the compressed values, for heavy tails. "bounds": find the bounds, unless
         they are given.
     bounds : (low, high) for fills, intervals and draws, with None for no bound. "auto" takes the extremes at
-        which the data saturates, and keeps non-negative data non-negative.
+        which the data saturates, and zero if it ends there.
     max_iter, tol : for the BFCM that it starts from.
     shape : the sides of a sample, for flat input.
     random_state : seeds the held-out entries, and whatever else draws.
@@ -52,8 +51,8 @@ class AdaptiveKronecker(MaximumVarianceModel):
     n_iter_, converged_ : those of the BFCM.
     """
 
-    _two_way, _withstands_wild = False, True
-    _state = ("bounds_", "tiers_", "tier_limits_", "holdout_")
+    _two_way = False
+    _state = ("tiers_", "tier_limits_", "holdout_")
     _rules: ClassVar[Rules] = {
         "parts": SEQUENCE,
         "bounds": one_of("auto") | SEQUENCE,
@@ -80,6 +79,15 @@ class AdaptiveKronecker(MaximumVarianceModel):
     @property
     def weights_(self) -> Array:
         return self.tiers_[0].weights
+
+    @property
+    def bounds_(self) -> Array:
+        (quantity,) = self.screen_.quantities
+        return np.array([quantity.low, quantity.high] if quantity.depth == 1 else [-np.inf, np.inf])
+
+    @property
+    def _bounds(self) -> Any:  # type: ignore[override]
+        return self.bounds if "bounds" in self.parts or not isinstance(self.bounds, str) else None
 
     @property
     def covariances_(self) -> list[Array]:
@@ -115,7 +123,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
         if unknown := [part for part in self.parts if part not in PARTS]:
             raise ValueError(f"parts has {unknown}, but must be chosen from {PARTS}.")
         n_components, seed = self._resolve_components(), self._seed()
-        parts, self.bounds_ = [part for part in CORRECTIONS if part in self.parts], self._bounds_for(X)
+        parts = [part for part in CORRECTIONS if part in self.parts]
         self.tier_limits_ = tier_limits(sizes := spreads(X))
         bfcm = BFCM(max_iter=self.max_iter, tol=self.tol, random_state=self.random_state)
         self.tiers_, levels, rows = [], tier_of(sizes, self.tier_limits_), []
@@ -132,14 +140,6 @@ class AdaptiveKronecker(MaximumVarianceModel):
         self.gaussian_ = self.tiers_[0].gaussian
         self.n_iter_, self.converged_, self.n_components_ = bfcm.n_iter_, bfcm.converged_, n_components
 
-    def _bounds_for(self, X: Array) -> Array:
-        if not isinstance(self.bounds, str):
-            return bounds.given(self.bounds, X)
-        return bounds.found_in(X) if "bounds" in self.parts else np.array(bounds.UNBOUNDED)
-
-    def _bounded(self, values: Array, X: Array) -> Array:
-        return bounds.clipped(values, X, self.bounds_, isinstance(self.bounds, str))
-
     def _by_tier(self, X: Array, answer: Callable[[Tier, Array], Array]) -> Array:
         """Each sample's answer from its own tier."""
         levels = tier_of(spreads(X), self.tier_limits_)
@@ -147,7 +147,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
         return answers[np.argsort(np.argsort(levels, kind="stable"))]
 
     def _impute(self, X: Array) -> Array:
-        return self._bounded(self._by_tier(X, Tier.fill), X)
+        return self._by_tier(X, Tier.fill)
 
     def _moments(self, X: Array) -> tuple[Array, Array]:
         return self._filled(X), self._by_tier(X, lambda tier, X: tier.deviations(X, self._seed())) ** 2
@@ -157,8 +157,8 @@ class AdaptiveKronecker(MaximumVarianceModel):
             return tier.calibration.half_width(level) * tier.deviations(X, self._seed())
 
         filled, reach = self._filled(X), self._by_tier(X, half_width)
-        return self._bounded(filled - reach, X), self._bounded(filled + reach, X)
+        return filled - reach, filled + reach
 
     def _conditional_draws(self, X: Array, count: int, seed: int) -> Array:
         errors = self._by_tier(X, lambda tier, X: tier.errors(X, count, seed)).swapaxes(0, 1)
-        return self._bounded(self._filled(X) + errors, X)
+        return self._filled(X) + errors

@@ -59,7 +59,7 @@ class Tier:
         centre, scale = summary.centre, summary.variance**0.5
         Y, bounds = ((X - centre) / scale).reshape(len(X), *essential_shape(shape)), (bounds - centre) / scale
         with warnings.catch_warnings(action="ignore", category=TrustWarning):
-            bfcm.fit(Y)
+            bfcm.fit_screened(Y)
         refits = list(folds(bfcm, Y, parts, seed)) if summary.counts.sum() >= FEWEST_OBSERVED else []
         weights, best = choose(refits, parts, bounds) if refits else (np.zeros((2, len(CORRECTIONS))), BASE)
         used = {name for name, column in zip(CORRECTIONS, weights.T, strict=True) if column.any()}

@@ -34,7 +34,7 @@ class Warp(Correction):
         centre = float(np.median(readings))
         warp = replace(self, centre=centre, width=float(np.abs(readings - centre).mean()))
         with warnings.catch_warnings(action="ignore"):  # the fit in the data's own units has had its say
-            warped = BFCM(tol=TOL).fit(warp._forward(X)).gaussian_
+            warped = BFCM(tol=TOL).fit_screened(warp._forward(X)).gaussian_
         return replace(
             warp, largest=float(np.abs(warp._forward(readings)).max()), gaussian=warped.get_state()
         )

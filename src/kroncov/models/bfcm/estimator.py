@@ -1,6 +1,5 @@
 """The Bayesian factorised covariance model of Li and Tao (2013)."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -19,15 +18,21 @@ from kroncov.models.bfcm.moments import Samples
 from kroncov.models.bfcm.priors import Priors, lines_of, pseudo_lines
 from kroncov.models.inputs import summarise
 from kroncov.models.probabilistic import MaximumVarianceModel
-from kroncov.models.wild import without_wild
 from kroncov.parameters import BOOLEAN, COUNT, NON_NEGATIVE, NONE, POSITIVE, RANDOM_STATE, Rules, one_of
-from kroncov.trust import warn
+from kroncov.trust import Finding, Kind, report
 from kroncov.typing import Array, Shape
 
 PAPERS_PRIOR = 1.0  # its tau0 and its nu0
 # In lines for each position of an axis; see `kroncov.models.bfcm.priors`.
 TOO_FEW_TO_LEARN = 0.05
 TOO_FEW_FOR_PAPERS_PRIOR = 2.0
+
+LITTLE_LEARNED = Kind(
+    "little_learned",
+    "BFCM cannot learn how {entries_a_sample} entries go together from {count} of each, so its fills are "
+    "little more than a mean.",
+    "Use AdaptiveKronecker or KroneckerSeries.",
+)
 
 
 class BFCM(ChunkedFit, MaximumVarianceModel):
@@ -101,20 +106,13 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
         self.fit_mean, self.inference = fit_mean, inference
         self.max_iter, self.tol, self.random_state = max_iter, tol, random_state
 
-    @property
-    def _withstands_wild(self) -> bool:  # type: ignore[override]
-        return self.inference == "em"
-
     def _fit(self, X: Any, map_chunks: MapChunks | None = None) -> None:
         n_components = self._resolve_components()
-        tamed = partial(
-            _tamed, self.tame_range_ if self._withstands_wild and len(self.wild_values_) else None
-        )
-        summary = summarise(Chunks(X, tamed, map_chunks))
+        summary = summarise(Chunks(X, _essential, map_chunks))
         centre, scale = summary.centre if self.fit_mean else 0.0, np.sqrt(summary.variance)
         # The likelihood says nothing of a row or column that no sample shows, so the fit goes without it.
         seen = [margin(summary.counts, axis) > 0 for axis in range(summary.counts.ndim)]
-        chunks = Chunks(X, partial(_standardised, tamed, centre, scale, seen), map_chunks)
+        chunks = Chunks(X, partial(_standardised, centre, scale, seen), map_chunks)
         samples = Samples(chunks, summary.counts[np.ix_(*seen)], self._seed())
         spread = np.average(((summary.means - centre) / scale) ** 2, weights=summary.counts)
         priors = self._priors(samples)
@@ -150,15 +148,10 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
         counts = samples.counts
         lines_a_position = (lines_of(samples) / counts.shape)[np.array(counts.shape) > 1]
         if len(lines_a_position) and lines_a_position.max() < TOO_FEW_TO_LEARN:
-            warn(
-                f"BFCM cannot learn how {counts.size} entries go together from {counts.max()} of each, so "
-                "its fills are little more than a mean. Use AdaptiveKronecker or KroneckerSeries."
-            )
+            report(Finding(LITTLE_LEARNED, {"entries_a_sample": counts.size, "count": counts.max()}))
         elif self.inference == "map" and (lines_a_position < TOO_FEW_FOR_PAPERS_PRIOR).any():
-            self.doubt_ = (
-                "The deviations are far too small: an axis is too long for so few samples under the paper's "
-                'prior. Use inference="em", or AdaptiveKronecker.'
-            )
+            cause = "an axis is too long for so few samples under the paper's prior"
+            self._set_caveat(cause, 'inference="em", or AdaptiveKronecker')
 
     def _infer(self, samples: Samples, factors: Factors, priors: Priors) -> Factors:
         fit_mean = self.fit_mean and len(samples) > 1  # one matrix cannot be told from its own mean
@@ -182,20 +175,18 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
         return factors, n_iter, False
 
 
-def _tamed(limits: Array | None, X: Array, first: int) -> Completion:
-    X = X if limits is None else without_wild(limits, X)
+def _essential(X: Array, first: int) -> Completion:
     return Completion(X.reshape(len(X), *essential_shape(X.shape[1:])), first)
 
 
 def _standardised(
-    tamed: Callable[[Array, int], Completion],
     centre: float,
     scale: float,
     seen: list[Array],
     X: Array,
     first: int,
 ) -> Completion:
-    X = tamed(X, first).X
+    X = _essential(X, first).X
     for axis, lines in enumerate(seen, start=1):
         X = X if lines.all() else X.compress(lines, axis)
     return Completion(np.subtract(X, centre, dtype=float) / scale, first)

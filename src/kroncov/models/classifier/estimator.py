@@ -13,16 +13,16 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kroncov.models.base import dims_of, fitted_samples
+from kroncov.models.base import fitted_samples
 from kroncov.models.bfcm import BFCM
 from kroncov.models.classifier.classes import Classes, Setting, choose, log_likelihoods
 from kroncov.models.classifier.spread import Spread
-from kroncov.models.inputs import as_matrices
-from kroncov.models.units import warn_of_mixed_units
-from kroncov.models.wild import tamed
+from kroncov.models.inputs import as_matrices, screened
 from kroncov.parameters import RANDOM_STATE, Rule, Rules, check_parameters, one_of
+from kroncov.screening.labels import dims_of, labels_of
+from kroncov.screening.units import mixed_units
 from kroncov.state import Stateful
-from kroncov.trust import TrustWarning
+from kroncov.trust import TrustWarning, report
 from kroncov.typing import Array, Shape, State
 
 # What "auto" tries. The first of each is for data too small to hold any of it out.
@@ -58,6 +58,7 @@ class KroneckerClassifier(Stateful, ClassifierMixin, BaseEstimator):
             "n_features_in_",
             "feature_names_in_",
             "dims_",
+            "labels_",
             "classes_",
             "priors_",
             "means_",
@@ -97,8 +98,9 @@ class KroneckerClassifier(Stateful, ClassifierMixin, BaseEstimator):
         self.classes_, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
         if len(counts) < 2:
             raise ValueError("KroneckerClassifier needs two classes or more, but y has one class.")
-        self.dims_, samples = dims_of(X), tamed(samples)
-        warn_of_mixed_units(samples, "KroneckerClassifier", "Standardise X along that axis first.")
+        self.dims_, self.labels_, samples = dims_of(X), labels_of(X), screened(samples)
+        for finding in mixed_units(samples):
+            report(finding)
         filled = self._filled_without_labels(samples)
         setting, self.temperature_ = choose(
             self._settings(counts), samples, filled, labels, self.random_state
@@ -145,7 +147,7 @@ class KroneckerClassifier(Stateful, ClassifierMixin, BaseEstimator):
         if not np.isnan(X).any():
             return X
         with warnings.catch_warnings(action="ignore", category=TrustWarning):
-            return np.asarray(BFCM(random_state=self.random_state).fit(X).impute(X))
+            return np.asarray(BFCM(random_state=self.random_state).fit_screened(X).impute(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -29,7 +29,7 @@ class Spread:
     def fit(cls, residuals: Array, random_state: Any) -> Spread:
         """BFCM's covariance and the leading part of the sample covariance, for `mixed` to weigh."""
         with warnings.catch_warnings(action="ignore", category=TrustWarning):  # they speak of fills
-            model = BFCM(fit_mean=False, random_state=random_state).fit(residuals)
+            model = BFCM(fit_mean=False, random_state=random_state).fit_screened(residuals)
             filled = model.impute(residuals).reshape(len(residuals), -1)
         _, lengths, axes = np.linalg.svd(filled / np.sqrt(len(filled)), full_matrices=False)
         directions = (lengths[:, None] * axes)[:MOST_DIRECTIONS]

@@ -18,7 +18,6 @@ from kroncov.models.robust.yardstick import Yardstick
 from kroncov.parameters import Rule, Rules, check_parameters, instance
 from kroncov.series import KroneckerSeries
 from kroncov.state import Stateful
-from kroncov.trust import warn
 from kroncov.typing import Array, State
 
 MOST_REFITS = 4
@@ -80,7 +79,7 @@ class Robust(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self._fitted_scores = {_digest(values): scores}  # nearly every use asks for these next
         if judge is self.model and part is X:
             for warning in caught:
-                warn(str(warning.message), warning.category)
+                warnings.warn(warning.message, stacklevel=2)
             self.model_ = self.search_.judge
         else:  # only a Gaussian's own fit can take stand-ins; AdaptiveKronecker would hold them out as truth
             stand_ins = expected if judge is self.model else np.nan

@@ -11,9 +11,8 @@ import numpy as np
 from sklearn.base import clone
 
 from kroncov.chunks import spans
-from kroncov.containers import container_of
 from kroncov.models.adaptive import AdaptiveKronecker
-from kroncov.models.base import fitted_samples, like
+from kroncov.models.base import fitted_samples
 from kroncov.models.bfcm import BFCM
 from kroncov.models.inputs import some_samples
 from kroncov.models.ppca import PPCA
@@ -24,7 +23,9 @@ from kroncov.models.robust.stuck import Runs
 from kroncov.models.robust.suspects import Peeled
 from kroncov.models.robust.table import Table
 from kroncov.models.robust.view import Errors, View
-from kroncov.series.grid import on_grid
+from kroncov.screening.containers import container_of
+from kroncov.screening.labels import like
+from kroncov.screening.table import TableScreen
 from kroncov.typing import Array, State
 
 # The judge learns from about so many samples, or so many entries if that is more.
@@ -119,12 +120,7 @@ class MatrixSearch(Search):
         return fitted_samples(self.judge, X)
 
     def like(self, X: Any, values: Array) -> Any:
-        return self.answer_like(X, like(X, values))
-
-    def answer_like(self, X: Any, answer: Array) -> Any:
-        if hasattr(X, "dims"):
-            return X.copy(data=answer)
-        return container_of(X).like(answer) if hasattr(X, "columns") else answer
+        return like(X, values)
 
     def spans(self, values: Array) -> list[slice]:
         return spans(values.shape)
@@ -151,8 +147,8 @@ class SeriesSearch(Search):
 
     @classmethod
     def start(cls, model: Any, X: Any, threshold: float) -> Self:
-        container = container_of(X)
-        table, rows, _ = on_grid(container, None)
+        _, given = TableScreen.fit(X, model.bounds, model.circular)
+        container, table, rows = given.container, given.readings, given.rows
         runs = Runs.fit(table)
         table = np.where(runs.scores(table) > threshold, np.nan, table)
         judge = clone(model).fit(container.like(table[rows]))
@@ -165,10 +161,10 @@ class SeriesSearch(Search):
         return self.runs.scores(values)
 
     def values(self, X: Any) -> Array:
-        return self.judge._checked(X)[2]
+        return self.judge.screen_.apply(X).readings
 
     def rows(self, X: Any) -> Any:
-        return self.judge._checked(X)[1]
+        return self.judge.screen_.apply(X).rows
 
     def like(self, X: Any, values: Array) -> Any:
         return container_of(X).like(values[self.rows(X)])

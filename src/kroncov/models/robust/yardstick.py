@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kroncov.gaussian.tensors import sample_axes
-from kroncov.models.adaptive.bounds import UNBOUNDED
 from kroncov.models.robust import tail
 from kroncov.models.robust.suspects import SUSPECT, Peeled, peel, roughness, some
 from kroncov.models.robust.view import View
+from kroncov.screening.declarations import UNBOUNDED
 from kroncov.typing import Array
 
 QUIET = 0.003  # added to a clue, in units, so that its logarithm is finite in a flat region

@@ -4,27 +4,31 @@ from math import ceil, prod
 
 import numpy as np
 
-from kroncov.trust import warn
+from kroncov.trust import Finding, Kind
 from kroncov.typing import Array
 
-DROWNED = 200.0  # a line's spread is so many times below the usual one; the priors alone then outweigh it
+MIXED_UNITS = Kind(
+    "mixed_units",
+    "The data seems to mix units: along axis {axis} of a sample, some values vary {ratio:.0f} times less "
+    "than the rest, and are taken for noise.",
+    "Standardise X along that axis, as Rescaled(model, by={axis}) does.",
+)
+
+DROWNED = 50.0  # a line's spread is so many times below the usual one; the priors then begin to outweigh it
 FEWEST_VALUES = 20  # in a line; fewer give no spread to rely on
 PROBED_ENTRIES = 10_000  # enough for medians
 
 
-def warn_of_mixed_units(X: Array, name: str, remedy: str) -> None:
-    """`remedy` may name the `{axis}` along which the units differ. X may be a lazy array."""
+def mixed_units(X: Array) -> list[Finding]:
+    """X is (samples, d_1, ..., d_K), and may be a lazy array."""
     count = ceil(max(PROBED_ENTRIES, 2 * FEWEST_VALUES * max(X.shape[1:])) / prod(X.shape[1:]))
     probe = np.asarray(X[:count], dtype=float)
     for axis in range(probe.ndim - 1):
         spreads = _spreads(np.moveaxis(probe, axis + 1, 0).reshape(probe.shape[axis + 1], -1))
         ratio = np.sqrt(np.mean((spreads / spreads.min()) ** 2)) if len(spreads) else 1
         if ratio > DROWNED:
-            warn(
-                f"X seems to mix units: along axis {axis} of a sample, some values vary {ratio:.0f} times "
-                f"less than the rest, and {name} takes them for noise. {remedy.format(axis=axis)}"
-            )
-            return
+            return [Finding(MIXED_UNITS, {"axis": axis, "ratio": float(ratio)})]
+    return []
 
 
 def _spreads(lines: Array) -> Array:

@@ -1,10 +1,6 @@
-"""A (time, channel) table taken out of the caller's array, pandas or xarray container, and put back.
-
-This is the only module of kroncov that knows pandas and xarray.
-"""
+"""A (time, channel) table taken out of the caller's array, pandas or xarray container, and put back."""
 
 import sys
-from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
@@ -12,6 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
+from kroncov.screening.declarations import Declared
+from kroncov.screening.labels import attributes_of
 from kroncov.typing import Array
 
 # Times as text, which is how read_csv leaves them unless it is told to parse them and they share one offset.
@@ -46,8 +44,8 @@ class Container:
         """Other (rows, channels) numbers under the same labels."""
         return values.reshape(self.shape)
 
-    def stack(self, tables: Sequence[Array]) -> Any:
-        return np.stack([self.like(table) for table in tables])
+    def declarations(self) -> list[Declared]:
+        return [Declared.by({}, name) for name in self.names or [None] * self.values.shape[1]]
 
     def mask(self, given: Any, name: str) -> Array:
         """A boolean array in the source's shape, laid out as `values` is."""
@@ -105,9 +103,6 @@ class Frame(Container):
         result.attrs = self.source.attrs
         return result
 
-    def stack(self, tables: Sequence[Array]) -> Any:
-        return [self.like(table) for table in tables]
-
 
 class Labelled(Container):
     """A DataArray. Time is the dimension that has dates, is called time, has durations, or comes first."""
@@ -132,10 +127,20 @@ class Labelled(Container):
         result.encoding = {}  # the source's packing into integers would round the fills
         return result
 
-    def stack(self, tables: Sequence[Array]) -> Any:
-        import xarray as xr
-
-        return xr.concat([self.like(table) for table in tables], dim="draw")
+    def declarations(self) -> list[Declared]:
+        """The array's attributes hold for all channels, but for a unit in the channels' coordinate `unit`."""
+        array, count = self.ordered, self.values.shape[1]
+        shared = attributes_of(array)
+        has_units = "unit" in array.coords and array["unit"].dims == array.dims[1:]
+        units = (
+            [{"units": unit} if unit else {} for unit in array["unit"].to_numpy().flat]
+            if has_units
+            else [{}] * count
+        )
+        return [
+            Declared.by(shared | unit, name)
+            for unit, name in zip(units, self.names or [None] * count, strict=True)
+        ]
 
 
 def _time_of(array: Any) -> tuple[Any, Any]:

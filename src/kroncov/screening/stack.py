@@ -1,0 +1,171 @@
+"""The screening of a stack of samples, (samples, d_1, ..., d_K)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from kroncov.chunks import Chunks, MapChunks, Sums
+from kroncov.screening import wild
+from kroncov.screening.declarations import UNBOUNDED, Declared
+from kroncov.screening.quantity import ANGLES, OUTSIDE_BOUNDS, Quantity
+from kroncov.trust import Finding
+from kroncov.typing import Array, State
+
+CONTRADICTED = 0.1  # of the entries; noise takes fewer than that past a true bound
+JUDGED_ENTRIES = 2**20  # the kind and the bounds of a larger stack are judged on some of its samples
+
+
+@dataclass
+class StackScreen:
+    """`limits` is (2, d_1, ..., d_K): at each place, the range beyond which an entry is wild.
+
+    All entries are one quantity, whose further layers go to a model as further samples. With an `axis` of
+    the stack, each line along it is a quantity of its own, and further layers are further lines.
+    """
+
+    limits: Array
+    quantities: list[Quantity]
+    axis: int = 0
+
+    @classmethod
+    def fit(
+        cls, X: Any, declared: Declared, axis: int = 0, map_chunks: MapChunks | None = None
+    ) -> tuple[Self, list[Finding]]:
+        """Without an `axis`, X may be a memory map or a dask array, which is read a chunk at a time."""
+        parts = np.split(X, X.shape[axis], axis) if axis else [X]
+        limits, is_far = zip(*(_limits(part, map_chunks) for part in parts), strict=True)
+        screen, findings = cls(np.concatenate(limits, axis), [Quantity()] * len(parts), axis), []
+        if any(is_far):
+            listed = Chunks(X, _numbered, map_chunks).sum(partial(_listed, screen))
+            findings = _findings(*map(np.concatenate, listed))
+        some = screen.trusted(np.asarray(X[:: max(int(np.prod(X.shape)) // JUDGED_ENTRIES, 1)]))
+        screen.quantities = [Quantity.of(part, declared) for _, part in screen._parts(some)]
+        if any(each.contradicted_by(part) > CONTRADICTED for each, part in screen._parts(some)):
+            findings.append(Finding(OUTSIDE_BOUNDS, {"bounds": declared.bounds, "within": ""}))
+        if declared.turn is None and (
+            angles := [at for at, each in enumerate(screen.quantities) if each.turn]
+        ):
+            findings.append(Finding(ANGLES, channels=tuple(angles) if axis else ("X",)))
+        return screen, findings
+
+    @classmethod
+    def open(cls, shape: tuple[int, ...]) -> Self:
+        """One that believes every entry, for samples that have been screened already."""
+        return cls(np.stack([np.full(shape, end) for end in UNBOUNDED]), [Quantity(inferred=False)])
+
+    @property
+    def is_layered(self) -> bool:
+        return any(each.depth > 1 for each in self.quantities)
+
+    def wild(self, X: Array) -> Array:
+        """Where these samples are wild: beyond the limits and no event, or a code that is new in them."""
+        far = (self.limits[0] > X) | (self.limits[1] < X)
+        for (quantity, part), (_, found) in zip(self._parts(X), self._parts(far), strict=True):
+            if len(quantity.classes):
+                found &= ~np.isin(part, quantity.classes)
+            elif len(quantity.usual) and len(
+                coded := wild.codes(np.union1d(wild.distinct(part), quantity.usual))
+            ):
+                found |= np.isin(part, coded)
+        return wild.not_events(X, far)
+
+    def trusted(self, X: Array) -> Array:
+        """X with NaN for its wild entries. It is X itself if it has none."""
+        found = self.wild(X)
+        return np.where(found, np.nan, X) if found.any() else X
+
+    def layers(self, X: Array) -> Array:
+        """Trusted samples as a Gaussian model sees them."""
+        if not self.is_layered:
+            return X
+        return np.concatenate(
+            [layer for each, part in self._parts(X) for layer in each.layers(part)], self.axis
+        )
+
+    def values(self, layers: Array, X: Array) -> Array:
+        """The inverse of `layers`, as values that the entries of X can take."""
+        return self._each(Quantity.values, X, layers)
+
+    def deviation(self, centre: Array, deviation: Array, X: Array) -> Array:
+        return self._each(Quantity.deviation, X, centre, deviation)
+
+    def interval(self, centre: Array, low: Array, high: Array, X: Array) -> Array:
+        """Both ends, from those of the layers."""
+        return self._each(Quantity.interval, X, centre, low, high)
+
+    def get_state(self) -> State:
+        return vars(self) | {"quantities": [each.get_state() for each in self.quantities]}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(**state | {"quantities": list(map(Quantity.from_state, state["quantities"]))})
+
+    def _parts(self, X: Array) -> Iterator[tuple[Quantity, Array]]:
+        return zip(self.quantities, np.split(X, len(self.quantities), self.axis), strict=True)
+
+    def _each(self, function: Callable[..., Any], X: Array, *layered: Array) -> Array:
+        """`function` of each quantity, its layers and its readings. A sample lifts only its own bound."""
+        ends = np.cumsum([each.depth for each in self.quantities])
+        stacks, results = [np.split(array, ends[-1], self.axis) for array in layered], []
+        for (quantity, part), end in zip(self._parts(X), ends, strict=True):
+            own = [np.stack(layers[end - quantity.depth : end]) for layers in stacks]
+            is_lifted = quantity.bounds_beside(part) != (quantity.low, quantity.high)
+            spans = [slice(n, n + 1) for n in range(len(X))] if is_lifted else [slice(None)]
+            answers = [function(quantity, *(each[:, span] for each in own), part[span]) for span in spans]
+            results.append(np.concatenate(answers, -X.ndim))
+        return np.concatenate(results, self.axis - X.ndim)
+
+
+def _limits(X: Any, map_chunks: MapChunks | None) -> tuple[Array, bool]:
+    """Those of samples that are all one quantity, and whether any entry is far out."""
+    chunks = Chunks(X, _numbered, map_chunks)
+    ends, bodies, count = chunks.sum(_distinct)
+    ordered = np.unique(np.concatenate(ends + bodies))
+    tame, own_units = wild.extent(ordered, count, np.concatenate(bodies)), np.zeros(X.shape[1:], dtype=bool)
+    if is_far := bool(tame.excludes(ordered).any()):
+        tame = wild.with_states(tame, np.concatenate(chunks.sum(partial(_far, tame))[0]), count)
+        far, observed = chunks.sum(partial(_counts, tame))
+        own_units = (far > 1) & (2 * far > observed)  # a place that is mostly far out, at ever other values
+    return np.stack([np.where(own_units, -np.inf, tame.low), np.where(own_units, np.inf, tame.high)]), is_far
+
+
+def wild_findings(X: Array, found: Array) -> list[Finding]:
+    return _findings(np.argwhere(found), X[found])
+
+
+def _findings(places: Array, values: Array) -> list[Finding]:
+    return [Finding(wild.WILD, places=places, values=values)] if len(values) else []
+
+
+def _numbered(X: Array, first: int) -> tuple[Array, int]:
+    return X, first
+
+
+def _distinct(chunk: tuple[Array, int]) -> Sums:
+    ordered, kept = wild.distinct(chunk[0]), wild.MOST_WILD + wild.FEW + 1
+    return [ordered[:kept], ordered[-kept:]], [wild.sketch(ordered)], np.count_nonzero(~np.isnan(chunk[0]))
+
+
+def _far(tame: wild.Extent, chunk: tuple[Array, int]) -> Sums:
+    return ([chunk[0][tame.excludes(chunk[0])]],)
+
+
+def _counts(tame: wild.Extent, chunk: tuple[Array, int]) -> Sums:
+    X = chunk[0]
+    changing = np.concatenate([np.zeros_like(X[:1], dtype=bool), np.abs(np.diff(X, axis=0)) > 0]) | (
+        len(X) == 1
+    )
+    far = tame.excludes(X)
+    far[far] = ~wild.looks_like_code(X[far])
+    return far.sum(axis=0) * changing.any(axis=0), (~np.isnan(X)).sum(axis=0)
+
+
+def _listed(screen: StackScreen, chunk: tuple[Array, int]) -> Sums:
+    X, first = chunk
+    found = screen.wild(X)
+    places = np.argwhere(found)
+    places[:, 0] += first
+    return [places], [X[found].astype(float)]
