@@ -30,7 +30,7 @@ class GraphicalLassoFit:
 
 def graphical_lasso(
     S: ArrayLike,
-    alpha: float,
+    alpha: float | np.ndarray,
     *,
     tol: float = 1e-5,
     penalize_diagonal: bool = True,
@@ -42,7 +42,7 @@ def graphical_lasso(
     Parameters
     ----------
     S : a covariance matrix. It may be singular, badly scaled or ill-conditioned.
-    alpha : the penalty, in the units of S.
+    alpha : the penalty, in the units of S. A symmetric array gives each Q_ij its own.
     tol : bounds the largest violation of the optimality conditions, in the units of S. Where
         variances are below 1, it bounds the violation relative to them as well.
     penalize_diagonal : whether the sum includes i = j.
@@ -56,8 +56,8 @@ def graphical_lasso(
     S = _symmetric(S, "S")
     _check(S, alpha, tol, max_iter)
     start = None if init is None else _checked_start(init, S.shape)
-    penalty = np.full(S.shape, float(alpha))
-    np.fill_diagonal(penalty, alpha if penalize_diagonal else 0.0)
+    penalty = np.full(S.shape, alpha, dtype=float)
+    penalty.flat[:: len(S) + 1] *= penalize_diagonal
 
     # A variable on its own has a closed form.
     variances = S.diagonal() + penalty.diagonal()
@@ -69,13 +69,13 @@ def graphical_lasso(
     violation, n_iter = float(variances[constant].max(initial=0.0)), 0
     bounded, reached = not constant.any(), True
 
-    for members in _blocks(S, alpha):
+    for members in _blocks(S, penalty):
         block = np.ix_(members, members)
         if constant[members].any():
             raise ValueError("S is not positive semi-definite: a variable of zero variance has a covariance.")
         problem = Problem.scaled(S[block], penalty[block])
         given = None if start is None else problem.measure(start[block] * problem.units)
-        if alpha == 0:
+        if not problem.penalty.any():
             W, singular = problem.feasible()
             point, bounded = _invert(problem, W, given), bounded and not singular
         else:
@@ -101,7 +101,7 @@ def graphical_lasso(
     return GraphicalLassoFit(precision, covariance, bounded and reached, n_iter, violation)
 
 
-def _blocks(S: np.ndarray, alpha: float) -> list[np.ndarray]:
+def _blocks(S: np.ndarray, alpha: np.ndarray) -> list[np.ndarray]:
     """The groups of two or more variables joined by |S_ij| > alpha. Q is zero between groups.
 
     The rule is exact (Witten, Friedman and Simon 2011; Mazumder and Hastie 2012).
@@ -136,10 +136,13 @@ def _symmetric(matrix: ArrayLike, name: str) -> np.ndarray:
     return np.ascontiguousarray((array + array.T) / 2)
 
 
-def _check(S: np.ndarray, alpha: float, tol: float, max_iter: int) -> None:
+def _check(S: np.ndarray, alpha: float | np.ndarray, tol: float, max_iter: int) -> None:
     if (S.diagonal() < 0).any():
         raise ValueError("S is not positive semi-definite: it has a negative variance on its diagonal.")
-    if not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
+    if isinstance(alpha, np.ndarray):
+        if _symmetric(alpha, "alpha").shape != S.shape or (alpha < 0).any():
+            raise ValueError(f"An array of alpha must have the shape of S, {S.shape}, and no negative entry.")
+    elif not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
         raise ValueError(f"alpha must be a finite number, 0 or more, not {alpha!r}.")
     if not (isinstance(tol, Real) and float(tol) > 0):
         raise ValueError(f"tol must be a positive number, not {tol!r}.")

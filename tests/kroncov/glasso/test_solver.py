@@ -185,3 +185,11 @@ def test_any_array_like_works_and_is_left_unchanged():
 def test_bad_input_names_its_cause(options, message):
     with pytest.raises(ValueError, match=message):
         graphical_lasso(**{"S": np.eye(2), "alpha": 0.1, **options})
+
+
+def test_a_penalty_for_each_entry_fits_a_given_graph():
+    S = np.cov(np.random.default_rng(0).normal(size=(6, 30)).cumsum(axis=0))
+    chain = np.abs(np.subtract.outer(range(6), range(6))) <= 1
+    fit = graphical_lasso(S, np.where(chain, 0, 100.0), tol=1e-9)
+    assert np.array_equal(fit.precision != 0, chain)
+    np.testing.assert_allclose(fit.covariance[chain], S[chain], atol=1e-8)  # Dempster's condition
