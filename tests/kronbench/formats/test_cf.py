@@ -21,7 +21,6 @@ def read(path):
     return read_source(path, Options.checked(series=None))
 
 
-@pytest.mark.xfail(reason="the grid of times takes no cftime dates yet")
 @pytest.mark.parametrize(("calendar", "third"), [("noleap", "2000-03-01"), ("360_day", "2000-02-29")])
 def test_a_models_calendar_gives_dates_whatever_the_axis_is_called(tmp_path, calendar, third):
     days = "t", [0, 1, 2, 4], {"units": "days since 2000-02-27", "calendar": calendar}

@@ -7,7 +7,7 @@ from kronbench.errors import UserError
 from kronbench.formats.arrays import cf
 from kronbench.formats.arrays.variable import Variable, Variables
 from kronbench.formats.axes import Stations
-from kronbench.formats.timeline import SLACK
+from kroncov.screening.clock import SLACK
 
 
 def find_stations(variables: Variables, key: str) -> Stations | None:
