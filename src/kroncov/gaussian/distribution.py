@@ -40,11 +40,6 @@ class KroneckerGaussian:
         return cls(mean, KroneckerBasis(*vectors), outer(values) + noise, (*covariances, noise))
 
     @classmethod
-    def from_factors(cls, mean: Array, R: Array, C: Array, noise: float = 0.0) -> KroneckerGaussian:
-        """For matrices: K = kron(R, C) + noise I."""
-        return cls.from_covariances(mean, [R, C], noise)
-
-    @classmethod
     def from_state(cls, state: State) -> KroneckerGaussian:
         return cls(state["mean"], KroneckerBasis(*state["bases"]), state["spectrum"], state["factors"])
 

@@ -14,7 +14,7 @@ from kroncov.typing import Array
 from kroncov.validation.gaps import gap_sizes, label_gaps, typical_outages
 
 SHIFTS = 64  # tried for each move; enough to find a free place for a block of a quarter of the sample
-PROBED = 2**11  # entries of the gaps, on which a shift is judged
+PROBED = 2**10  # entries of the gaps, on which a shift is judged
 FEWEST_PERIODS = 4  # with fewer, whole periods leave too few shifts to choose from
 MOST_OF_A_CHANNEL = 0.4  # of its readings; with more held out, it would be judged on too little
 SIZE_CLASS = 4  # gaps whose sizes differ by less than this factor stand in for each other

@@ -125,7 +125,7 @@ def test_reweighting_solves_the_dense_weighted_problem(shape):
     for share in scales.band_shares(shape):
         B = U * np.sqrt(share / gaussian.spectrum).ravel() @ U.T
         energy = Neighbours(gaussian).average((B @ y).reshape(shape) ** 2 / share.mean())
-        P = P + B * (energy.ravel() + scales.FLOOR) ** -scales.POWER @ B
+        P = P + B * (energy.ravel() + scales.LocalScales.floor) ** -scales.LocalScales.power @ B
     change = (
         scales.LocalScales(BASE, rounds=1, steps=20)
         .change(Fills(Completion(X), {BASE: Solver(gaussian)}, 1e-6))

@@ -9,6 +9,8 @@ from kroncov.validation import Calibration
 def from_version_2(name: str, params: State, state: State) -> None:
     if name != "AdaptiveKronecker":
         return
+    for part in {"scales", "cosine_scales"} & set(state["corrections_"]):  # version 2 had these in its code
+        state["corrections_"][part] |= {"floor": 0.15, "power": 1.2}
     # These were for the variance. The deviation now starts from the root of its sample's energy.
     constant, *slopes = state.pop("calibration_") / 2 - [0, 0, 0.5, 0]
     tier = {key: state.pop(f"{key}_") for key in ("centre", "scale", "fill_error")} | {

@@ -42,7 +42,8 @@ class AdaptiveKronecker(MaximumVarianceModel):
     Attributes
     ----------
     weights_ : (2, 6), for the first six parts: at entries among observed ones, and deep inside holes.
-    holdout_ : the held-out entries with their fills and intervals, or None if X has too few readings.
+    holdout_ : the held-out entries with their fills and intervals. It is None for angles and classes, and
+        where X has too few readings.
     tiers_, tier_limits_ : the fit to all samples, then any to the samples up to a limit of spread.
     bounds_ : the least and the greatest fill, infinite where there is no bound.
     covariances_, precisions_, noise_variance_ : those of the BFCM, with a matrix for each axis.
@@ -131,7 +132,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
             samples = np.flatnonzero(levels >= level)
             tier, record = Tier.fit(bfcm, X[samples], parts, self.bounds_, seed)
             self.tiers_.insert(0, tier)
-            if record:
+            if record and not self.screen_.is_layered:  # a layer's errors are not those of its quantity
                 record.places[:, 0] = samples[record.places[:, 0]]
                 rows.append(
                     [column[levels[record.places[:, 0]] == level] for column in vars(record).values()]

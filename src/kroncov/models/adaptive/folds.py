@@ -106,7 +106,7 @@ def folds(bfcm: BFCM, X: Array, used: Collection[str], seed: int) -> Iterator[Fo
         taken |= held
         hidden = np.where(held, np.nan, X)
         with warnings.catch_warnings(action="ignore"):  # the fit to all entries has had its say
-            base = rough.fit(hidden).gaussian_
+            base = rough.fit_screened(hidden).gaussian_
         proposer = Proposer.fit(base, hidden, used, seed, proposer if X.size >= SMALL else None)
         samples = np.roll(np.arange(len(X)), n * len(X) // most)
         samples = samples[: _enough(held[samples], SCORED_ENTRIES)]
@@ -128,16 +128,17 @@ def choose(folds: list[Fold], parts: Collection[str], bounds: Array) -> tuple[Ar
 
 def judge(
     folds: list[Fold], weights: Array, gaussian: KroneckerGaussian, bounds: Array, seed: int
-) -> tuple[Calibration, Array, Array]:
-    """The calibration, the entries that it rests on, and their fills with the ends of their intervals.
+) -> tuple[Calibration, Array, Array, Array]:
+    """The calibration, the entries that it rests on, their fills with their intervals, and their folds.
 
     The refits' errors are set against the final Gaussian's variances, from which a refit's can be far.
     """
-    rows = (fold.measured(gaussian, blend(fold.proposals, weights).clip(*bounds), seed) for fold in folds)
+    rows = [fold.measured(gaussian, blend(fold.proposals, weights).clip(*bounds), seed) for fold in folds]
     entries, truth, fills, deviations, traits = map(np.concatenate, zip(*rows, strict=True))
     calibration = calibrate(fills - truth, deviations, traits, all(fold.shared_holes for fold in folds))
     reach = calibration.half_width() * calibration.deviations(deviations, traits)
-    return calibration, entries, np.clip([fills, fills - reach, fills + reach], *bounds)
+    numbers = np.repeat(np.arange(len(rows)), [len(row[0]) for row in rows])
+    return calibration, entries, np.clip([fills, fills - reach, fills + reach], *bounds), numbers
 
 
 def _rough_tol(gaps: Array) -> float:

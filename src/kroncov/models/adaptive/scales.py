@@ -17,9 +17,6 @@ from kroncov.models.adaptive.neighbours import Neighbours
 from kroncov.typing import Array, Shape
 
 BANDS = 5  # the two axes, the diagonal and the angles between; more gained nothing
-# w = (energy + FLOOR) ** -POWER, with energy 1 where the Gaussian is right. A Student's t has POWER 1;
-# more makes up for the averaging, which blunts an edge. FLOOR keeps a flat patch from counting as certain.
-FLOOR, POWER = 0.15, 1.2
 BAND_OVERLAP = 0.5  # the deviation of a band's bell curve, in bands; sharper ones ring in the picture
 FIRST_RANK = 0.01  # in place of 0, at which the leading direction would have no angle
 TOL = 0.05  # in deviations: the change is an estimate, and single precision does for it
@@ -27,10 +24,16 @@ TOL = 0.05  # in deviations: the change is an estimate, and single precision doe
 
 @dataclass(frozen=True)
 class LocalScales(Correction):
-    """How the fill moves under local scales: `rounds` of reweighting, with `steps` of gradients in each."""
+    """How the fill moves under local scales: `rounds` of reweighting, with `steps` of gradients in each.
 
-    rounds: int = 2
-    steps: int = 3
+    w = (energy + floor) ** -power, with energy 1 where the Gaussian is right. A Student's t has the power 1;
+    more makes up for the averaging, which blunts an edge. The floor keeps a flat patch from seeming certain.
+    """
+
+    rounds: int = 1
+    steps: int = 4
+    floor: float = 0.08
+    power: float = 1.1
 
     def change(self, fills: Fills) -> Array:
         solver = fills.solvers[self.on]
@@ -40,7 +43,7 @@ class LocalScales(Correction):
         for _ in range(self.rounds):
             split = bands.split(start + change)
             energy = neighbours.average(split**2) / bands.expected
-            weights = np.exp(-POWER * np.log(energy + FLOOR))  # several times quicker than a power
+            weights = np.exp(-self.power * np.log(energy + self.floor))  # far quicker than a power
             preconditioner = fills.gaps / (weights * bands.diagonals).sum(axis=0)
             precision, slope = partial(bands.precision, weights), bands.merge(weights * split)
             change -= conjugate_gradients(precision, slope, preconditioner, 0, self.steps)[0]

@@ -71,9 +71,10 @@ class Tier:
         proposer = Proposer.fit(bfcm.gaussian_, Y, sorted(used), seed, earlier)
         standard, calibration, record = proposer.gaussians[best], Calibration.neutral(TRAITS), None
         if refits:
-            calibration, entries, ends = judge(refits, weights, standard, bounds, seed)
+            calibration, entries, ends, fold = judge(refits, weights, standard, bounds, seed)
             places = np.column_stack(np.unravel_index(entries, X.shape))
-            record = HoldOut(places, X.flat[entries], *(centre + scale * ends))
+            fill, low, high = centre + scale * ends
+            record = HoldOut(places, X.flat[entries], fill, low, high, fold)
         gaussian = KroneckerGaussian(
             (centre + scale * standard.mean).reshape(shape),
             KroneckerBasis(*for_each_axis(standard.basis.axes, shape, np.ones((1, 1)))),
