@@ -32,7 +32,7 @@ experiments:
       metrics: [rmse, mae, mape]
       missing_shares: []
     for_fields:  # likewise on a field
-      methods: [linear_in_time, biharmonic, dineof]
+      methods: [linear_in_time, biharmonic, dineof, kroneckerfield]
       conditions: [borrowed_clouds, made_clouds]
       metrics: [rmse, mae]
       share: 0.3

@@ -110,6 +110,12 @@ methods:
     class: kroncov.KroneckerSeries
     takes: [series]
     params: {random_state: 0}  # its default, so that a study's figures are those of KroneckerSeries(period)
+  kroneckerfield:
+    label: Kronecker Field
+    origin: ours
+    about: A model of a field in time, with a covariance of the frames for each band of spatial frequency.
+    class: kroncov.KroneckerField
+    takes: [field]
   robust:
     label: Robust BFCM
     origin: ours

@@ -9,15 +9,16 @@ The coarsest waves are too few to tell how frames correlate, but a long record t
 with each other. So the first band has I (x) R_0, which holds the record's patterns in space.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, starmap
 
 import numpy as np
+from numpy.random import Generator
 from scipy import linalg, ndimage
 
-from kroncov.gaussian.iterative import Operator, conjugate_gradients
+from kroncov.gaussian.iterative import conjugate_gradients
 from kroncov.gaussian.waves import WaveBasis
 from kroncov.typing import Array
 
@@ -77,55 +78,59 @@ class BandGaussian:
 
 
 class Clouds:
-    """The gaps of a cube, and the way to condition a `BandGaussian` on the rest."""
+    """A cube's gaps: how deep each entry lies in them, their waves, and how far the frames share them."""
 
     def __init__(self, gaps: Array, basis: WaveBasis) -> None:
         self.gaps, self.basis = gaps, basis
         self.depth = np.array([_depth(frame, basis.wraps) for frame in gaps], np.float32)
         energy = basis.sorted(basis.in_space(self.depth) ** 2) + 1e-12
-        self._bump = energy / energy.sum(axis=1, keepdims=True)
+        self.waves = energy / energy.sum(axis=1, keepdims=True)
         flat = gaps.reshape(len(gaps), -1).astype(np.float32)
         shared = flat @ flat.T + np.eye(len(gaps))
-        self._overlap = shared / np.sqrt(np.outer(np.diag(shared), np.diag(shared)))
+        self.overlap = shared / np.sqrt(np.outer(np.diag(shared), np.diag(shared)))
 
-    def completer(self, gaussian: BandGaussian) -> Callable[..., Array]:
-        """A function for the conditional mean, by conjugate gradients on P_mm.
 
-        It starts from the values that its cube has in the gaps. It stops after `steps`, or once the error in
-        the norm of P is about `tol` of a conditional draw's.
-        """
-        preconditioner = self._preconditioner(gaussian)
+class Posterior:
+    """The Gaussian under the clouds, given the rest, by conjugate gradients on P_mm.
 
-        def product(cubes: Array, _: Array | None = None) -> Array:
-            return (self.gaps * gaussian.precision(cubes[0]))[None]
+    Each wave is preconditioned by the frames' precision as the gaps leave it. Two frames are coupled only as
+    far as their gaps overlap. A gap's rim pins the waves that are longer than the gap, so a frame is
+    stiffened by the precision of a bump that fills its gaps.
+    """
 
-        def complete(cube: Array, steps: int, tol: float = 1e-3) -> Array:
-            target, threshold = -product(cube[None]), tol**2 * np.count_nonzero(self.gaps)
-            return cube + conjugate_gradients(product, target, preconditioner, threshold, steps)[0][0]
-
-        return complete
-
-    def _preconditioner(self, gaussian: BandGaussian) -> Operator:
-        """For each wave, the inverse of the frames' precision as the gaps leave it.
-
-        Two frames are coupled only as far as their gaps overlap. A gap's rim pins the waves that are longer
-        than the gap, so a frame is stiffened by the precision of a bump that fills its gaps.
-        """
-        basis, dtype, factors = self.basis, gaussian.scale.dtype, []
+    def __init__(self, gaussian: BandGaussian, clouds: Clouds) -> None:
+        self.gaussian, self.clouds, self._factors, dtype = gaussian, clouds, [], gaussian.scale.dtype
         bands = list(zip(starmap(slice, pairwise(gaussian.edges)), gaussian.between_frames(), strict=True))
-        slack = sum(np.diag(P) * (self._bump[:, band] @ by_wave) for band, (P, by_wave) in bands) ** -0.5
+        slack = sum(np.diag(P) * (clouds.waves[:, band] @ by_wave) for band, (P, by_wave) in bands) ** -0.5
         for band, (P, by_wave) in bands:
-            stiffness, axes = np.linalg.eigh(P * self._overlap * np.outer(slack, slack))
+            stiffness, axes = np.linalg.eigh(P * clouds.overlap * np.outer(slack, slack))
             softness = 1 / (1 + np.outer(stiffness.clip(0).astype(dtype), by_wave.astype(dtype)))
-            factors.append((band, (slack[:, None] * axes).astype(dtype), softness))
+            self._factors.append((band, (slack[:, None] * axes).astype(dtype), softness))
 
-        def apply(residuals: Array, _: Array) -> Array:
-            waves = basis.sorted(basis.in_space(residuals[0]))
-            for band, axes, softness in factors:
-                np.matmul(axes, softness * (axes.T @ waves[:, band]), out=waves[:, band])
-            return (self.gaps * basis.in_space(basis.on_grid(waves), back=True))[None]
+    def mean(self, cube: Array, steps: int, tol: float = 1e-3) -> Array:
+        """The cube with the conditional mean in its gaps, starting from the values that it has there.
 
-        return apply
+        It stops after `steps`, or once its error in the norm of P is about `tol` of a conditional draw's.
+        """
+        target, threshold = -self._product(cube[None]), tol**2 * np.count_nonzero(self.clouds.gaps)
+        return cube + conjugate_gradients(self._product, target, self._soften, threshold, steps)[0][0]
+
+    def draw(self, rng: Generator, steps: int) -> tuple[Array, Array]:
+        """A draw from the Gaussian, and the error of its fill, which is a draw of any fill's error."""
+        scale = self.gaussian.scale
+        draw = self.gaussian.colour(rng.standard_normal(scale.shape, scale.dtype))
+        return draw, draw - self.mean(draw, steps)
+
+    def _product(self, cubes: Array, _: Array | None = None) -> Array:
+        product = self.gaussian.precision(cubes[0])
+        return np.multiply(product, self.clouds.gaps, out=product)[None]
+
+    def _soften(self, residuals: Array, _: Array) -> Array:
+        basis = self.gaussian.basis
+        waves = basis.sorted(basis.in_space(residuals[0]))
+        for band, axes, softness in self._factors:
+            np.matmul(axes, softness * (axes.T @ waves[:, band]), out=waves[:, band])
+        return (self.clouds.gaps * basis.in_space(basis.on_grid(waves), back=True))[None]
 
 
 def _depth(gaps: Array, wraps: bool) -> Array:

@@ -24,7 +24,10 @@ class WaveBasis:
         radius = np.hypot.outer(*on_grid).ravel()
         self._order = np.argsort(radius, kind="stable")
         self._places, self.radius = np.argsort(self._order), radius[self._order]
-        links = 1 / np.diff(times)
+        steps = np.diff(times)
+        links = 1 / steps.clip(
+            np.median(steps[steps > 0]) / 10 if steps.any() else 1
+        )  # a time may come twice
         even = np.allclose(links, links[:1], rtol=0.15, atol=0)  # as months are
         self._modes = None if even else linalg.eigh_tridiagonal(np.r_[links, 0] + np.r_[0, links], -links)[1]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import linalg
 
-from kroncov.gaussian.bands import BandGaussian, Clouds
+from kroncov.gaussian.bands import BandGaussian, Clouds, Posterior
 from kroncov.gaussian.waves import WaveBasis
 
 SHAPE, EDGES = (4, 5, 6), (0, 3, 12, 30)
@@ -59,7 +59,7 @@ def test_fills_and_their_errors_are_those_of_a_dense_solve(basis):
     (gaussian, K), rng = twins(basis), np.random.default_rng(1)
     gaps, cube = rng.random(SHAPE) < 0.2, rng.normal(size=SHAPE)
     gaps[2], gaps[0], gaps[:, :2, :2] = True, False, True  # a lost frame, a clear one, and land
-    m, complete = gaps.ravel(), Clouds(gaps, basis).completer(gaussian)
+    m, complete = gaps.ravel(), Posterior(gaussian, Clouds(gaps, basis)).mean
     weights = linalg.solve(K[~m][:, ~m], K[~m][:, m]).T
     filled = complete(cube, 500, 1e-10)
     np.testing.assert_allclose(filled[gaps], weights @ cube[~gaps], atol=1e-7)

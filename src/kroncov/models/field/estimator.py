@@ -1,0 +1,254 @@
+"""KroneckerField: the estimator for a (time, y, x) cube with clouds."""
+
+from dataclasses import replace
+from functools import partial
+from numbers import Integral
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from kroncov.chunks import changed, is_lazy
+from kroncov.models.field import climate
+from kroncov.models.field.blocks import BLOCK_ENTRIES, Block, Blocks, applied, most_frames
+from kroncov.models.field.checking import calibrate
+from kroncov.models.field.cube import Cube, check_size
+from kroncov.models.field.filling import Filler, Reader
+from kroncov.models.field.warp import Warp
+from kroncov.parameters import BOOLEAN, RANDOM_STATE, SHARE, Rules, check, check_parameters, one_of
+from kroncov.screening.labels import check_labels, declared_by, dims_of, labels_of, stacked
+from kroncov.screening.stack import JUDGED_ENTRIES, StackScreen
+from kroncov.state import Stateful
+from kroncov.trust import Finding, Kind, report
+from kroncov.typing import Array, State
+from kroncov.validation import LEVEL, Calibration, HoldOut
+
+NEVER_SEEN = Kind(
+    "never_seen",
+    "{count:,} of the {cells:,} cells have no reading in any frame. They are taken for land, and stay empty.",
+    "To fill any of them, pass a domain that is True at the cells that exist.",
+)
+RECORDS: dict[str, Any] = {"warp_": Warp, "calibration_": Calibration, "holdout_": HoldOut}
+
+
+class Imputation(NamedTuple):
+    """At a reading, `std` is 0 and the rest are its value. At a gap outside the domain, all are NaN."""
+
+    fill: Any
+    std: Any
+    low: Any
+    high: Any
+
+
+class KroneckerField(Stateful, BaseEstimator):
+    """Fills the gaps of a field in time, such as a satellite's images of the sea under clouds.
+
+    The frames correlate freely in each band of spatial frequency; see `kroncov.gaussian.bands`. Since that
+    belongs to the frames at hand, every fill learns it anew. `fit` learns what lasts: the kind of quantity,
+    the domain, the seasons, and the true size of the errors. X is (time, y, x) or one image, as an array or a
+    DataArray. If it is backed by dask, so are the answers.
+
+    Parameters
+    ----------
+    domain : (y, x) booleans, True at the cells that exist. Readings outside it are kept, and not used. By
+        default it is the cells that some frame shows, or all of a single image.
+    bounds : (low, high) for the fills, None for none, or "auto" for those that X declares or shows.
+    wraps : whether the two ends of x meet. "auto" finds longitudes that go round the globe.
+    random_state : seeds the hold-out and the draws.
+
+    Attributes
+    ----------
+    domain_ : the cells that are filled.
+    holdout_ : the readings that the fit hid under borrowed clouds, and how it filled them.
+    """
+
+    _rules: ClassVar[Rules] = {"wraps": BOOLEAN | one_of("auto"), "random_state": RANDOM_STATE}
+    _state = ("dims_", "labels_", "domain_", "wraps_", "seed_", "screen_", "year_", "climate_", "spread_")
+    _state += ("n_frames_", "recent_", "recent_times_", *RECORDS)  # type: ignore[assignment]
+
+    def __init__(self, domain: Any = None, bounds: Any = "auto", wraps: Any = "auto", random_state: Any = 0):
+        self.domain = domain
+        self.bounds = bounds
+        self.wraps = wraps
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from X, which has NaN at its gaps."""
+        check_parameters(self)
+        self.__dict__.pop("holdout_", None)  # a fit that fails must not pass for the one before it
+        self._last: dict[Any, Array] = {}
+        cube = Cube(X)
+        self.dims_, self.labels_ = dims_of(cube.labelled), labels_of(cube.labelled)
+        self.wraps_ = cube.wraps if self.wraps == "auto" else bool(self.wraps)
+        self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
+        trusted, self.n_frames_ = self._screen(cube), len(cube.values)
+        blocks, times = Blocks(trusted.shape, self.wraps_), _times(cube)
+        self._learn_climate(trusted, cube, times[blocks.spans[0][0]])
+        kept = self.n_frames_ - min(most_frames(self.domain_.size), BLOCK_ENTRIES // self.domain_.size)
+        self.recent_ = np.array(trusted[max(kept, 0) :])
+        self.recent_times_ = None if cube.times is None else cube.times[max(kept, 0) :]
+        filler = partial(self._filler, blocks, times, self.domain_)
+        self.calibration_, record = calibrate(cube.values, blocks, filler)
+        self.holdout_ = replace(record, places=cube.places(record.places))
+        return self
+
+    def impute(self, X: Any, return_std: bool = False) -> Any:
+        """X with the gaps in its domain filled, and if asked, their deviations (0 where observed)."""
+        return self.imputation(X)[:2] if return_std else self._answers(X, None, [])[0]
+
+    def impute_interval(self, X: Any, level: float = LEVEL) -> tuple[Any, Any]:
+        """The low and the high ends between which each missing entry lies with probability `level`."""
+        return self.imputation(X, level)[2:]
+
+    def imputation(self, X: Any, level: float = LEVEL) -> Imputation:
+        """The fill, its deviation and its interval, for the work of one of them."""
+        check("level", level, SHARE)
+        return Imputation(*self._answers(X, level, []))
+
+    def sample_imputations(self, X: Any, n_draws: int = 1, random_state: Any = None) -> Any:
+        """Multiple imputation: `n_draws` copies of X, each with its gaps drawn jointly given the rest."""
+        check_scalar(n_draws, "n_draws", Integral, min_val=1)
+        source = check_random_state(self.random_state if random_state is None else random_state)
+        return stacked(self._answers(X, None, source.randint(2**31 - 1, size=n_draws).tolist()))
+
+    def get_state(self) -> State:
+        if not self.__sklearn_is_fitted__():
+            return {}
+        state = super().get_state()
+        return state | {name: vars(state[name]) for name in RECORDS} | {"screen_": self.screen_.get_state()}
+
+    def set_state(self, state: State) -> Self:
+        self._last = {}
+        records = {name: kind(**state[name]) for name, kind in RECORDS.items()}
+        return super().set_state(state | records | {"screen_": StackScreen.from_state(state["screen_"])})
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "holdout_")
+
+    def _screen(self, cube: Cube) -> Any:
+        """Settle the domain and the quantity. Returns the cube with NaN wherever no fill is to rest."""
+        values = cube.values
+        if is_lazy(values):  # the screening reads whole frames
+            values = values.rechunk((max(BLOCK_ENTRIES // values[0].size, 1), -1, -1))
+        self.domain_ = np.ones(values.shape[1:], bool) if self.domain is None else cube.mask(self.domain)
+        values = np.where(self.domain_, values, np.nan)
+        if np.isnan(values).all():
+            raise ValueError("X has no observed entry in its domain: all of it is NaN.")
+        self.screen_, findings = StackScreen.fit(values, declared_by(cube.source).with_bounds(self.bounds))
+        trusted = changed(values, self.screen_.trusted) if is_lazy(values) else self.screen_.trusted(values)
+        if self.domain is None and len(values) > 1:
+            self.domain_ = np.asarray(~np.isnan(trusted).all(axis=0))
+            if count := np.count_nonzero(~self.domain_):
+                findings.append(Finding(NEVER_SEEN, {"count": count, "cells": self.domain_.size}))
+        for finding in findings:
+            report(replace(finding, places=cube.places(finding.places)) if len(finding.places) else finding)
+        return trusted
+
+    def _learn_climate(self, trusted: Any, cube: Cube, block_times: Array) -> None:
+        quantity, times = self.screen_.quantities[0], _times(cube)
+        self.warp_, self.year_, self.climate_, self.spread_ = (
+            Warp(),
+            None,
+            np.zeros((1, *self.domain_.shape)),
+            1.0,
+        )
+        if quantity.depth > 1:
+            return
+        if quantity.kind == "non-negative":
+            self.warp_ = Warp.fit(np.asarray(trusted[:: max(trusted.size // JUDGED_ENTRIES, 1)]))
+        # A block of two years finds the seasons by itself.
+        if cube.year and np.ptp(block_times) < 2 * cube.year <= np.ptp(times):
+            self.year_ = cube.year
+        warped = changed(trusted, self.warp_.forward) if is_lazy(trusted) else self.warp_.forward(trusted)
+        self.climate_ = climate.regress(warped, self._design(times))
+        self.spread_ = float(np.nanstd(warped)) or 1.0
+
+    def _design(self, times: Array) -> Array:
+        return climate.terms(times / (self.year_ or 1), 1 + 2 * climate.HARMONICS if self.year_ else 1)
+
+    def _filler(self, blocks: Blocks, times: Array, domain: Array, block: Block) -> Filler:
+        limits, domain, maps = (
+            blocks.cut_map(each, block) for each in (self.screen_.limits, domain, self.climate_)
+        )
+        screen, times = replace(self.screen_, limits=limits), times[block[0]]
+        seed = (self.seed_, *(span.start for span in block))
+        return Filler(
+            screen, self.warp_, domain, times, blocks.wrap, self._design(times), maps, self.spread_, seed
+        )
+
+    def _answers(self, X: Any, level: float | None, seeds: list[int]) -> list[Any]:
+        """Those of `Reader.answers`, each in the container of X."""
+        check_is_fitted(self)
+        cube, quantity = self._checked(X), self.screen_.quantities[0]
+        values, domain = cube.values, self.domain_
+        if self.domain is None and not domain.all():  # later frames may show more cells
+            low, high = self.screen_.limits
+            domain = domain | np.asarray(((low <= values) & (values <= high)).any(axis=0))
+        if is_lazy(values):
+            rows = self._rows(cube, domain, bool(level), seeds)
+        elif seeds:
+            check_size(values.size * quantity.depth * len(seeds))
+            rows = self._rows(cube, domain, True, seeds)
+        else:  # the last rows are kept, since intervals often follow the fill, and at many levels
+            check_size(values.size * quantity.depth)
+            key, last = cube.digest(), self._last
+            rows = last.get((key, True), None if level else last.get((key, False)))
+            if rows is None:
+                last.clear()
+                rows = last[key, bool(level)] = self._rows(cube, domain, bool(level), [])
+        read = partial(
+            Reader(quantity, self.warp_, self.calibration_).answers, level=level, n_draws=len(seeds)
+        )
+        answers, gaps = (
+            list(applied(read, rows, len(seeds) or (4 if level else 1))),
+            np.isnan(values) & domain,
+        )
+        for row, answer in enumerate(answers):
+            answers[row] = np.where(gaps, answer, 0 * np.abs(values) if level and row == 1 else values)
+        return list(map(cube.like, answers))
+
+    def _rows(self, cube: Cube, domain: Array, with_deviation: bool, seeds: list[int]) -> Any:
+        """Those of `Filler.rows`, for the whole cube."""
+        (values, times), depth = self._with_recent(cube), self.screen_.quantities[0].depth
+        blocks, calibration = (
+            Blocks(values.shape, self.wraps_),
+            self.calibration_ if with_deviation or seeds else None,
+        )
+        are_draws = np.arange(1 + depth * (1 + bool(calibration) + len(seeds))) > 2 * depth
+
+        def answer(block: Block) -> Any:
+            part, filler = blocks.cut(values, block), self._filler(blocks, times, domain, block)
+            work = partial(filler.rows, calibration=calibration, seeds=seeds)
+            return applied(work, part.rechunk(-1) if is_lazy(part) else part, len(are_draws))
+
+        return blocks.join(answer, are_draws)[:, len(values) - len(cube.values) :]
+
+    def _checked(self, X: Any) -> Cube:
+        cube = Cube(X)
+        if cube.values.shape[1:] != self.domain_.shape:
+            raise ValueError(
+                f"X has frames of shape {cube.values.shape[1:]}, but the fit had {self.domain_.shape}."
+            )
+        check_labels(cube.labelled, self.dims_, self.labels_)
+        if self.year_ and not cube.year:
+            raise ValueError("The fit learned the seasons, so X needs dates. Pass a DataArray that has them.")
+        return cube
+
+    def _with_recent(self, cube: Cube) -> tuple[Any, Array]:
+        """A few later frames, after as many of the fit's last ones as fill a block. Also the times of all."""
+        times, earlier = _times(cube), self.recent_times_
+        if cube.times is None or earlier is None:  # then a cube as long as the fit's is taken for it
+            step = np.median(np.diff(times)) if len(times) > 1 else 1.0
+            earlier = times[0] + step * np.arange(-len(self.recent_), 0) * (len(times) != self.n_frames_)
+        before = np.flatnonzero(earlier < times[0])[::-1][
+            : max(most_frames(self.domain_.size) - len(times), 0)
+        ][::-1]
+        if not len(before):
+            return cube.values, times
+        return np.concatenate([self.recent_[before], cube.values]), np.r_[earlier[before], times]
+
+
+def _times(cube: Cube) -> Array:
+    return np.arange(len(cube.values), dtype=float) if cube.times is None else cube.times
