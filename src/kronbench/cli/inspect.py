@@ -47,9 +47,8 @@ def inspect(
     save_contact_sheet(source.data, gaps.damaged, sheet)
     _show([("sheet", str(sheet))])
     if separability:
-        with progress(1) as done:
+        with progress():
             facts = separability_facts(source, gaps.damaged)
-            done()
         _show(facts.items())
 
 

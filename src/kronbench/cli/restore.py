@@ -36,9 +36,7 @@ def restore(
     ] = None,
     trust: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="CHANNEL", help="Doubt none of this channel's readings, such as rain. May be repeated."
-        ),
+        typer.Option(metavar="CHANNEL", help="Let --detect leave this channel as it is. May be repeated."),
     ] = None,
     period: Annotated[
         str | None,
@@ -55,9 +53,22 @@ def restore(
     circular: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="CHANNEL", help="A direction in degrees, where 359 lies beside 1. May be repeated."
+            metavar="CHANNEL", help="A direction in degrees that is not found to be one. May be repeated."
         ),
     ] = None,
+    no_circular: Annotated[
+        bool,
+        typer.Option("--no-circular", help="Take nothing for a direction that --circular does not name."),
+    ] = False,
+    totals: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PERIOD", help="Also sum a series by period, with intervals: D, MS, YS, or steps."
+        ),
+    ] = None,
+    draws: Annotated[
+        int, typer.Option(metavar="N", help="Also write N copies whose gaps are drawn, for a later analysis.")
+    ] = 0,
     scale: Annotated[
         Scale | None,
         typer.Option(help="In matrices, standardise each row, column or channel that has its own unit."),
@@ -81,7 +92,7 @@ def restore(
     and a picture. Held-out entries estimate the error.
     """
     from kronbench.restore import job
-    from kronbench.restore.filling import saved_model
+    from kronbench.restore.filler import saved_model
     from kronbench.restore.gaps import find_gaps
     from kronbench.restore.outputs import Outputs
     from kronbench.restore.request import Request
@@ -94,6 +105,9 @@ def restore(
         bounds=bounds,
         bounded=bounded or (),
         circular=circular or (),
+        no_circular=no_circular,
+        totals=totals,
+        draws=draws,
         detect=detect,
         false_alarm=false_alarm,
         seed=seed,
@@ -101,11 +115,11 @@ def restore(
     )
     saved = saved_model(request)
     inputs = [path for path in (file, reading.mask, Path(model) if model and saved else None) if path]
-    outputs = Outputs.beside(out, save_model)
-    outputs.check_free(inputs, overwrite)  # before a long read, and again once the format is known
+    outputs = Outputs.beside(out, save_model, overwrite)
+    outputs.check_free(inputs)  # before a long read, and again once the format is known
     source = reading.read(file)
-    outputs = outputs.suited_to(source, request.detect)
-    outputs.check_free(inputs, overwrite)
     typer.echo(f"Read {file} as {source.data.attrs['read_as']}.")
     gaps = find_gaps(source, request)
-    job.restore(job.choose_filler(source, gaps, request, saved), gaps, outputs, typer.echo)
+    outputs = outputs.suited_to(source, request)
+    outputs.check_free(inputs)
+    job.restore(job.choose_filler(source, gaps, request, saved), outputs, typer.echo)

@@ -1,5 +1,6 @@
-"""Fill the gaps in a file, and write it back in its own format.
+"""Fill the gaps in a file, and write it back in its own format. The statistics are all the library's.
 
-`gaps` decides what to fill, `matrices` and `series` put a model to work, `trial` estimates its error,
-and `outputs` gives the results their names once all of them are whole. `job` runs these in order.
+`gaps` decides what to fill. A `filler` turns the options into an estimator, and hands it the file's labelled
+array: there is one for `matrices`, a `series` and a `field`. `notes` and `estimate` put what the library found
+into words, `results` writes the files, and `outputs` names them once all are whole. `job` runs these in order.
 """

@@ -1,6 +1,5 @@
 """Which entries are gaps, which of those are to be filled, and what the user should know of them."""
 
-import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +7,9 @@ import numpy as np
 from kronbench.formats import Source, read_mask
 from kronbench.formats.coding import equal_to
 from kronbench.formats.guards import listed
-from kronbench.restore.channels import chosen_channels, names_of
+from kronbench.restore.channels import chosen_channels
 from kronbench.restore.request import Request
-from kronbench.restore.suspects import likely_markers
-from kroncov.holdout import label_gaps
+from kroncov.interpolation import run_lengths
 
 MOST_MASKED = 0.5  # of the entries; a mask that marks more is probably inverted
 STEP_ROUNDING = 1e-3  # a duration is divided by a step that was estimated from the times
@@ -46,18 +44,8 @@ def find_gaps(source: Source, request: Request) -> Gaps:
                 "are sound."
             )
     damaged = np.where(gaps, np.nan, stored.astype(float))
-    for likely in likely_markers(damaged, stored.dtype, names_of(source) if source.is_series else None):
-        notes.append(
-            f"{likely} is taken as a reading. If it marks a gap, pass --missing-value {shlex.quote(likely)}."
-        )
     left = _left_in_series(source, gaps, request, notes) if source.is_series else _left(gaps, request, notes)
-    return Gaps(damaged, gaps & ~left, notes)
-
-
-def run_lengths(gaps: np.ndarray) -> np.ndarray:
-    """(time, channel): the number of steps in the gap that each entry lies in, or else 0."""
-    runs = label_gaps(gaps.T)[0].T  # each channel as a sample, so that only neighbours in time touch
-    return np.where(gaps, np.bincount(runs.ravel())[runs], 0)
+    return Gaps(damaged, gaps & ~left & (source.places >= 0), notes)
 
 
 def _left(gaps: np.ndarray, request: Request, notes: list[str]) -> np.ndarray:
@@ -70,7 +58,7 @@ def _left(gaps: np.ndarray, request: Request, notes: list[str]) -> np.ndarray:
         never, what = lines, "entries lie in rows or columns that are never observed"
     whole = gaps.all(axis=within, keepdims=True)
     if never.any():
-        fate = "They are filled from their neighbours; --keep-empty leaves them, as for land in a sea field."
+        fate = "They are filled from their neighbours; --keep-empty leaves them."
         notes.append(f"{never.sum():,} {what}. " + ("They stay empty." if request.keep_empty else fate))
     if whole.any():
         fate = (
@@ -86,9 +74,6 @@ def _left_in_series(source: Source, gaps: np.ndarray, request: Request, notes: l
     absent, dead = source.places < 0, gaps.all(axis=0)
     if absent.any() and source.file.can_add_rows:
         notes.append(f"The file has no row for {absent.sum():,} entries. --add-rows would add and fill them.")
-    if dead.any():
-        names = listed(source.data["channel"].to_numpy()[dead], 6)
-        notes.append(f"{dead.sum():,} channel(s) are never observed, and stay empty: {names}.")
     left = absent | dead
     if source.file.remarks is not None and (count := source.file.remarks.sum()):
         notes.append(f"{count:,} cell(s) hold text. No fill relies on them, and they stay as they are.")

@@ -1,19 +1,21 @@
 """Filling a stack of matrices. Colours, bands and other axes go to the model as axes."""
 
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 import kroncov
 from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.formats.guards import sides
-from kronbench.restore.filling import MODELS, Filler, Filling, innermost, without_robust
+from kronbench.restore.filler import MODELS, Filler, Filling, innermost, without_robust
+from kronbench.restore.gaps import Gaps
+from kronbench.restore.picture import save_comparison
 from kronbench.restore.request import Request
 
 MAX_SIDE = 8192  # a model holds, and factors, a covariance of side x side
-UNEVEN = 20  # a ratio of deviations that suggests different units
 SCALED_AXES = {"rows": 0, "cols": 1, "channels": -1}  # of a sample
 
 
@@ -23,12 +25,13 @@ def new_model(name: str, scale: str | None, seed: int) -> Any:
 
 
 class MatrixFiller(Filler):
-    def __init__(self, source: Source, request: Request, saved: Any, damaged: np.ndarray) -> None:
-        super().__init__(source, request, saved)
-        self.model = saved or new_model(request.model or "adaptive", request.scale, request.seed)
-        if self.name == MODELS["series"]:
+    def __init__(self, source: Source, request: Request, gaps: Gaps, saved: Any) -> None:
+        super().__init__(source, request, gaps, saved)
+        scale = request.scale or ("cols" if source.data.attrs.get("units_along") == "col" else None)
+        self.model = saved or new_model(request.model or "adaptive", scale, request.seed)
+        if self.name in (MODELS["series"], MODELS["field"]):
             raise UserError(
-                f"{request.model} is a model of a series, but {source.path} is read as matrices. "
+                f"{request.model} is a model of data in time, but {source.path} is read as matrices. "
                 "Leave --shape out for a table with times, or pass --time-axis."
             )
         shape = source.array.shape[1:]
@@ -37,7 +40,7 @@ class MatrixFiller(Filler):
                 f"{source.path}: {sides(shape)} is past the limit of {MAX_SIDE} a side. Restore it in parts."
             )
         fitted_shape = without_robust(saved).shape_ if saved else shape
-        # The first release fitted a colour image as one matrix, with its channels side by side.
+        # Format 1 has a colour image as one matrix, with its channels side by side.
         self.side_by_side = source.is_colour and fitted_shape == (shape[0], shape[1] * shape[2])
         if fitted_shape != shape and not self.side_by_side:
             raise UserError(
@@ -51,41 +54,29 @@ class MatrixFiller(Filler):
 
         settings = self.model.get_params()  # of `Rescaled`, which may lie inside `Robust`
         self.scaled_by: Any = settings.get("by", settings.get("model__by"))
-        self.channel_axis = None
-        self.is_scaled = self.scaled_by is not None
-        if self.scaled_by is not None:
+        self.along, self.has_one_unit = range(1, 1 + len(shape)), self.scaled_by is None
+        if not self.has_one_unit:
             self.channel_axis = 1 + SCALED_AXES.get(self.scaled_by, self.scaled_by) % len(shape)
         elif "channel" in source.array.dims or (source.array.shape[0] == 1 and "col" in source.data.coords):
             self.channel_axis = len(shape)
-        self._ignore_wild(damaged, self.channel_axis if self.is_scaled else None)
-        if self.is_new and not self.is_scaled:
-            self._suggest_scaling(np.where(self.ignored, np.nan, damaged))
 
     @property
     def title(self) -> str:
         by = "channels" if self.scaled_by == -1 else self.scaled_by
-        return f"{self.name}, scaled by {by}" if self.is_scaled else self.name
+        return self.name if self.has_one_unit else f"{self.name}, scaled by {by}"
 
-    def _suggest_scaling(self, damaged: np.ndarray) -> None:
-        names = (
-            ["channels"] if damaged.ndim > 3 else [] if self.source.file.has_one_unit else ["rows", "cols"]
-        )
-        for name in names:
-            others = tuple(np.delete(range(damaged.ndim), 1 + SCALED_AXES[name] % (damaged.ndim - 1)))
-            spread = np.ma.masked_invalid(damaged).std(axis=others).compressed()
-            if spread.max(initial=0) > UNEVEN * spread.min(where=spread > 0, initial=np.inf):
-                self.notes.append(
-                    f"The {name} differ widely in spread. If they are in different units, pass --scale "
-                    f"{name}."
-                )
-
-    def fill(self, damaged: np.ndarray, wanted: np.ndarray, trial: bool, done: Callable[[], Any]) -> Filling:
-        damaged = np.where(self.ignored, np.nan, damaged)
-        given = np.concatenate(np.moveaxis(damaged, -1, 0), axis=2) if self.side_by_side else damaged
-        filling, model = self._apply(self.model, given, trial, interval=bool(self.source.file.layers_suffix))
-        if not trial:
-            self.fitted = model
+    def labelled(self, values: np.ndarray) -> xr.DataArray:
         if self.side_by_side:
-            filling = filling.map(lambda part: np.stack(np.split(part, damaged.shape[-1], axis=2), axis=-1))
-        done()
-        return filling
+            return xr.DataArray(np.concatenate(np.moveaxis(values, -1, 0), axis=2))
+        return super().labelled(values)
+
+    def arranged(self, answer: Any, elsewhere: Any = np.nan) -> np.ndarray:
+        values = np.asarray(answer)
+        return (
+            np.stack(np.split(values, self.shown.shape[-1], axis=2), axis=-1) if self.side_by_side else values
+        )
+
+    def draw(self, filling: Filling, changed: np.ndarray, path: Path) -> None:
+        before, after = (np.where(changed, new, self.gaps.damaged) for new in (np.nan, filling.values))
+        scaled = None if self.has_one_unit else self.channel_axis
+        save_comparison(self.source.data, before, after, filling.std, path, scaled)

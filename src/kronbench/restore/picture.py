@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from kronbench.data.overview import as_planes, draw_matrix, save_png, tick_labels, tiles, value_range
-from kronbench.restore.baselines import means_by
+from kroncov.validation.estimate import line_means
 
 MOST_SAMPLES = 4
 TITLE = "kronbench restore"
@@ -21,8 +21,9 @@ def save_comparison(
     """
     units = "the data's units"
     if scaled is not None:
-        centre = means_by(damaged, scaled)
-        spread = np.sqrt(means_by((damaged - centre) ** 2, scaled))
+        others = tuple(axis for axis in range(damaged.ndim) if axis != scaled)
+        centre = line_means(damaged, others)
+        spread = np.sqrt(line_means((damaged - centre) ** 2, others))
         spread = np.where(spread > 0, spread, 1)
         damaged, filled, std = (damaged - centre) / spread, (filled - centre) / spread, std / spread
         units = "standard deviations from the mean"

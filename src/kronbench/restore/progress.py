@@ -1,10 +1,9 @@
-"""A bar of the fits that are done, which appears only once a run has proved long."""
+"""A clock for a fit, with a bar if the model tells how far it is. It appears once a run has proved long."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
-from typing import Any
 
 from tqdm import tqdm
 
@@ -13,18 +12,22 @@ LOG_INTERVAL = 15  # seconds between the lines of a log file; a terminal gets on
 
 
 @contextmanager
-def progress(fits: int) -> Iterator[Callable[[], Any]]:
-    """Gives the function to call after each fit. The clock runs on during one."""
+def progress() -> Iterator[Callable[[float], None]]:
+    """Gives the function to tell the share that is done."""
     interval, finished = 1 if sys.stderr.isatty() else LOG_INTERVAL, Event()
 
     def tick() -> None:
         while not finished.wait(interval):
             bar.update(0)
 
+    def advance(share: float) -> None:
+        bar.bar_format = "{l_bar}{bar}| {elapsed}<{remaining}"
+        bar.update(share - bar.n)
+
     with tqdm(
-        total=fits,
+        total=1,
         desc="Fitting",
-        unit="fit",
+        bar_format="{desc}: {elapsed}",
         delay=PATIENCE,
         mininterval=interval / 2,
         miniters=0,
@@ -32,7 +35,7 @@ def progress(fits: int) -> Iterator[Callable[[], Any]]:
     ) as bar:
         (clock := Thread(target=tick, daemon=True)).start()
         try:
-            yield bar.update
+            yield advance
         finally:
             finished.set()
             clock.join()

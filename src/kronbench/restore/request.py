@@ -7,7 +7,8 @@ from pathlib import Path
 from kronbench.errors import UserError
 from kroncov.models.robust.estimator import MOST_FALSE_ALARMS
 
-SERIES_ONLY = ("max_gap", "period", "circular", "bounded", "trust")
+SERIES_ONLY = ("max_gap", "period", "circular", "bounded", "trust", "totals")
+MOST_DRAWS = 1000
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class Request:
     bounds: tuple[float, float] | None = None
     bounded: Sequence[str] = ()
     circular: Sequence[str] = ()
+    no_circular: bool = False
+    totals: str | None = None
+    draws: int = 0
     detect: bool = False
     false_alarm: float | None = None
     seed: int = 0
@@ -45,5 +49,7 @@ class Request:
             raise UserError(
                 f"--false-alarm goes with --detect, and is above 0 and at most {MOST_FALSE_ALARMS}."
             )
+        if not 0 <= self.draws <= MOST_DRAWS:
+            raise UserError(f"--draws writes a copy for each draw, and takes at most {MOST_DRAWS}.")
         if self.bounded and not self.bounds:
             raise UserError("--bounded names the channels that --bounds is for. Pass --bounds too.")

@@ -5,58 +5,55 @@ from pathlib import Path
 import numpy as np
 
 from kronbench.formats import Source
-from kronbench.formats.guards import listed
-from kronbench.restore.channels import names_of
-from kronbench.restore.filling import LEVEL, Filler, Filling
-from kronbench.restore.gaps import Gaps
-from kronbench.restore.outputs import Outputs
-from kronbench.restore.picture import save_comparison
-from kronbench.restore.series_picture import save_longest_gaps
-from kronbench.restore.suspects import lost_events
+from kronbench.restore.filler import Filler, Filling
+from kronbench.restore.series import SeriesFiller
 from kronbench.store.models import save_model
+from kroncov.validation import LEVEL
 
 MOST_CHANGES_SHOWN = 20
 STD_DIGITS = 3
 SCORE_DECIMALS = 2
 
 
-def write_results(filler: Filler, gaps: Gaps, filling: Filling, outputs: Outputs) -> list[str]:
-    """Returns what there is to say of them."""
-    source, changed = filler.source, gaps.wanted | filling.repaired
-    losses, written = source.write(outputs.restored, changed, filling.values, filler.request.markers)
+def write_results(filler: Filler, filling: Filling, paths: dict[str, Path]) -> list[str]:
+    """Returns what there is to say of them. A gap that the model has no answer for stays as it is."""
+    source, gaps, markers = filler.source, filler.gaps, filler.request.markers
+    changed = (gaps.wanted | filling.repaired) & np.isfinite(filling.values)
+    losses, written = source.write(paths["restored"], changed, filling.values, markers)
     said = [f"Note: {loss}" for loss in losses]
 
     # In whole numbers a repair may round to the value that it was to replace.
     replaced = source.as_stored(filling.repaired) & (written != source.file.values)
 
-    std = np.where(changed, filling.std, np.where(np.isnan(gaps.damaged), np.nan, 0))
-    if source.is_series:
-        np.save(outputs.uncertainty, source.as_stored(std))
-        save_longest_gaps(source.data, gaps.damaged, changed, filling, outputs.picture)
-    else:
-        np.save(outputs.uncertainty, np.moveaxis(std, -1, 1) if "channel" in source.array.dims else std)
-        after = np.where(changed, filling.values, gaps.damaged)
-        before = np.where(changed, np.nan, gaps.damaged)
-        scaled = filler.channel_axis if filler.is_scaled else None
-        save_comparison(source.data, before, after, std, outputs.picture, scaled)
-    if outputs.flags:
+    filling.std = std = np.where(changed, filling.std, np.where(np.isnan(gaps.damaged), np.nan, 0))
+    in_colour = "channel" in source.array.dims and not source.is_series
+    np.save(
+        paths["deviations"],
+        source.as_stored(std) if source.is_series else np.moveaxis(std, -1, 1) if in_colour else std,
+    )
+    filler.draw(filling, changed, paths["picture"])
+    if "uncertainty" in paths:
         ends = {f"low_{100 * LEVEL:.0f}": filling.low, f"high_{100 * LEVEL:.0f}": filling.high}
         layers = {"std": std} | {name: np.where(changed, end, np.nan) for name, end in ends.items()}
         stored = {name: source.as_stored(_rounded(layer, std)) for name, layer in layers.items()}
-        stored |= {"filled": source.as_stored(gaps.wanted)} | (
-            {"repaired": replaced} if outputs.changes else {}
+        stored |= {"filled": source.as_stored(gaps.wanted & changed)} | (
+            {"repaired": replaced} if "changes" in paths else {}
         )
-        source.file.write_layers(outputs.flags, source.as_stored(changed), {"value": written} | stored)
-    if outputs.changes:
-        said += _list_changes(source, replaced, written, filling.scores, outputs.changes)
-    if source.is_series and (lost := lost_events(gaps.damaged, filling.repaired)):
-        said.append(
-            "Note: Readings were replaced in channels that mostly rest at one value: "
-            f"{listed(np.take(names_of(source), lost), 6)}. There a rare event, such as a downpour, looks "
-            "like a spike. --trust CHANNEL keeps a channel's readings."
-        )
-    if outputs.model:
-        save_model(filler.fitted, outputs.model)
+        source.file.write_layers(paths["uncertainty"], source.as_stored(changed), {"value": written} | stored)
+    if "changes" in paths:
+        said += _list_changes(source, replaced, written, filling.scores, paths["changes"])
+        events = source.file.listing(source.as_stored(filling.possible_events), {"value": source.file.values})
+        source.file.write_list(paths["events"], events)
+        if len(events):
+            said.append(
+                f"{len(events):,} strange entries may be real events. They are left, and listed as events."
+            )
+    if isinstance(filler, SeriesFiller) and "totals" in paths:
+        source.file.write_list(paths["totals"], filler.totals())
+    for number, draw in enumerate(filler.draws(), 1):
+        source.write(paths[f"draw {number}"], changed, draw, markers)
+    if "model" in paths:
+        save_model(filler.model, paths["model"])
     return said
 
 

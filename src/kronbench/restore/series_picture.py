@@ -6,9 +6,10 @@ import numpy as np
 import xarray as xr
 
 from kronbench.data.overview import GAP_COLOUR, draw_readings, save_png, stacked_axes
-from kronbench.restore.filling import LEVEL, Filling
-from kronbench.restore.gaps import run_lengths
+from kronbench.restore.filler import Filling
 from kronbench.restore.picture import TITLE
+from kroncov.interpolation import run_lengths
+from kroncov.validation import LEVEL
 
 MOST_GAPS = 6
 LEAST_CONTEXT = 24  # steps on either side of a gap; a longer gap gets its own length

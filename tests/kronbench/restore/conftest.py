@@ -2,14 +2,6 @@ import numpy as np
 import pytest
 from array_files import save_arrays  # noqa: F401
 
-from kronbench.restore import job
-
-
-@pytest.fixture
-def no_trial(monkeypatch):
-    """Spares a test that reads no estimate of the error the second fit."""
-    monkeypatch.setattr(job, "hold_out", lambda filler, damaged, wanted, seed: np.zeros_like(wanted))
-
 
 @pytest.fixture
 def smooth():

@@ -5,9 +5,8 @@ from PIL import Image
 
 from kronbench.formats import Options, read_mask, read_source
 from kronbench.restore.gaps import find_gaps
-from kronbench.restore.job import choose_filler
+from kronbench.restore.job import forecast
 from kronbench.restore.request import Request
-from kronbench.restore.suspects import lost_events
 
 
 def test_a_mask_is_one_matrix_a_stack_or_laid_out_as_the_data(save_arrays, tmp_path, smooth, gaps):
@@ -60,28 +59,10 @@ def test_a_marker_that_is_a_reading_elsewhere_is_advised_and_applied_for_its_cha
         tmp_path / "log.csv", index=False
     )
     source = read_source(tmp_path / "log.csv", Options(series=True))
-    assert "pass --missing-value 'wind speed=99'." in find_gaps(source, Request()).notes[0]
+    assert (
+        "pass --missing-value 'wind speed=99'."
+        in forecast(source, find_gaps(source, Request()), Request())[1][1]
+    )
     gaps = find_gaps(source, Request(channel_markers=[("wind speed", 99)]))
     assert np.argwhere(gaps.wanted).tolist() == [[0, 1], [10, 1], [20, 1]]
-    assert not gaps.notes
-
-
-def test_even_one_replaced_shower_is_told_from_a_spike_elsewhere():
-    table = np.c_[np.arange(40), np.zeros((40, 2))]
-    replaced = np.zeros(table.shape, bool)
-    replaced[3, :2] = True
-    table[[3, 9, 20]] = 7
-    assert lost_events(table, replaced) == [1]
-
-
-def test_a_direction_is_pointed_out_until_it_is_declared(tmp_path):
-    table = pd.DataFrame({"time": range(6), "D": [350, 5, None, 355, 2, 8], "d": [0, 400, None, 0, 400, 9]})
-    table.to_csv(tmp_path / "log.csv", index=False)
-    source = read_source(tmp_path / "log.csv", Options(series=True))
-    gaps = find_gaps(source, Request())
-    assert (
-        "directions in degrees: D. If so, pass --circular" in choose_filler(source, gaps, Request()).notes[0]
-    )
-    declared = choose_filler(source, gaps, Request(circular=["D"]))
-    assert declared.angles.tolist() == [True, False]
-    assert not declared.notes
+    assert len(forecast(source, gaps, Request())) == 1

@@ -1,6 +1,5 @@
 """`kronbench restore`, as a user runs it."""
 
-import ast
 import os
 import re
 from contextlib import suppress
@@ -14,11 +13,10 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 from typer.testing import CliRunner
 
-import kroncov
 from kronbench import load_model, read_matrices, save_model
 from kronbench.cli import app
 from kronbench.errors import UserError
-from kronbench.restore import job, results
+from kronbench.restore import results
 from kronbench.restore.matrices import new_model
 from kroncov import BFCM
 
@@ -209,7 +207,7 @@ def test_a_wild_entry_and_a_likely_marker_are_named_and_left_as_they_are():
     np.save("wild.npy", data)
     said = restore("wild.npy out.npy --model bfcm")
     assert "pass --missing-value -9999" in said
-    assert "-9999 at (axis0 3, axis1 2, axis2 1)" in said
+    assert "(axis0 3, axis1 2, axis2 1) = -9999" in said
     assert np.load("out.npy")[3, 2, 1] == -9999
     assert np.load("out.npy")[np.isnan(data)].min() > -100
 
@@ -240,7 +238,6 @@ def test_detect_replaces_a_spike_and_a_hot_pixel_in_whole_numbers_and_lists_them
         np.testing.assert_array_equal(xr.load_dataset("out.uncertainty.nc")["x_repaired"], repaired != bad)
 
 
-@pytest.mark.usefixtures("no_trial")
 @pytest.mark.parametrize("options", ["", "--scale rows"])
 def test_a_model_saved_with_detect_is_applied_with_it_or_without(options):
     data = np.load("in.npy")
@@ -287,7 +284,50 @@ def test_a_folder_is_replaced_whole_and_its_other_files_are_not_lost(smooth):
     ]
 
 
-def test_the_advice_that_is_reworded_for_the_command_line_is_still_the_models():
-    trees = (ast.parse(path.read_text()) for path in Path(kroncov.__file__).parent.rglob("*.py"))
-    said = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
-    assert [advice for advice in job.ADVICE if not any(advice in str(text) for text in said)] == []
+@pytest.mark.parametrize("name", ["out.npy", "out.npy.before-after.png"])
+def test_a_file_that_appears_during_the_fit_stays_and_so_do_the_results(monkeypatch, name):
+    monkeypatch.setattr(results, "save_model", lambda model, path: Path(name).write_text("mine"))
+    with pytest.raises(UserError, match=rf"{name} appeared during the fit.*out\.npy\.kept-1"):
+        restore("in.npy out.npy --model bfcm --save-model model.h5")
+    assert {path.name for path in Path().iterdir()} == {"in.npy", name, "out.npy.kept-1"}
+    assert Path(name).read_text() == "mine" and np.isfinite(np.load("out.npy.kept-1/out.npy")).all()
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o644])
+def test_the_results_are_as_private_as_the_input(mode):
+    Path("in.npy").chmod(mode)
+    restore("in.npy out.npy --model bfcm --save-model out.h5 --draws 1")
+    assert {path.stat().st_mode & 0o077 & ~mode for path in Path().glob("out*")} == {0}
+
+
+def test_a_private_folder_gives_a_private_folder(smooth):
+    Path("in").mkdir(mode=0o700)
+    for number in range(2):
+        Image.fromarray(smooth[number].astype(np.uint8) * np.tri(7, 6, 4, np.uint8)).save(f"in/{number}.png")
+    restore("in out --model bfcm --missing-value 0")
+    assert not any(path.stat().st_mode & 0o077 for path in [*Path().glob("out*"), *Path("out").iterdir()])
+
+
+def test_side_files_go_with_an_image_and_an_older_mask_does_not_stay(smooth, gaps):
+    Image.fromarray(smooth[0].astype(np.uint8) * ~gaps[0]).save("in.png")
+    Path("in.pgw").write_text("30\n0\n0\n-30\n500000\n4000000\n")
+    Path("out.png.msk").write_text("old")
+    with pytest.raises(UserError, match=r"out\.png\.msk exists"):
+        restore("in.png out.png --model bfcm --missing-value 0")
+    restore("in.png out.png --model bfcm --missing-value 0 --overwrite")
+    assert Path("out.pgw").read_text() == Path("in.pgw").read_text() and not Path("out.png.msk").exists()
+
+
+def test_draws_are_copies_that_differ_in_the_gaps_alone(gaps):
+    restore("in.npy out.npy --model bfcm --draws 2")
+    np.testing.assert_array_equal(np.load("out.npy.draw-1.npy") != np.load("out.npy.draw-2.npy"), gaps)
+
+
+def test_a_saved_model_refuses_a_file_whose_latitudes_are_flipped():
+    grid = xr.DataArray(np.load("in.npy"), {"lat": np.arange(7.0)}, ("member", "lat", "lon"), "x")
+    grid.to_netcdf("in.nc")
+    grid.sortby("lat", ascending=False).to_netcdf("flipped.nc")
+    restore("in.nc out.nc --model bfcm --save-model model.h5")
+    np.testing.assert_allclose(load_model("model.h5").impute(grid), xr.load_dataarray("out.nc"), rtol=1e-5)
+    with pytest.raises(UserError, match=r"6\.0 where the fit had 0\.0"):
+        restore("flipped.nc other.nc --model model.h5")

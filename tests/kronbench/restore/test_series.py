@@ -9,9 +9,12 @@ import pytest
 import xarray as xr
 from typer.testing import CliRunner
 
+from kronbench import load_model
 from kronbench.cli import app
 from kronbench.errors import UserError
-from kronbench.restore import tiles
+from kronbench.restore import job
+from kroncov import KroneckerSeries
+from kroncov.trust import collecting
 
 HOURS = np.arange(240)
 TIMES = pd.date_range("2021-03-01", periods=240, freq="h", name="time")
@@ -60,7 +63,6 @@ def test_a_table_with_times_needs_no_option():
     assert facts["value"].between(facts["low_90"], facts["high_90"]).all()
 
 
-@pytest.mark.usefixtures("no_trial")
 def test_long_tables_spreadsheets_and_arrays_get_the_same_fills():
     restore("log.csv out.csv --save-model model.h5")
     expected = table("out.csv").to_numpy()
@@ -81,7 +83,6 @@ def test_long_tables_spreadsheets_and_arrays_get_the_same_fills():
     np.testing.assert_array_equal(xr.load_dataset("out.nc.uncertainty.nc")["x_filled"].T, HOLES)
 
 
-@pytest.mark.usefixtures("no_trial")
 def test_a_jump_in_time_is_respected_and_its_rows_can_be_added():
     jumping = LOG.drop(TIMES[150:210]).copy()
     jumping.iloc[149] = np.nan
@@ -95,7 +96,6 @@ def test_a_jump_in_time_is_respected_and_its_rows_can_be_added():
     assert "The times jump" in restore("log.csv matrix.csv --shape 180x3 --model bfcm --scale cols")
 
 
-@pytest.mark.usefixtures("no_trial")
 def test_bounds_directions_and_words_for_gaps():
     wind = (350 + 30 * DAY + NOISE[0]).round() % 360
     LOG.assign(wind=np.where(HOLES[:, 0], np.nan, wind)).to_csv("log.csv", na_rep="Ice")
@@ -107,7 +107,6 @@ def test_bounds_directions_and_words_for_gaps():
     assert pd.read_csv("out.csv.uncertainty.csv").query("column == 'damp'")["high_90"].max() <= 105
 
 
-@pytest.mark.usefixtures("no_trial")
 def test_last_years_model_fills_this_year_whatever_its_hour_and_order_of_columns():
     TRUTH.to_csv("last.csv")
     restore("last.csv copy.csv --save-model model.h5")
@@ -120,28 +119,6 @@ def test_last_years_model_fills_this_year_whatever_its_hour_and_order_of_columns
     later.rename(columns={"air": "soil"}).to_csv("other.csv")
     with pytest.raises(UserError, match="only one of them: air, soil"):
         restore("other.csv other-out.csv --model model.h5")
-
-
-@pytest.mark.usefixtures("no_trial")
-def test_a_wide_grid_is_filled_in_tiles_from_its_neighbours_in_time(monkeypatch):
-    monkeypatch.setattr(tiles, "MOST_CHANNELS", 18)
-    rng = np.random.default_rng(0)
-    truth = np.sin(np.arange(60)[:, None, None] / 6 + rng.uniform(0, 6, (4, 5))) + 0.01 * rng.normal(
-        size=(60, 4, 5)
-    )
-    sea = truth.copy()
-    sea[:, 0, 0] = sea[[9, 30, 41]] = np.nan
-    np.save("sea.npy", sea)
-    assert "in 4 overlapping tiles" in restore("sea.npy out.npy --time-axis 0")
-    truth[:, 0, 0] = np.nan
-    np.testing.assert_allclose(np.load("out.npy"), truth, atol=0.15)
-
-
-@pytest.mark.parametrize("grid", [(700,), (31, 40), (3, 20, 17)])
-def test_each_channel_is_filled_by_one_tile_that_also_sees_around_it(grid):
-    cut = list(tiles.tiles(grid, 100))
-    assert sorted(np.concatenate([own for own, _ in cut])) == list(range(np.prod(grid)))
-    assert all(set(own) < set(seen) and len(seen) <= 300 for own, seen in cut)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +142,6 @@ def test_ambiguous_dates_name_both_flags():
         restore("log.csv out.csv")
 
 
-@pytest.mark.usefixtures("no_trial")
 def test_a_wild_reading_is_named_and_kept_and_spoils_no_fill():
     wild = LOG.astype(object)
     wild.loc[TIMES[99], "air"], wild.loc[TIMES[30:40], "damp"], wild.loc[TIMES[7], "pressure"] = (
@@ -175,15 +151,14 @@ def test_a_wild_reading_is_named_and_kept_and_spoils_no_fill():
     )
     wild.to_csv("log.csv")
     said = restore("log.csv out.csv --keep-text")
-    assert "-200 at (line 32, time 2021-03-02 06:00:00, column damp)" in said
-    assert "and 6 more. No fill relies on them" in said
-    assert "pass --missing-value -200" in said
+    assert "(line 32, time 2021-03-02 06:00:00, column damp) = -200" in said
+    assert "and 5 more. They are kept, but no fill rests on them" in said
+    assert "pass --missing-value -200 " in said
     filled = table("out.csv")
     pd.testing.assert_frame_equal(filled.mask(wild.isna()), table("log.csv"))
     assert (filled[["air", "damp"]] - TRUTH).where(wild.isna()).abs().max().max() < 4
 
 
-@pytest.mark.usefixtures("no_trial")
 def test_detect_lists_each_reading_that_it_replaces_and_a_saved_model_does_the_same():
     bad = LOG.fillna({"damp": TRUTH["damp"], "pressure": TRUTH["pressure"]})
     bad.loc[TIMES[60], "pressure"] += 4
@@ -214,4 +189,50 @@ def test_detect_lists_each_reading_that_it_replaces_and_a_saved_model_does_the_s
 
 def test_the_channel_of_one_long_outage_has_an_estimate():
     TRUTH[["air"]].mask((HOURS[:, None] >= 100) & (HOURS[:, None] < 180)).to_csv("log.csv")
-    assert re.search(r"  air: RMSE .* of 1\d entries", restore("log.csv out.csv --period 24"))
+    assert re.search(r"  air: RMSE .* of \d\d+ entries", restore("log.csv out.csv --period 24"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_command_and_the_library_give_the_same_fills_and_findings(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    log = LOG.assign(wind_dir=(30 * DAY + NOISE[1]).round() % 360, pump=1.0 * (DAY > 0), spare=np.nan)[:120]
+    log = log.mask(rng.random(log.shape) < 0.05)
+    log.iloc[rng.integers(120, size=rng.integers(1, 30)), rng.integers(3)] = rng.choice([-9999, -1234.5])
+    log.index += pd.to_timedelta(10 * (rng.random(120) < 0.03), "min")
+    rows = np.sort(np.r_[rng.choice(120, 110, replace=False), 60, 60])
+    log.iloc[rows].to_csv("log.csv")
+    log, heard = table("log.csv", float_precision="round_trip"), []
+    monkeypatch.setattr(job, "notes_on", lambda findings, filler: heard.extend(findings) or [])
+    restore(f"log.csv out.csv --save-model model.h5 --seed {seed}")
+    with collecting() as found:
+        expected = KroneckerSeries(random_state=seed).fit_transform(log)
+    assert list(map(str, heard)) == list(map(str, found))
+    assert {"wild", "angles", "empty_channels", "shared_step"} <= {finding.kind.name for finding in found}
+    pd.testing.assert_frame_equal(load_model("model.h5").impute(log), expected)
+    assert ((table("out.csv") - expected).abs().max()[:5] <= [0.0051, 0.0051, 0.0051, 0.51, 0]).all()
+
+
+def test_a_north_wind_is_filled_with_north_unless_that_is_turned_off():
+    wind = pd.Series((8 * NOISE[0]).round() % 360, TIMES, name="wd").mask(HOLES[:, 0])[:130]
+    wind.to_csv("log.csv")
+    assert "taken as directions" in restore("log.csv out.csv")
+    assert (np.abs(table("out.csv")["wd"] - 180) > 140).all()
+    assert "directions" not in restore("log.csv plain.csv --no-circular")
+    assert (np.abs(table("plain.csv")["wd"] - 180) < 140).any()
+
+
+def test_totals_sum_the_readings_and_the_fills_with_an_interval():
+    restore("log.csv out.csv --totals 5D")
+    sums = pd.read_csv("out.csv.totals.csv").query("channel == 'air'")
+    np.testing.assert_allclose(sums["total"], TRUTH["air"].resample("5D").sum(), rtol=0.01)
+    np.testing.assert_allclose(sums["filled"], HOLES[:, 0].reshape(2, -1).mean(axis=1))
+    assert ((sums["low_90"] < sums["total"]) & (sums["total"] < sums["high_90"])).all()
+
+
+def test_detect_leaves_showers_and_lists_what_it_cannot_tell():
+    rain = np.zeros(240)
+    rain[[30, 100, 101, 190]] = 4.2, 11, 2.4, 7.6
+    TRUTH[["air"]].assign(rain=rain).to_csv("log.csv")
+    restore("log.csv out.csv --detect")
+    np.testing.assert_array_equal(table("out.csv")["rain"], rain)
+    assert set(pd.read_csv("out.csv.events.csv")["value"]) <= {*rain, *TRUTH["air"]}
