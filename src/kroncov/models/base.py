@@ -155,11 +155,13 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
         if type(matrices) is np.ndarray and np.isnan(matrices).all():
             raise ValueError("X has no observed entry: all of it is NaN.")
         declared = declared_by(X).with_bounds(self._bounds)
-        self.screen_, findings = StackScreen.fit(matrices, declared, self._units_axis, map_chunks)
+        axis = self._units_axis
+        names = self.labels_[axis - 1] if axis and self.dims_ and not self.flat_ else None
+        self.screen_, findings = StackScreen.fit(matrices, declared, axis, map_chunks, names)
         found = next((each for each in findings if each.kind is WILD), Finding(WILD))
         self.wild_entries_ = np.array(found.places, dtype=int).reshape(-1, matrices.ndim)
         self.wild_values_ = np.array(found.values)
-        return findings if self._units_axis or self.screen_.is_layered else findings + mixed_units(matrices)
+        return findings if axis or self.screen_.is_layered else findings + mixed_units(matrices)
 
     def _seen(self, X: Array) -> Array:
         """The samples of a fit, as the model is to see them."""

@@ -57,6 +57,11 @@ class Declared:
             turn=float(attrs["modulo"]) if isinstance(attrs.get("modulo"), Real) else None,
         )
 
+    def named(self, name: Any) -> Self:
+        """For one line of a stack, whose name may say more."""
+        own = self.by({}, name)
+        return replace(self, words=f"{own.words} {self.words}".strip(), unit=own.unit or self.unit)
+
     @property
     def is_direction(self) -> bool:
         named = DIRECTION.search(self.words) and not NO_DIRECTION.search(self.words)

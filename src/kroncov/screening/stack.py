@@ -32,9 +32,12 @@ class StackScreen:
 
     @classmethod
     def fit(
-        cls, X: Any, declared: Declared, axis: int = 0, map_chunks: MapChunks | None = None
+        cls, X: Any, declared: Declared, axis: int = 0, map_chunks: MapChunks | None = None, names: Any = None
     ) -> tuple[Self, list[Finding]]:
-        """Without an `axis`, X may be a memory map or a dask array, which is read a chunk at a time."""
+        """Without an `axis`, X may be a memory map or a dask array, which is read a chunk at a time.
+
+        With one, the lines may have `names`.
+        """
         parts = np.split(X, X.shape[axis], axis) if axis else [X]
         limits, is_far = zip(*(_limits(part, map_chunks) for part in parts), strict=True)
         screen, findings = cls(np.concatenate(limits, axis), [Quantity()] * len(parts), axis), []
@@ -42,13 +45,16 @@ class StackScreen:
             listed = Chunks(X, _numbered, map_chunks).sum(partial(_listed, screen))
             findings = _findings(*map(np.concatenate, listed))
         some = screen.trusted(np.asarray(X[:: max(int(np.prod(X.shape)) // JUDGED_ENTRIES, 1)]))
-        screen.quantities = [Quantity.of(part, declared) for _, part in screen._parts(some)]
+        named = zip(screen._parts(some), names or [None] * len(parts), strict=True)
+        screen.quantities = [Quantity.of(part, declared.named(name)) for (_, part), name in named]
         if any(each.contradicted_by(part) > CONTRADICTED for each, part in screen._parts(some)):
             findings.append(Finding(OUTSIDE_BOUNDS, {"bounds": declared.bounds, "within": ""}))
         if declared.turn is None and (
             angles := [at for at, each in enumerate(screen.quantities) if each.turn]
         ):
-            findings.append(Finding(ANGLES, channels=tuple(angles) if axis else ("X",)))
+            findings.append(
+                Finding(ANGLES, channels=tuple(names[at] if names else at if axis else "X" for at in angles))
+            )
         return screen, findings
 
     @classmethod

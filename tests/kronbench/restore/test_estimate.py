@@ -48,7 +48,12 @@ def test_a_baseline_lacks_only_its_own_fold_and_takes_angles_the_short_way():
     places = np.array([[1, 0], [2, 0], [2, 1]])
     truth = X[tuple(places.T)]
     record = HoldOut(
-        places, truth, np.array([1, 4, 359]), truth + [1, -1, 355], truth + [2, 1, 365], np.array([0, 1, 1])
+        places,
+        truth,
+        np.array([1, 4, 359]),
+        np.add(truth, [1, -1, 355]),
+        np.add(truth, [2, 1, 365]),
+        np.array([0, 1, 1]),
     )
     estimate = Estimate.of(record, X, [0], np.array([0, 360]))
     np.testing.assert_allclose(estimate.errors["linear interpolation"], [1, 1, 0], atol=1e-9)
