@@ -12,7 +12,7 @@ from kroncov.trust import Finding
 from kroncov.validation import LEVEL
 from kroncov.validation.estimate import LINE, MEAN, MODEL, Estimate
 
-FEWEST = 10  # held-out entries; the error of fewer is mostly chance
+FEWEST, FEWEST_FOR_COVERAGE = 3, 10  # held-out entries; what fewer show is mostly chance
 MOST_LINES = 50
 
 
@@ -72,8 +72,8 @@ def lines(estimate: Estimate, axis: int | None, names: Sequence[str], pooled: bo
 
 
 def _summary(estimate: Estimate) -> str:
-    rmse = estimate.rmse
-    return (
-        f"RMSE {rmse[MODEL]:.4g} ({MEAN}: {rmse[MEAN]:.4g}; {LINE}: {rmse[LINE]:.4g}); {LEVEL:.0%} intervals "
-        f"cover {estimate.covered.mean():.0%} of {len(estimate.covered):,} entries"
-    )
+    rmse, count = estimate.rmse, len(estimate.covered)
+    errors = f"RMSE {rmse[MODEL]:.4g} ({MEAN}: {rmse[MEAN]:.4g}; {LINE}: {rmse[LINE]:.4g})"
+    if count < FEWEST_FOR_COVERAGE:
+        return f"{errors}, on only {count} entries"
+    return f"{errors}; {LEVEL:.0%} intervals cover {estimate.covered.mean():.0%} of {count:,} entries"
