@@ -10,6 +10,6 @@ experiments:
   imputation:
     datasets: [etth1]
     # With PyPOTS installed, you may add saits.
-    methods: [bfcm, adaptivekronecker, ppca, linear, mean]
+    methods: [bfcm, adaptivekronecker, linear, mean]
     metrics: [mae, rmse, crps]
     splits: 5
