@@ -37,7 +37,7 @@ class Detector(ABC):
 
     def _compared(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         series = len(self.shape) == 1
-        filled = Linear().impute(X) if series else np.where(np.isnan(X), entry_means(X), X)
+        filled = Linear().fit(X).impute(X) if series else np.where(np.isnan(X), entry_means(X), X)
         scales = filled.std(axis=0) if series else filled.std()  # channels may be in different units
         scales = np.where(scales > 0, scales, 1)
         estimate, scores = self.compare((filled / scales).reshape(-1, *self.shape))
