@@ -30,6 +30,11 @@ def tick_labels(data: xr.Dataset, dim: str) -> list[str]:
     return [f"{tick:g}" if ticks.dtype.kind == "f" else str(tick) for tick in ticks]
 
 
+def drawn_times(data: xr.Dataset) -> np.ndarray:
+    """Matplotlib knows one calendar, so the dates of a model's are drawn as years."""
+    return (data["time"].dt.decimal_year if data["time"].dtype == object else data["time"]).to_numpy()
+
+
 def value_range(values: np.ndarray) -> tuple[float, float]:
     """Limits of the colour scale that a few wild entries do not stretch."""
     finite = values[np.isfinite(values)].astype(float)
@@ -98,7 +103,7 @@ def save_contact_sheet(data: xr.Dataset, damaged: np.ndarray, path: Path) -> Non
 
 def _series_sheet(data: xr.Dataset, table: np.ndarray) -> Figure:
     """Evenly spaced channels over the whole time, each on its own scale."""
-    count, times, names = table.shape[1], data["time"].to_numpy(), tick_labels(data, "channel")
+    count, times, names = table.shape[1], drawn_times(data), tick_labels(data, "channel")
     shown = np.linspace(0, count - 1, min(count, MOST_CHANNELS)).round().astype(int)
     figure, panels = stacked_axes(len(shown))
     for axes, channel in zip(panels, shown, strict=True):
