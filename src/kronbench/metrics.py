@@ -94,6 +94,7 @@ METRICS = {
     # Detection
     "average_precision": Metric("average precision", sign=HIGHER),
     "repair_mse": Metric("squared error after repair", "share of that before"),
+    "events_erased": _percent("real events erased"),
     "false_alarms": _percent("clean entries changed"),
     # Classification
     "error": _percent("error"),

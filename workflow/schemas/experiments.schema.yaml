@@ -58,7 +58,7 @@ properties:
       splits: *count
       samples: *count
       share: *share
-      conditions: {type: array, items: {enum: [spikes, hot, stuck]}, minItems: 1, uniqueItems: true}
+      conditions: {type: array, items: {enum: [spikes, hot, stuck, events]}, minItems: 1, uniqueItems: true}
       for_series:
         type: object
         additionalProperties: false

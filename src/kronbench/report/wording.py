@@ -36,6 +36,7 @@ CONDITIONS = {
     "spikes": "spikes",
     "hot": "hot entries",
     "stuck": "stuck runs",
+    "events": "spikes among real events",
 }
 
 
