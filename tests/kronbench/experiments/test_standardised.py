@@ -48,7 +48,7 @@ def test_a_series_is_drawn_in_the_units_of_its_scores(experiment, method, run):
     assert_allclose(shown["restored"].where(lines.notnull()), lines)
 
 
-@pytest.mark.parametrize("name", ["imputation", "recognition", "single_image"])
+@pytest.mark.parametrize("name", ["imputation", "recognition", "single_image", "structure", "detection"])
 def test_every_experiment_standardises_by_what_it_gives(name, experiment, dataset, method, run):
     study, data, witness = experiment(name), dataset(classes=6, each=12), method(WITNESS)
     data["matrices"].values *= np.arange(1, 6) ** 3
