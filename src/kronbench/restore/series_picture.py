@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from kronbench.data.overview import GAP_COLOUR, draw_readings, save_png, stacked_axes
+from kronbench.data.overview import GAP_COLOUR, draw_readings, drawn_times, save_png, stacked_axes
 from kronbench.restore.filler import Filling
 from kronbench.restore.picture import TITLE
 from kroncov.interpolation import run_lengths
@@ -26,7 +26,7 @@ def save_longest_gaps(
     for axes, channel in zip(panels, shown, strict=True):
         context = max(longest[channel], LEAST_CONTEXT)
         span = slice(max(starts[channel] - context, 0), starts[channel] + longest[channel] + context)
-        times, new, readings = data["time"].to_numpy()[span], changed[span, channel], damaged[span, channel]
+        times, new, readings = drawn_times(data)[span], changed[span, channel], damaged[span, channel]
         draw_readings(axes, times, np.where(new, np.nan, readings), str(data["channel"].to_numpy()[channel]))
         joined = np.convolve(new, np.ones(3))[1:-1] > 0  # a fill's line starts at the reading before it
         values, low, high = (
