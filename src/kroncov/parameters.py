@@ -53,4 +53,4 @@ def check(name: str, value: Any, rule: Rule) -> None:
 def check_parameters(model: Any) -> None:
     """Raise unless the parameters of `model` keep its `_rules`. An estimator that is not ours has none."""
     for name, rule in getattr(model, "_rules", {}).items():
-        check(f"{name!r} parameter of {type(model).__name__}", getattr(model, name), rule)
+        check(f"{name!r} parameter of {type(model).__name__}", vars(model)[name], rule)
