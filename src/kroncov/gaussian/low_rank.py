@@ -26,9 +26,10 @@ class LowRankGaussian(KroneckerGaussian):
 
     @classmethod
     def of(cls, kronecker: KroneckerGaussian, directions: Array) -> LowRankGaussian:
-        """Of more directions than entries, it keeps as many as entries, with the same V' V."""
+        """It keeps at least one direction and at most as many as entries, with the same V' V."""
         V = directions.reshape(len(directions), kronecker.spectrum.size)
-        V = np.linalg.qr(V, mode="r") if len(V) > V.shape[1] else V
+        if not 0 < len(V) <= V.shape[1]:
+            V = np.linalg.qr(np.pad(V, [(0, 1), (0, 0)]), mode="r")
         parts = kronecker.mean, kronecker.basis, kronecker.spectrum, kronecker.factors
         return cls(*parts, directions=V.reshape(-1, *kronecker.shape))
 
@@ -73,6 +74,18 @@ class LowRankGaussian(KroneckerGaussian):
     def precision_block(self, entries: Array) -> Array:
         B = self._update(-1)[:, entries]
         return super().precision_block(entries) - B.T @ B
+
+    def project(self, X: Array, count: int, whiten: bool = False) -> Array:
+        """Along K's eigenvectors, which are ranked and scaled by their whole variance."""
+        return self._in_basis.project(X, count, whiten)
+
+    def reconstruct(self, features: Array, whiten: bool = False) -> Array:
+        return self._in_basis.reconstruct(features, whiten)
+
+    @cached_property
+    def _in_basis(self) -> KroneckerGaussian:
+        variances = self.spectrum + (self.basis.rotate(self.directions) ** 2).sum(axis=0)
+        return KroneckerGaussian(self.mean, self.basis, variances)
 
     def _update(self, power: int) -> Array:
         """B, where the covariance (power 1) or the precision (-1) is K's own plus power B' B."""

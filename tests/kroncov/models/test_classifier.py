@@ -29,7 +29,7 @@ def test_probabilities_are_those_of_dense_gaussians_on_the_observed_entries(cova
     for label, mean in enumerate(model.means_.reshape(3, -1)):
         spread = model.spreads_[label % len(model.spreads_)]
         V = spread.directions.reshape(-1, 12)
-        K = spread.gaussian.covariance_block(np.arange(12)) + V.T @ V
+        K = spread.basis.block(spread.spectrum, np.arange(12)) + V.T @ V
         for n, x in enumerate(X[:12].reshape(12, -1)):
             seen = ~np.isnan(x)
             scores[n, label] = stats.multivariate_normal(mean[seen], K[np.ix_(seen, seen)]).logpdf(x[seen])

@@ -13,10 +13,10 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kroncov.gaussian import LowRankGaussian
 from kroncov.models.base import fitted_samples
 from kroncov.models.bfcm import BFCM
 from kroncov.models.classifier.classes import Classes, Setting, choose, log_likelihoods
-from kroncov.models.classifier.spread import Spread
 from kroncov.models.inputs import as_matrices, screened
 from kroncov.parameters import RANDOM_STATE, Rule, Rules, check_parameters, one_of
 from kroncov.screening.labels import dims_of, labels_of
@@ -133,7 +133,7 @@ class KroneckerClassifier(Stateful, ClassifierMixin, BaseEstimator):
 
     def set_state(self, state: State) -> Self:
         return super().set_state(
-            state | {"spreads_": [Spread.from_state(each) for each in state["spreads_"]]}
+            state | {"spreads_": [LowRankGaussian.from_state(each) for each in state["spreads_"]]}
         )
 
     def _settings(self, counts: Array) -> list[Setting]:
