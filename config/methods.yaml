@@ -103,6 +103,17 @@ methods:
     origin: ours
     about: BFCM with corrections for what one Kronecker product misses, weighted and calibrated on held-out entries.
     class: kroncov.AdaptiveKronecker
+  kroneckercovariance:
+    label: Kronecker Covariance
+    origin: ours
+    about: A Student's t whose covariance lies between a Kronecker product and the sample covariance. It chooses its own shrinkage.
+    class: kroncov.KroneckerCovariance
+  bfcm_graph:
+    label: BFCM with graphs
+    origin: ours
+    about: BFCM-EM with sparse precisions, whose edges are chosen by tests of the partial correlations.
+    class: kroncov.BFCM
+    params: {rho: auto}
   kroneckerseries:
     label: Kronecker Series
     origin: ours

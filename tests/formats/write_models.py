@@ -20,6 +20,7 @@ X[np.random.default_rng(1).random(X.shape) < 0.1] = np.nan
 MODELS = {
     "AdaptiveKronecker": kroncov.AdaptiveKronecker(),
     "KroneckerClassifier": kroncov.KroneckerClassifier("per_class", low_rank=0.5, shrinkage=0.1),
+    "KroneckerCovariance": kroncov.KroneckerCovariance(),
     "KroneckerSeries": kroncov.KroneckerSeries(5),
     "MatrixNormal": kroncov.MatrixNormal(),
     "Robust": kroncov.Robust(kroncov.BFCM()),

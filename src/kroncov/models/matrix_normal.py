@@ -11,7 +11,7 @@ from kroncov.gaussian.tensors import along_axes, margin, sample_axes
 from kroncov.models import flip_flop
 from kroncov.models.axes import inverses, of_axis
 from kroncov.models.expectation import Expectation
-from kroncov.models.probabilistic import MaximumVarianceModel
+from kroncov.models.whitening import CovarianceModel
 from kroncov.parameters import BOOLEAN, RANDOM_STATE, STOPPING, Rules
 from kroncov.typing import Array, Shape
 
@@ -19,7 +19,7 @@ EXACT_WORK = 2e6  # gaps times entries of a sample, which is the size of an exac
 SAMPLED_TOLERANCE = 1e-6  # the least gain that a sampled E-step, with its looser solves, can still tell
 
 
-class MatrixNormal(MaximumVarianceModel):
+class MatrixNormal(CovarianceModel):
     """Samples with a free mean and the covariance kron(C_1, ..., C_K), with no noise term and no prior.
 
     The fit updates one covariance at a time (the flip-flop of Dutilleul, 1999), and integrates gaps out by

@@ -30,6 +30,7 @@ class ProbabilisticModel(MatrixModel):
     """A model with a density. By default all of it follows from the fitted `gaussian_`."""
 
     _state: ClassVar[tuple[str, ...]] = ("gaussian_", "caveat_")
+    _gaussian_kind: ClassVar[type[KroneckerGaussian]] = KroneckerGaussian
     gaussian_: KroneckerGaussian
     caveat_: dict[str, str]  # the facts of NARROW, if a fit found it; said whenever deviations are asked for
     random_state: Any
@@ -42,7 +43,7 @@ class ProbabilisticModel(MatrixModel):
 
     def set_state(self, state: State) -> Self:
         if "gaussian_" in state:
-            state = state | {"gaussian_": KroneckerGaussian.from_state(state["gaussian_"])}
+            state = state | {"gaussian_": self._gaussian_kind.from_state(state["gaussian_"])}
         return super().set_state(state)
 
     def impute(self, X: Any, return_std: bool = False) -> Any:
@@ -155,7 +156,7 @@ class MaximumVarianceModel(ProbabilisticModel):
     """A Gaussian whose features are the coordinates along its `n_components` leading directions."""
 
     n_components: Any
-    whiten: bool
+    whiten: bool  # it is read from `vars`, since a `CovarianceModel` has a method of that name
 
     def max_components(self, n_samples: int, shape: Shape) -> int:
         return prod(shape)
@@ -170,7 +171,7 @@ class MaximumVarianceModel(ProbabilisticModel):
         return resolve_rank(1.0 if self.n_components is None else self.n_components, self.n_features_in_)
 
     def _transform(self, X: Array) -> Array:
-        return self.gaussian_.project(X, self.n_components_, self.whiten)
+        return self.gaussian_.project(X, self.n_components_, vars(self)["whiten"])
 
     def _inverse_transform(self, Z: Array) -> Array:
-        return self.gaussian_.reconstruct(Z, self.whiten)
+        return self.gaussian_.reconstruct(Z, vars(self)["whiten"])

@@ -25,6 +25,7 @@ MODELS = {
     "BFCM-map": ("BFCM", {"inference": "map"}),
     "BFCM-sparse": ("BFCM", {"rho": 1.0}),
     "AdaptiveKronecker": ("AdaptiveKronecker", {}),
+    "KroneckerCovariance": ("KroneckerCovariance", {}),
     "MatrixGP": ("MatrixGP", {}),
     "TwoDPPCA": ("TwoDPPCA", {}),
     "PSOPCA": ("PSOPCA", {}),
@@ -36,7 +37,7 @@ MODELS = {
 }
 WITHOUT_DENSITY = {"PCA", "TwoDPCA", "GLRAM", "HOSVD"}
 FIT_ONE_MATRIX = {"BFCM", "AdaptiveKronecker", "MatrixGP", "HOSVD"}
-ANY_AXES = {"BFCM", "AdaptiveKronecker", "MatrixGP"}
+ANY_AXES = {"BFCM", "KroneckerCovariance", "AdaptiveKronecker", "MatrixGP"}
 NESTED = {"BFCM", "MatrixGP", "PPCA", "PCA", "TwoDPCA", "HOSVD"}
 SHAPE = (6, 5)
 
@@ -380,7 +381,7 @@ def test_a_two_way_model_says_so(key):
         build(key).fit(np.ones((3, 2, 2, 2)))
 
 
-@probabilistic
+@only(CLASSES - WITHOUT_DENSITY - {"KroneckerCovariance"})  # whose intervals are those of Student's t
 def test_an_interval_has_its_level_and_is_a_point_where_observed(fitted, gappy):
     (filled, std), gaps = fitted.impute(gappy, return_std=True), np.isnan(gappy)
     # Calibrated errors have tails of their own, so their deviation is sized for one level.

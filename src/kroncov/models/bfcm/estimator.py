@@ -1,27 +1,39 @@
 """The Bayesian factorised covariance model of Li and Tao (2013)."""
 
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
 
-from kroncov.chunks import Chunks, MapChunks
-from kroncov.gaussian import Completion
-from kroncov.gaussian.tensors import margin
-from kroncov.models.axes import essential_shape, for_each_axis, of_axis
+from kroncov.chunks import MapChunks
+from kroncov.models.axes import for_each_axis, of_axis
 from kroncov.models.base import ChunkedFit
-from kroncov.models.bfcm.factors import Factor, Factors
-from kroncov.models.bfcm.inference import Sweeps, dense_em, joint_mode, sparse_em
+from kroncov.models.bfcm.factors import Factors
+from kroncov.models.bfcm.graph import edge_table
+from kroncov.models.bfcm.inference import Sweeps, choose_graphs, dense_em, joint_mode, sparse_em
 from kroncov.models.bfcm.moments import Samples
+from kroncov.models.bfcm.posterior import draw_covariances, gibbs
 from kroncov.models.bfcm.priors import Priors, lines_of, pseudo_lines
-from kroncov.models.inputs import summarise
-from kroncov.models.probabilistic import MaximumVarianceModel
-from kroncov.parameters import BOOLEAN, COUNT, NON_NEGATIVE, NONE, POSITIVE, RANDOM_STATE, Rules, one_of
+from kroncov.models.bfcm.units import Units
+from kroncov.models.whitening import CovarianceModel
+from kroncov.parameters import (
+    BOOLEAN,
+    COUNT,
+    NON_NEGATIVE,
+    NONE,
+    POSITIVE,
+    RANDOM_STATE,
+    SEQUENCE,
+    Rule,
+    Rules,
+    check,
+    one_of,
+)
 from kroncov.trust import Finding, Kind, report
 from kroncov.typing import Array, Shape
 
+EACH = Rule("a list of such", lambda x: SEQUENCE.holds(x) and all(map(NON_NEGATIVE.holds, x)))
 PAPERS_PRIOR = 1.0  # its tau0 and its nu0
 # In lines for each position of an axis; see `kroncov.models.bfcm.priors`.
 TOO_FEW_TO_LEARN = 0.05
@@ -35,7 +47,7 @@ LITTLE_LEARNED = Kind(
 )
 
 
-class BFCM(ChunkedFit, MaximumVarianceModel):
+class BFCM(ChunkedFit, CovarianceModel):
     """Matrices Y = mean + F + noise, where Cov(F[i, j], F[k, l]) = R[i, k] C[j, l]. Each further axis
     of the samples adds a factor.
 
@@ -45,7 +57,8 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
     Parameters
     ----------
     n_components : how many directions of largest variance `transform` keeps; all by default.
-    rho : the Laplace weight. Above 0, the precisions have exact zeros.
+    rho : the Laplace weight, or one for each axis. Above 0, a precision has exact zeros. "auto" chooses the
+        graphs by tests, with a false discovery rate of 0.1, and fits their edges without a penalty.
     tau0, nu0 : the Wishart prior's scale and degrees of freedom. If neither is given, they are the paper's
         (1 and 1), and "em" also shrinks any axis that is long for the number of samples.
     alpha0, beta0 : the gamma prior's shape and rate.
@@ -61,6 +74,8 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
     mean_, covariances_, precisions_, noise_variance_ : in the data's units, with a matrix for each axis. Only
         the product of the covariances is identified, so all but the first have mean diagonal 1.
     row_covariance_, col_covariance_, row_precision_, col_precision_ : those of the first two axes.
+    rho_ : the weight of each axis. Under "auto", it is that at which the lasso proposed edges to the tests.
+    lines_ : for each axis, how many independent lines the samples are worth to its covariance.
     wild_entries_ : the places in X of entries far beyond all others. "em" goes without them.
     objectives_ : under "map", equation (8) before each update of a factor. It never falls.
     n_iter_, converged_ : the sweeps made, and whether they reached `tol`.
@@ -69,9 +84,9 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
     row_covariance_, col_covariance_ = of_axis("covariances_", 0), of_axis("covariances_", 1)
     row_precision_, col_precision_ = of_axis("precisions_", 0), of_axis("precisions_", 1)
     _two_way = False
-    _state = ("mean_", "noise_variance_", "covariances_", "precisions_", "objectives_")
+    _state = ("mean_", "noise_variance_", "covariances_", "precisions_", "rho_", "lines_", "objectives_")
     _rules: ClassVar[Rules] = {
-        "rho": NON_NEGATIVE,
+        "rho": NON_NEGATIVE | EACH | one_of("auto"),
         "tau0": POSITIVE | NONE,
         "nu0": NON_NEGATIVE | NONE,
         "alpha0": POSITIVE,
@@ -88,7 +103,7 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
         self,
         n_components: int | float | None = None,
         *,
-        rho: float = 0.0,
+        rho: Any = 0.0,
         tau0: float | None = None,
         nu0: float | None = None,
         alpha0: float = 1.0,
@@ -106,42 +121,77 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
         self.fit_mean, self.inference = fit_mean, inference
         self.max_iter, self.tol, self.random_state = max_iter, tol, random_state
 
+    def edges(self, axis: int | str) -> Any:
+        """The pairs of lines that the precision of `axis` joins, as a data frame with the surest first.
+
+        `first` and `second` are labels if the fit had them, and else positions. `z` and `p_value` test each
+        `partial_correlation` against 0. They take the graph as given, and allow for no choice of it.
+        """
+        self._check_plain()
+        names = {name: number for number, name in enumerate(() if self.flat_ else self.dims_)}
+        if (axis := names.get(axis, axis)) not in range(-len(self.shape_), len(self.shape_)):
+            raise ValueError(f"axis must be one of {[*range(len(self.shape_)), *names]}, not {axis!r}.")
+        side = self.shape_[axis]
+        labels = dict(enumerate(self.labels_)).get(axis % len(self.shape_)) or ()
+        labels = labels if len(labels) == side else range(side)
+        return edge_table(self.covariances_[axis], self.precisions_[axis], self.lines_[axis], labels)
+
+    def sample_covariances(self, X: Any, n_draws: int = 1000, random_state: Any = None) -> list[Array]:
+        """For each axis, (n_draws, d, d) from the posterior given X, scaled as `covariances_` are.
+
+        It warns if the chain has not mixed. The posterior is that of rho = 0, even under "auto", so it keeps
+        the uncertainty of which edges there are. The noise is held at its fitted value.
+        """
+        self._check_plain()
+        check("n_draws", n_draws, COUNT)
+        if not isinstance(self.rho, str) and np.any(self.rho):
+            raise ValueError(f'The posterior can be drawn from at rho=0 or "auto", not at rho={self.rho!r}.')
+        X, seed = self._trusted(self._checked(X)), self._seed(random_state)
+        units = Units.of(X, self.fit_mean)
+        samples, fit_mean = units.samples(X, seed), self.fit_mean and len(X) > 1
+        priors = self._priors(samples)
+        mode = self._run(dense_em(samples, units.start(), priors, fit_mean))[0]
+        chain, inflation = (
+            gibbs(units.standardised(X).X, mode, priors, fit_mean, seed),
+            priors.inflation(samples),
+        )
+        return draw_covariances((units.undo(factors, inflation) for factors in chain), n_draws)
+
     def _fit(self, X: Any, map_chunks: MapChunks | None = None) -> None:
         n_components = self._resolve_components()
-        summary = summarise(Chunks(X, _essential, map_chunks))
-        centre, scale = summary.centre if self.fit_mean else 0.0, np.sqrt(summary.variance)
-        # The likelihood says nothing of a row or column that no sample shows, so the fit goes without it.
-        seen = [margin(summary.counts, axis) > 0 for axis in range(summary.counts.ndim)]
-        chunks = Chunks(X, partial(_standardised, centre, scale, seen), map_chunks)
-        samples = Samples(chunks, summary.counts[np.ix_(*seen)], self._seed())
-        spread = np.average(((summary.means - centre) / scale) ** 2, weights=summary.counts)
+        if np.ndim(self.rho) and len(self.rho) != len(self.shape_):
+            raise ValueError(
+                f"rho must be one number, or one for each of the {len(self.shape_)} axes of the shape "
+                f"{self.shape_}, but it has {len(self.rho)}."
+            )
+        self.rho_ = np.full(len(self.shape_), 0.0 if isinstance(self.rho, str) else self.rho, dtype=float)
+        units = Units.of(X, self.fit_mean, map_chunks)
+        samples = units.samples(X, self._seed(), map_chunks)
         priors = self._priors(samples)
-        factors = self._infer(samples, Factors.white(samples.counts.shape, 1 + spread), priors).extended(seen)
-
-        # Pseudo-lines count in the divisor of a covariance but add almost nothing to its sum of squares.
-        # So the variances are scaled back up, though never past the variance of the data.
-        room = summary.overall / summary.variance / factors.gaussian.spectrum.mean()
-        inflation = np.clip(room, 1, np.prod(1 + priors.pseudo / lines_of(samples)))
-        self._store(centre + scale * factors.mean, factors, inflation * summary.variance)
+        longer_first = np.argsort(np.equal(self.shape_, 1), kind="stable")  # as in `essential_shape`
+        rho = np.resize(self.rho_[longer_first], samples.counts.ndim)
+        factors = self._infer(samples, units.start(), replace(priors, rho=rho))
+        self.lines_ = np.array(for_each_axis(self._lines(samples), self.shape_, 0.0))
+        factors = units.undo(factors, priors.inflation(samples))
+        self.mean_, self.noise_variance_, self.gaussian_ = factors.mean, factors.noise, factors.gaussian
+        self.covariances_ = [side.covariance for side in factors.sides]
+        self.precisions_ = [side.precision for side in factors.sides]
         self._judge(samples)
         self.n_components_ = n_components
 
     def _priors(self, samples: Samples) -> Priors:
+        """At rho = 0."""
         suit_the_shape = self.inference == "em" and self.tau0 is None and self.nu0 is None
         tau0, nu0 = (PAPERS_PRIOR if value is None else value for value in (self.tau0, self.nu0))
-        pseudo = pseudo_lines(samples) if suit_the_shape else np.zeros(samples.counts.ndim)
-        return Priors(self.rho, tau0, nu0, self.alpha0, self.beta0, pseudo)
+        none = np.zeros(samples.counts.ndim)
+        return Priors(
+            none, tau0, nu0, self.alpha0, self.beta0, pseudo_lines(samples) if suit_the_shape else none
+        )
 
-    def _store(self, mean: Array, factors: Factors, variance: float) -> None:
-        """Set the attributes, in the data's shape and units. The first axis carries the scale."""
-        units = [side.values.mean() for side in factors.sides]
-        sides = [side.scaled(1 / unit) for side, unit in zip(factors.sides, units, strict=True)]
-        first, *others = for_each_axis(sides, self.shape_, Factor(np.ones(1), np.ones((1, 1))))
-        sides = [first.scaled(variance * np.prod(units)), *others]
-        self.mean_, self.noise_variance_ = mean.reshape(self.shape_), variance * factors.noise
-        self.covariances_ = [side.covariance for side in sides]
-        self.precisions_ = [side.precision for side in sides]
-        self.gaussian_ = Factors(self.mean_, tuple(sides), self.noise_variance_).gaussian
+    def _lines(self, samples: Samples) -> Any:
+        """The mean takes up one sample."""
+        share = 1 - 1 / len(samples) if self.fit_mean and len(samples) > 1 else 1
+        return lines_of(samples) * share
 
     def _judge(self, samples: Samples) -> None:
         """Say what the fit cannot be trusted with."""
@@ -155,14 +205,18 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
 
     def _infer(self, samples: Samples, factors: Factors, priors: Priors) -> Factors:
         fit_mean = self.fit_mean and len(samples) > 1  # one matrix cannot be told from its own mean
-        sweeps = dense_em(samples, factors, replace(priors, rho=0.0), fit_mean)
+        sweeps = dense_em(samples, factors, replace(priors, rho=0 * priors.rho), fit_mean)
         objectives: list[float] = []
-        if self.inference == "map":
-            if fit_mean:  # the paper has no mean, so it comes from "em" and is then held
-                factors = replace(factors, mean=self._run(sweeps)[0].mean)
-            sweeps = joint_mode(samples, factors, priors, objectives)
-        elif self.rho:
-            sweeps = sparse_em(samples, self._run(sweeps)[0], priors)
+        is_auto, is_map = isinstance(self.rho, str), self.inference == "map"
+        # The paper has no mean, so under "map" it comes from "em" and is then held.
+        dense = self._run(sweeps)[0] if is_auto or (fit_mean if is_map else priors.rho.any()) else factors
+        if is_auto:
+            priors, rho = choose_graphs(samples, dense, priors, self._lines(samples))
+            self.rho_ = np.array(for_each_axis(list(rho), self.shape_, 0.0))
+        if is_map:
+            sweeps = joint_mode(samples, replace(factors, mean=dense.mean), priors, objectives)
+        elif is_auto or priors.rho.any():
+            sweeps = sparse_em(samples, dense, priors)
         factors, n_iter, converged = self._run(sweeps)
         self.objectives_ = np.array(objectives)
         self._record_convergence(n_iter, converged)
@@ -173,20 +227,3 @@ class BFCM(ChunkedFit, MaximumVarianceModel):
             if gain < self.tol:
                 return factors, n_iter, True
         return factors, n_iter, False
-
-
-def _essential(X: Array, first: int) -> Completion:
-    return Completion(X.reshape(len(X), *essential_shape(X.shape[1:])), first)
-
-
-def _standardised(
-    centre: float,
-    scale: float,
-    seen: list[Array],
-    X: Array,
-    first: int,
-) -> Completion:
-    X = _essential(X, first).X
-    for axis, lines in enumerate(seen, start=1):
-        X = X if lines.all() else X.compress(lines, axis)
-    return Completion(np.subtract(X, centre, dtype=float) / scale, first)

@@ -10,14 +10,17 @@ from sklearn.exceptions import ConvergenceWarning
 from kroncov.gaussian.tensors import margin
 from kroncov.glasso import graphical_lasso
 from kroncov.models.bfcm.factors import Factor, Factors
+from kroncov.models.bfcm.graph import choose_graph, proposing_penalty
 from kroncov.models.bfcm.mean import update_mean
 from kroncov.models.bfcm.moments import Moments, Samples
 from kroncov.models.bfcm.priors import Priors
 from kroncov.models.bfcm.scoring import SLOWER, Damping, scoring_step
+from kroncov.typing import Array
 
 Sweeps = Iterator[tuple[Factors, float]]
 
 ROUGH = 1e-2  # the gain per entry at which the covariance is good enough to learn a mean under
+GRAPH_ROUNDS = 2  # in the second, each axis is tested under the others' graphs
 
 
 def dense_em(samples: Samples, factors: Factors, priors: Priors, fit_mean: bool) -> Sweeps:
@@ -61,6 +64,21 @@ def sparse_em(samples: Samples, factors: Factors, priors: Priors) -> Sweeps:
         yield factors, gain
 
 
+def choose_graphs(samples: Samples, factors: Factors, priors: Priors, lines: Array) -> tuple[Priors, Array]:
+    """From a dense fit: the priors with a graph for each axis, and the rho at which the lasso proposed it."""
+    graphs, rho = [~np.eye(len(side.values), dtype=bool) for side in factors.sides], np.zeros(len(lines))
+    for axis in [*range(len(graphs))] * GRAPH_ROUNDS:
+        moments = samples.moments(factors, _solver_tolerance(ROUGH**2, samples))
+        # The tests are of the data's own scatter, which pseudo-lines would shrink.
+        S, degrees = _scatter(axis, factors, replace(priors, pseudo=0 * priors.pseudo), moments, len(samples))
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it only proposes
+            graphs[axis] = choose_graph(S.covariance, lines[axis])
+        rho[axis] = proposing_penalty(S.covariance, lines[axis]) * degrees / 2
+        priors = replace(priors, graphs=tuple(graphs))
+        factors = _update_side(axis, factors, priors, moments, len(samples), integrate=True)
+    return priors, rho
+
+
 def joint_mode(samples: Samples, factors: Factors, priors: Priors, objectives: list[float]) -> Sweeps:
     """The paper's alternating maximisation of equation (8), whose values are appended to `objectives`.
 
@@ -92,18 +110,28 @@ def _update_side(
     axis: int, factors: Factors, priors: Priors, moments: Moments, count: int, integrate: bool
 ) -> Factors:
     """The mode of (12) for an axis. The paper prints the penalty on R; as in (5) and (8), it is on inv(R)."""
+    S, degrees = _scatter(axis, factors, priors, moments, count, integrate)
+    alpha = 2 * priors.rho[axis] / degrees
+    if priors.graphs:  # no penalty on an edge, and elsewhere more than any gradient
+        alpha = 2 * S.values[0] * ~(priors.graphs[axis] | np.eye(len(S.values), dtype=bool))
+    if np.any(alpha):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the next sweep goes on
+            fit = graphical_lasso(S.covariance, alpha, tol=1e-7, init=factors.sides[axis].precision)
+        S = Factor.of_precision(fit.precision)
+    return factors.with_side(axis, S)
+
+
+def _scatter(
+    axis: int, factors: Factors, priors: Priors, moments: Moments, count: int, integrate: bool = True
+) -> tuple[Factor, float]:
+    """The paper's S', which is the mode of (12) at rho = 0, and the count that divides it."""
     side, gram = factors.sides[axis], moments.grams[axis]
     tau, nu = priors.wishart(axis, side.values)
     if integrate:
         gram = gram + np.diag(count * margin(1 - factors.psi, axis))  # the posterior variance of F
     root, degrees = side.vectors * np.sqrt(side.values), nu + count * factors.psi.size / len(gram)
     S = (tau * np.eye(len(root)) + root @ gram @ root.T) / degrees
-    S = Factor.of((S + S.T) / 2)
-    if priors.rho:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the next sweep goes on
-            fit = graphical_lasso(S.covariance, 2 * priors.rho / degrees, tol=1e-7, init=side.precision)
-        S = Factor.of_precision(fit.precision)
-    return factors.with_side(axis, S)
+    return Factor.of((S + S.T) / 2), degrees
 
 
 def _noise_step(factors: Factors, priors: Priors, moments: Moments) -> float:

@@ -66,24 +66,31 @@ class Priors:
     """Wishart(tau0, nu0) x Laplace(rho) on each axis's precision, and Gamma(alpha0, beta0) on 1 / noise.
 
     `pseudo` lines are added to each axis's Wishart. They have the variance that makes them likeliest, so they
-    draw the eigenvalues together and say nothing of the scale.
+    draw the eigenvalues together and say nothing of the scale. With `graphs`, each precision is zero off
+    the edges of its own.
     """
 
-    rho: float
+    rho: Array
     tau0: float
     nu0: float
     alpha0: float
     beta0: float
     pseudo: Array
+    graphs: tuple[Array, ...] = ()
 
     def wishart(self, axis: int, values: Array) -> tuple[float, float]:
         """The scale and the degrees of freedom for an axis with these eigenvalues, pseudo-lines included."""
         likeliest_variance = 1 / np.mean(1 / values)
         return self.tau0 + self.pseudo[axis] * likeliest_variance, self.nu0 + self.pseudo[axis]
 
+    def inflation(self, samples: Samples) -> float:
+        """The most by which pseudo-lines can have lowered the variances."""
+        return float(np.prod(1 + self.pseudo / lines_of(samples)))
+
     def log_density(self, factors: Factors) -> float:
         """The priors' terms of equation (8), which has no pseudo-lines."""
-        sides = (self.nu0 * np.log(side.values).sum() + self._penalty(side) for side in factors.sides)
+        sides = self.nu0 * np.array([np.log(side.values).sum() for side in factors.sides])
+        sides += self._penalties(factors)
         return -sum(sides) / 2 - (self.alpha0 - 1) * np.log(factors.noise) - self.beta0 / factors.noise
 
     def balance(self, factors: Factors) -> Factors:
@@ -91,7 +98,7 @@ class Priors:
 
         At the best scales, penalty_k / scale_k - nu0 d_k is the same for every axis k.
         """
-        log_penalties = np.log([self._penalty(side) for side in factors.sides])
+        log_penalties = np.log(self._penalties(factors))
         lengths = np.array(factors.mean.shape)
         excess = self.nu0 * (lengths - lengths.min())
 
@@ -103,6 +110,8 @@ class Priors:
         scales = np.exp(log_scales(brentq(lambda x: log_scales(x).sum(), lowest, highest, xtol=1e-14)))
         return replace(factors, sides=tuple(map(Factor.scaled, factors.sides, scales)))
 
-    def _penalty(self, side: Factor) -> float:
-        laplace = 2 * self.rho * np.abs(side.precision).sum() if self.rho else 0.0
-        return self.tau0 * (1 / side.values).sum() + laplace
+    def _penalties(self, factors: Factors) -> list[float]:
+        return [
+            self.tau0 * (1 / side.values).sum() + (2 * rho * np.abs(side.precision).sum() if rho else 0.0)
+            for side, rho in zip(factors.sides, self.rho, strict=True)
+        ]
