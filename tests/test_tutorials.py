@@ -62,6 +62,16 @@ def test_benchmarking_your_own_method(follow):
     assert planned == {"smooth"}
 
 
+def test_running_a_simulation_study(follow):
+    divergences = follow("simulation-study.md")["divergences"]
+    assert divergences.loc[(0.8, 200), "soft"] < divergences.loc[(0.8, 200), "ledoit_wolf"]
+    assert (divergences.xs(200, level="samples") < divergences.xs(20, level="samples")).all(axis=None)
+    page = (ROOT / "docs/tutorials/simulation-study.md").read_text(encoding="utf-8")
+    promised = [Path("results/drift", name) for name in re.findall(r"`((?:tables|figures)/\S+)`", page)]
+    assert len(promised) == 4 and all(map(Path.exists, promised))
+    assert all(words in promised[0].read_text("utf-8") for words in ("Soft threshold", "strength = 0.8"))
+
+
 @pytest.mark.slurm
 def test_running_on_a_cluster(follow):
     page = follow("cluster.md")

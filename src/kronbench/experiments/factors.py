@@ -2,7 +2,8 @@
 
 import numpy as np
 from numpy.random import Generator
-from scipy.linalg import toeplitz
+
+from kronbench.data.simulated import separable
 
 
 def strongest_relations(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -35,12 +36,6 @@ def factor_error(estimate: np.ndarray, truth: np.ndarray) -> float:
 
 
 def simulate(samples: int, rng: Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """12 x 16 matrices with covariance R (x) C + 0.05 I, and R and C.
-
-    Rows are a smooth chain. Columns are a rougher one that also resembles its mirror image, as in a face.
-    """
-    rows = toeplitz(0.8 ** np.arange(12))
-    chain = toeplitz(0.5 ** np.arange(16))
-    cols = unit_scale(chain + 0.5 * chain[::-1])
-    signal, noise = np.moveaxis(rng.standard_normal((samples, 2, 12, 16)), 1, 0)
-    return np.linalg.cholesky(rows) @ signal @ np.linalg.cholesky(cols).T + np.sqrt(0.05) * noise, rows, cols
+    """12 x 16 matrices with covariance R (x) C + 0.05 I, and R and C."""
+    signal, (rows, cols) = separable(samples, rng, 12, 16)
+    return signal + np.sqrt(0.05) * rng.standard_normal(signal.shape), rows, cols

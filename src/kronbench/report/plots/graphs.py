@@ -11,27 +11,30 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from kronbench.report.plots.pictures import NEGATIVE, POSITIVE
-from kronbench.report.plots.style import WIDTH
+from kronbench.report.plots.style import WIDTH, brief
+
+NO_EDGE = 1e-8  # a partial correlation below this is the rounding of an inverse
 
 
 def edges(precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The pairs (i, j) with P_ij != 0, and their partial correlations -P_ij / sqrt(P_ii P_jj)."""
-    pairs = np.argwhere(np.triu(precision, 1))
-    i, j = pairs.T
-    return pairs, -precision[i, j] / np.sqrt(precision[i, i] * precision[j, j])
+    partial = -np.triu(precision, 1) / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
+    return np.argwhere(np.abs(partial) > NO_EDGE), partial[np.abs(partial) > NO_EDGE]
 
 
-def graphs(paths: Mapping[str, np.ndarray], labels: Mapping[str, Sequence[str]], rhos: np.ndarray) -> Figure:
-    """A row of graphs for each path of precisions, (rho, line, line)."""
+def graphs(
+    paths: Mapping[str, Sequence[np.ndarray]], labels: Mapping[str, Sequence[str]], titles: Sequence[str]
+) -> Figure:
+    """A row of graphs for each list of precisions, and a column for each title."""
     pitch = 4.2 if any(labels.values()) else 2.9
-    wide, tall = pitch * len(rhos) + 0.8, pitch * len(paths) + 0.4
+    wide, tall = pitch * len(titles) + 0.8, pitch * len(paths) + 0.4
     inch = min(WIDTH / wide, 0.75)
     figure = Figure((wide * inch, tall * inch))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-pitch / 2 - 0.8, wide - pitch / 2 - 0.8))
     axes.set_ylim(pitch / 2 + 0.3 - tall, pitch / 2 + 0.3)
     axes.set_axis_off()
-    for j, rho in enumerate(rhos):
-        axes.text(j * pitch, pitch / 2, f"\N{GREEK SMALL LETTER RHO} = {rho:g}", ha="center", size=9)
+    for j, title in enumerate(titles):
+        axes.text(j * pitch, pitch / 2, brief(title, 26), ha="center", size=9)
     for i, (title, path) in enumerate(paths.items()):
         axes.text(-pitch / 2 - 0.2, -i * pitch, title, rotation=90, ha="center", va="center", size=9)
         for j, precision in enumerate(path):

@@ -1,18 +1,13 @@
-"""Structure: the BFCM paper's Figures 2 and 3, precision graphs, and the numbers that we add."""
+"""Structure: pictures of the factors and their graphs, and then the scores."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from natsort import natsorted
 
-from kronbench.metrics import METRICS
-from kronbench.report.blocks import Block, Entry, Figure, Heading, Section, Table, file_name
-from kronbench.report.paired import paired_tables
-from kronbench.report.plots.charts import Scale
+from kronbench.report.blocks import Block, Figure, Heading, Section, file_name
 from kronbench.report.plots.graphs import graphs
 from kronbench.report.plots.pictures import (
     NEGATIVE,
@@ -24,16 +19,19 @@ from kronbench.report.plots.pictures import (
     picture,
 )
 from kronbench.report.plots.style import brief
-from kronbench.report.samples import Sample
-from kronbench.report.sections.common import against_time, along, cases, curves, splits
-from kronbench.report.study import Case, Study
-from kronbench.report.tables import Column, method_entry, score_table
+from kronbench.report.sections import structure_scores
+from kronbench.report.sections.common import splits
+from kronbench.report.sections.structure_scores import NAME
+from kronbench.report.study import Study
 from kronbench.store.results import Exhibit
 
-NAME = "structure"
-PALEST_GREY = 0.07  # of an image's range, so that a blank background shows against the page
+PALEST_GREY = 0.07  # of a sample's range, so that a blank background shows against the page
 _SIDES = {"row": "rows", "col": "columns"}
 _MOST_CLASSES = 10
+_EDGES = (
+    "An edge joins two lines that depend on each other given all the rest; orange is a positive partial "
+    "correlation, blue a negative one, and width its size."
+)
 
 
 def section(study: Study) -> Section:
@@ -44,13 +42,13 @@ def section(study: Study) -> Section:
             blocks += [_covariances(study, shown), _relations(shown)]
         if shown := _first_method(study, dataset, "sparsity"):
             blocks.append(_graphs(study, shown))
-        blocks += _likelihood_tables(study, dataset)
-    figures = _likelihood_figures(study) + _recovery(study)
+        blocks += _found_graphs(study, dataset) + structure_scores.of_dataset(study, dataset)
+    figures = structure_scores.figures(study)
     blocks += [Heading("Samples and time"), *figures] if figures else []
     summary = (
-        f"One model is fitted to {study.settings(NAME)['images']} images of each class, to show what its row "
-        "and column factors capture. The paper stops at pictures; we add the likelihood of held-out images "
-        f"and the recovery of known factors from simulated data ({splits(study, NAME, 'draw')})."
+        "Each method learns a covariance from a few samples, and is scored by the likelihood of others and, "
+        f"in a simulation, against the truth ({splits(study, NAME, 'draw')}). The pictures show what the row "
+        f"and column factors capture from {study.settings(NAME)['images']} samples of each class."
     )
     return Section(NAME, "Row and column structure", summary, blocks)
 
@@ -60,11 +58,15 @@ def _first_method(study: Study, dataset: str, condition: str) -> list[Exhibit]:
     shown = study.shown(NAME, dataset, condition)
     method = min((each.method for each in shown), key=study.methods(NAME).index, default=None)
     mine = [each for each in shown if each.method == method]
-    return natsorted(mine, key=lambda each: each.params.get("digit", ""))[:_MOST_CLASSES]
+    return natsorted(mine, key=_class_of)[:_MOST_CLASSES]
+
+
+def _class_of(exhibit: Exhibit) -> str:
+    return next(iter(exhibit.params.values()))
 
 
 def _classes(shown: Sequence[Exhibit]) -> list[str]:
-    return [brief(each.params["digit"], 16) for each in shown]
+    return [brief(_class_of(each), 16) for each in shown]
 
 
 def _covariances(study: Study, shown: Sequence[Exhibit]) -> Figure:
@@ -112,96 +114,35 @@ def _relations(shown: Sequence[Exhibit]) -> Figure:
 
 
 def _graphs(study: Study, shown: Sequence[Exhibit]) -> Figure:
-    exhibit = next((each for each in shown if each.params["digit"] == "8"), shown[0])  # the paper's example
+    exhibit = next((each for each in shown if _class_of(each) == "8"), shown[0])  # the paper's example
     arrays = exhibit.arrays
-    paths = {title: arrays[f"{side}_precision"].values for side, title in _SIDES.items()}
+    paths = {title: list(arrays[f"{side}_precision"].values) for side, title in _SIDES.items()}
     labels = {title: line_labels(arrays, side) for side, title in _SIDES.items()}
+    titles = [f"\N{GREEK SMALL LETTER RHO} = {rho:g}" for rho in arrays["rho"].values]
     caption = (
-        f"Precision graphs of {study.label(exhibit.method)} for class “{exhibit.params['digit']}” as the "
-        "sparsity prior grows. An edge joins two lines that depend on each other given all the rest; "
-        "orange is a positive partial correlation, blue a negative one, and width its size."
+        f"Precision graphs of {study.label(exhibit.method)} for class “{_class_of(exhibit)}” as the "
+        f"sparsity prior grows. {_EDGES}"
     )
-    return Figure(
-        file_name(NAME, exhibit.dataset, "graphs"), caption, graphs(paths, labels, arrays["rho"].values)
-    )
+    return Figure(file_name(NAME, exhibit.dataset, "graphs"), caption, graphs(paths, labels, titles))
 
 
-def _sizes(study: Study, case: Case) -> list[int]:
-    found = (study.rows(case, method, "log_likelihood") for method in study.methods(NAME))
-    return sorted({params["samples"] for rows in found for _, _, params in rows})
-
-
-def _likelihood_tables(study: Study, dataset: str) -> list[Block]:
-    case = Case(NAME, dataset, "likelihood")
-    columns = [
-        Column(f"{size} images", replace(case, params={"samples": size}), "log_likelihood")
-        for size in _sizes(study, case)
-    ]
-    caption = f"Held-out log-likelihood on {study.data_label(dataset)}, in nats an entry, over all classes."
-    if beyond := sorted(set(study.settings(NAME).get("training_sizes", ())) - set(_sizes(study, case))):
-        caption += f" The smallest class has too few samples to train on {' or '.join(map(str, beyond))}."
-    return [
-        *score_table(study, file_name(NAME, dataset), caption, columns),
-        *paired_tables(study, file_name(NAME, dataset, "tests"), columns),
-        *_median_table(study, file_name(NAME, dataset, "medians"), columns),
-    ]
-
-
-def _median_table(study: Study, name: str, columns: Sequence[Column]) -> list[Table]:
-    """Of the methods that lost no cell."""
-    medians = {
-        method: [
-            np.median([row[1] for row in study.rows(each.case, method, each.metric)]) for each in columns
-        ]
-        for method in study.methods(NAME)
-        if all(
-            (found := study.sample(each.case, method, each.metric)).values and not found.lost
-            for each in columns
-        )
+def _found_graphs(study: Study, dataset: str) -> list[Block]:
+    """Of the first class: the graphs of the methods that left out an edge, after the true ones if known."""
+    shown = natsorted(study.shown(NAME, dataset, "covariance"), key=_class_of)
+    found = {
+        study.label(each.method): [each.arrays[f"{side}_precision"].values for side in _SIDES]
+        for each in shown
+        if _class_of(each) == _class_of(shown[0]) and "row_precision" in each.arrays
     }
-    if not (medians and columns):
+    found = {label: pair for label, pair in found.items() if not all(map(np.all, pair))}
+    if not found:
         return []
-    titles, text = [each.title for each in columns], METRICS["log_likelihood"].format
-    rows = [[method_entry(study, m), *(Entry(text(x, like=1)) for x in row)] for m, row in medians.items()]
-    caption = (
-        "The same as medians over classes and splits. Where a border is blank in every training image, a "
-        "model can grow sure of it, and one new image with ink there then outweighs all others in the mean. "
-        "Tests and verdicts use the mean."
-    )
-    data = pd.DataFrame([[m, *row] for m, row in medians.items()], columns=["method", *titles])
-    return [Table(name, caption, [Entry(title) for title in ["Method", *titles]], rows, data)]
-
-
-def _likelihood_figures(study: Study) -> list[Figure]:
-    panels = cases(study, NAME, "likelihood")
-    images = study.settings(NAME)["images"]
-    sized = {}
-    for title, case in panels.items():
-        if sizes := _sizes(study, case):
-            size = min(sizes, key=lambda each: abs(each - images))
-            sized[f"{title}, {size} images"] = replace(case, params={"samples": size})
-    return curves(
-        study,
-        file_name(NAME, "likelihood"),
-        "Held-out log-likelihood against the number of training images. Higher is better.",
-        panels,
-        along(study, "log_likelihood", "samples"),
-        Scale("training images a class", log=True),
-        "log_likelihood",
-    ) + against_time(study, file_name(NAME, "time"), "Held-out log-likelihood", sized, "log_likelihood")
-
-
-def _recovery(study: Study) -> list[Figure]:
-    """The simulation is the same for every data set, so the first stands for all."""
-    simulated = next(iter(cases(study, NAME, "recovery").values()), None)
-    if simulated is None:
-        return []
-    titles = {"Row factor": "row_error", "Column factor": "col_error"}
-    panels = {title: replace(simulated, params={"metric": metric}) for title, metric in titles.items()}
-
-    def curve(case: Case, method: str) -> dict[float, Sample]:
-        return study.curve(case, method, case.params["metric"], "samples")
-
-    caption = "Error of the factors recovered from simulated matrices, whose true factors are known."
-    x = Scale("simulated matrices", log=True)
-    return curves(study, file_name(NAME, "recovery"), caption, panels, curve, x, "factor_error", log=True)
+    arrays = shown[0].arrays
+    if "true_row_covariance" in arrays:
+        truths = [np.linalg.inv(arrays[f"true_{side}_covariance"].values) for side in _SIDES]
+        found = {"The truth": truths} | found
+    paths = dict(zip(_SIDES.values(), zip(*found.values(), strict=True), strict=True))
+    labels = {title: line_labels(arrays, side) for side, title in _SIDES.items()}
+    of_class = "" if _class_of(shown[0]) == "all" else f" of class “{_class_of(shown[0])}”"
+    caption = f"The graphs that were found in {arrays.sizes['sample']} samples{of_class}. {_EDGES}"
+    return [Figure(file_name(NAME, dataset, "edges"), caption, graphs(paths, labels, list(found)))]
