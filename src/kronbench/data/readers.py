@@ -6,6 +6,7 @@ from pathlib import Path
 
 import xarray as xr
 
+from kronbench.errors import UserError
 from kronbench.formats import Options, Source, read_source
 
 __all__ = ["Options", "Source", "read_matrices", "read_series", "read_source"]
@@ -23,6 +24,13 @@ def read_matrices(
     labels: str | int | None = None,
     colour: str = "grey",
     decimal: str | None = None,
+    header_line: int | None = None,
+    columns: Names | None = None,
+    subject: Names | None = None,
+    time: Names | None = None,
+    time_format: str | None = None,
+    day_first: bool | None = None,
+    keep_text: bool = False,
 ) -> xr.Dataset:
     """Read `matrices` (sample, row, col), in their stored type, and `label` (sample) if it is known.
 
@@ -37,12 +45,18 @@ def read_matrices(
         False reads no labels.
     colour: "grey" turns colour images grey, and "keep" gives them an axis of channels.
     decimal: "point" or "comma", where a table's 1,234 or 1.234 could mean two things.
+    header_line: the line of a table that names its columns, from 1. 0 says that there is none.
+    columns: those of a table that hold the entries, by name or index.
+    subject: the columns that name the subject in a long table. The matrices are then (subject, visit,
+        measurement), with NaN for a visit that did not take place.
+    time, time_format, day_first, keep_text: with `subject`, as for `read_series`.
 
     Raises `UserError` if the file is damaged or too large, or is ambiguous without one of these options.
     """
-    return read_source(
-        Path(path), Options.checked(key, shape, order, sample_axis, labels, colour=colour, decimal=decimal)
-    ).data
+    given = dict(locals())
+    if (time is not None or time_format) and subject is None:
+        raise UserError("`time` and `time_format` go with `subject`. For a series, call read_series.")
+    return read_source(Path(given.pop("path")), Options.checked(**given)).data
 
 
 def read_series(
@@ -55,6 +69,9 @@ def read_series(
     day_first: bool | None = None,
     decimal: str | None = None,
     keep_text: bool = False,
+    time_format: str | None = None,
+    header_line: int | None = None,
+    columns: Names | None = None,
 ) -> xr.Dataset:
     """Read `series` (time, channel) as floats in rising time. A time that the file skips is a row of NaN.
 
@@ -66,18 +83,12 @@ def read_series(
     day_first: whether 01/02/2024 is the first of February, where the times themselves do not settle it.
     decimal: "point" or "comma", where a table's 1,234 or 1.234 could mean two things.
     keep_text: read text among the readings, such as "<0.5", as NaN. Otherwise it is refused.
+    time_format: how the time columns are written, joined by spaces, such as "%d.%m.%Y %H:%M".
+    header_line: the line of a table that names its columns, from 1. 0 says that there is none.
+    columns: those of a table that hold the readings, by name or index.
 
     Raises `UserError` if the file is damaged or too large, or is ambiguous without one of these options.
     """
-    options = Options.checked(
-        key,
-        time=time,
-        time_axis=time_axis,
-        channel=channel,
-        day_first=day_first,
-        decimal=decimal,
-        keep_text=keep_text,
-        series=True,
-    )
-    data = read_source(Path(path), options).data
-    return data.assign(series=data["series"].astype(float))
+    given = dict(locals())
+    data = read_source(Path(given.pop("path")), Options.checked(**given, series=True)).data
+    return data.assign(series=data["series"].astype(float, copy=False))

@@ -13,7 +13,9 @@ from kronbench.formats.arrays import zarr_store
 from kronbench.formats.arrays.file import ARRAY_FORMATS
 from kronbench.formats.images.archives import ARCHIVE_SUFFIXES
 from kronbench.formats.images.picture import IMAGE_SUFFIXES, image_format
-from kronbench.formats.tables import excel, text
+from kronbench.formats.tables import text
+from kronbench.formats.tables.excel_xml import WORKBOOK
+from kronbench.formats.tables.reading import TABLE_SUFFIXES
 
 SIGNATURES = {
     "npy": rb"\x93NUMPY",
@@ -21,6 +23,7 @@ SIGNATURES = {
     "mat": rb"MATLAB 5|.{124}(\0\x01IM|\x01\0MI)",
     "netcdf": rb"CDF[\x01\x02\x05]",
     "zip": rb"PK(\x03\x04|\x05\x06)",
+    "parquet": rb"PAR1[^\t\n\r -~]",
     "gzip": rb"\x1f\x8b",
 }
 READ = (
@@ -33,7 +36,6 @@ REFUSED = {
     rb"\xd0\xcf\x11\xe0": "an old Excel file, or a locked one. Save it as .xlsx, without a password",
     rb"\x0e\x03\x13\x01": "an HDF4 file. Convert it with h4toh5",
     rb"GRIB": "a GRIB file. Convert it to netCDF",
-    rb"PAR1": "a Parquet file. Save it as CSV",
     rb"ARROW1": "a Feather file. Save it as CSV",
     rb"SQLite format 3": "a database. Export its table as CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "packed. Unpack it first",
@@ -57,7 +59,7 @@ BINARY_SUFFIXES = {
     *(".zip", ".tar", ".tgz"),
 } - {".zarr"}
 # Those that name a format. Any kind of file may be called .dat.
-KNOWN_SUFFIXES = {*BINARY_SUFFIXES, *excel.SUFFIXES, *text.SUFFIXES, *ARCHIVE_SUFFIXES["tar"]} - {".dat"}
+KNOWN_SUFFIXES = {*BINARY_SUFFIXES, *TABLE_SUFFIXES, *ARCHIVE_SUFFIXES["tar"]} - {".dat"}
 
 
 def identify(path: Path) -> str:
@@ -98,10 +100,11 @@ def _refuse_unread(head: bytes, suffix: str) -> None:
 
 def _zip_kind(path: Path) -> str:
     with zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-        start = archive.open(excel.WORKBOOK).read(HEAD_BYTES) if excel.WORKBOOK in names else b""
+        names, size = archive.namelist(), sum(entry.file_size for entry in archive.infolist())
+        is_table = 2 * sum(text.tables_in(archive).values()) > size
+        start = archive.open(WORKBOOK).read(HEAD_BYTES) if WORKBOOK in names else b""
     is_strict = b"purl.oclc.org/ooxml" in start
-    if excel.WORKBOOK in names and not is_strict:
+    if WORKBOOK in names and not is_strict:
         return "excel"
     if is_strict or "content.xml" in names or "xl/workbook.bin" in names:
         raise UserError(
@@ -110,4 +113,6 @@ def _zip_kind(path: Path) -> str:
         )
     if any(name.endswith(zarr_store.MARKS) for name in names):
         raise UserError("it is a zipped Zarr store. Unpack it, and give the folder.")
+    if is_table and not any(name.lower().endswith(tuple(IMAGE_SUFFIXES)) for name in names):
+        return "zipped"
     return "npz" if names and all(name.endswith(".npy") for name in names) else "zip"

@@ -15,13 +15,7 @@ from kronbench.formats.images.stack import read_images, read_painted
 from kronbench.formats.layout import Layout
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source
-from kronbench.formats.tables.body import find_body
-from kronbench.formats.tables.excel import Worksheet
-from kronbench.formats.tables.matrices import read_table
-from kronbench.formats.tables.series import read_table_series
-from kronbench.formats.tables.text import Text
-
-SHEETS = {"text": Text.read, "gzip": Text.read_gzipped, "excel": Worksheet.read}
+from kronbench.formats.tables.reading import SHEETS, read_table
 
 
 def read_source(path: Path, options: Options) -> Source:
@@ -45,19 +39,7 @@ def _read(path: Path, options: Options) -> Source:
         if kind in ARRAY_FORMATS:
             return read_array(path, kind, options)
         options.refuse_sample_axis()
-        if kind not in SHEETS:
-            return read_images(path, kind, options)
-        body = find_body(SHEETS[kind](path, options), options)
-        series = None if options.series is False else read_table_series(body, options)
-        try:
-            return series or read_table(body, options)
-        except UserError as error:
-            if options.series is False:
-                raise
-            raise UserError(
-                f"no time column is found. If it is a series, set {option('time')} to that column, or "
-                f"{option('time_axis')} to 0 if each row is a step. If it holds matrices: {error}"
-            ) from None
+        return (read_table if kind in SHEETS else read_images)(path, kind, options)
 
 
 def read_mask(path: Path, source: Source) -> np.ndarray:

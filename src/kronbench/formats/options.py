@@ -70,26 +70,32 @@ class Options:
         more |= {
             name: _names(more.get(name)) for name in ("time", "time_axis", "channel", "columns", "subject")
         }
-        if more["time"] or more["time_axis"] or more["channel"] or more.get("add_rows"):
-            more["series"] = True
-        if shape is not None or sample_axis is not None:
-            if more.get("series"):
-                raise UserError(
-                    f"{option('shape')} and {option('sample_axis')} are for matrices. Leave them out for a "
-                    "series."
-                )
-            more["series"] = False
+        line = more.get("header_line")
+        if line is not None and (
+            isinstance(line, bool) or not isinstance(line, int | np.integer) or line < 0
+        ):
+            raise UserError(f"{option('header_line')} counts from 1, and 0 is for no header; not {line!r}.")
+        of_series = [name for name in ("time_axis", "channel", "add_rows") if more.get(name)]
+        of_series += [name for name in ("time", "time_format") if more.get(name) and not more["subject"]]
+        given = {"subject": more["subject"] or None, "shape": shape, "sample_axis": sample_axis}
+        of_stack = [name for name, value in given.items() if value is not None]
+        if of_stack and (others := of_series + (of_stack[1:] if more["subject"] else [])):
+            raise UserError(
+                f"{option(of_stack[0])} and {option(others[0])} do not go together. Leave one out."
+            )
+        if of_series or of_stack:
+            more["series"] = bool(of_series)
         sample_axis = None if sample_axis is None else int(sample_axis)
         key = None if key is None else str(key).strip("/")
         shape = None if shape is None else _sides(shape)
         return cls(key, shape, order and order.upper(), sample_axis, labels, **more)
 
     def refuse_table_options(self) -> None:
-        if self.time or self.channel or self.add_rows:
-            raise UserError(
-                f"{option('time')}, {option('channel')} and {option('add_rows')} are for tables. For an "
-                f"array's time axis, set {option('time_axis')}."
-            )
+        for name in ("time", "channel", "add_rows", "time_format", "header_line", "columns", "subject"):
+            if getattr(self, name):
+                raise UserError(
+                    f"{option(name)} is for tables. For an array's time axis, set {option('time_axis')}."
+                )
 
     def refuse_key(self) -> None:
         if self.key is not None:

@@ -4,6 +4,7 @@ import csv
 import datetime as dt
 import gzip
 import io
+import re
 import zipfile
 
 import numpy as np
@@ -11,7 +12,9 @@ import openpyxl
 import pandas as pd
 import pytest
 from openpyxl.chart import LineChart, Reference
+from openpyxl.comments import Comment
 from openpyxl.styles import Font
+from openpyxl.worksheet.table import Table
 
 from kronbench import read_series
 from kronbench.errors import UserError
@@ -139,7 +142,7 @@ def test_excel_gets_new_rows_with_real_dates(tmp_path, rewrite, frame, split):
     assert rows[4][-3:] == (99, 99, 99)
 
 
-def test_what_happens_to_formulas_is_said(tmp_path, rewrite, frame):
+def test_formulas_stay_and_new_rows_are_refused_beside_them(tmp_path, rewrite, frame):
     book = workbook(tmp_path / "in.xlsx", frame.drop(frame.index[4]))
     book["Log"]["B4"], book["About"]["C1"] = "=1/0", "=SUM(Log!B3:B9)"
     book.save(tmp_path / "in.xlsx")
@@ -147,8 +150,42 @@ def test_what_happens_to_formulas_is_said(tmp_path, rewrite, frame):
         rewrite(tmp_path / "in.xlsx", tmp_path / "out.xlsx", add_rows=True)
     _, losses = rewrite(tmp_path / "in.xlsx", tmp_path / "out.xlsx", series=True)
     new = openpyxl.load_workbook(tmp_path / "out.xlsx")
-    assert (new["Log"]["B4"].value, new["About"]["C1"].value) == (99, "=SUM(Log!B3:B9)")
-    assert losses[0] == "1 formula(s) gave way to new values."
+    assert (new["Log"]["B4"].value, new["About"]["C1"].value) == ("=1/0", "=SUM(Log!B3:B9)")
+    assert losses[-1] == "1 cell(s) hold a formula or text, and stay as they are."
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        '<c r="B4" t="e"><f>C4/D4</f><v>#DIV/0!</v></c>',
+        '<c r="B4" t="str"><f>IF(C4,C4,"")</f><v></v></c>',
+        '<c r="B4"><f t="shared" ref="B4:B5" si="0">C4</f><v>5</v></c>',
+    ],
+)
+def test_a_formula_stays_whatever_its_result(tmp_path, frame, cell):
+    workbook(tmp_path / "plain.xlsx", frame.fillna(1))
+    with zipfile.ZipFile(tmp_path / "plain.xlsx") as old, zipfile.ZipFile(tmp_path / "in.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb'<c r="B4".*?</c>', cell.encode(), old.read(name)))
+    source = read_source(tmp_path / "in.xlsx", Options(series=True))
+    source.write(tmp_path / "out.xlsx", np.ones((20, 3), bool), np.full((20, 3), 99.0))
+    with zipfile.ZipFile(tmp_path / "out.xlsx") as archive:
+        assert cell.encode() in archive.read("xl/worksheets/sheet2.xml")
+    assert (read_series(tmp_path / "out.xlsx")["series"] == 99).sum() == 59
+
+
+def test_comments_and_tables_follow_their_rows(tmp_path, rewrite, frame):
+    book = workbook(tmp_path / "in.xlsx", frame.drop(frame.index[[4, 5]]))
+    book["Log"]["B5"].comment, book["Log"]["B10"].comment = Comment("above", ""), Comment("below", "")
+    book["Log"].add_table(Table(displayName="Readings", ref="A2:D20"))
+    book.save(tmp_path / "in.xlsx")
+    rewrite(tmp_path / "in.xlsx", tmp_path / "out.xlsx", add_rows=True)
+    new = openpyxl.load_workbook(tmp_path / "out.xlsx")["Log"]
+    assert {row[1].comment.text: row[0].value for row in new if row[1].comment} == {
+        "above": book["Log"]["A5"].value,
+        "below": book["Log"]["A10"].value,
+    }
+    assert new.tables["Readings"].ref == "A2:D22"
 
 
 def test_two_sheets_of_data_are_asked_about(tmp_path, frame):

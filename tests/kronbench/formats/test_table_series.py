@@ -221,16 +221,6 @@ def test_a_date_or_clock_without_marks_does_not_jump_at_each_month_or_minute(pat
     assert (tmp_path / "out.csv").read_text() == "".join(lines)
 
 
-def test_stations_that_follow_one_another_are_joined_with_a_note(path):
-    rows = (
-        f"{time:%F},{'AB'[at > 60]},1\n" for at, time in enumerate(pd.date_range("2019-09-02", periods=120))
-    )
-    path.write_text("date,station,a\n" + "".join(rows))
-    (note,) = read_source(path, Options(series=True)).notes
-    assert "set `channel` to station" in note
-    assert read_series(path, channel="station")["series"].shape == (120, 2)
-
-
 def test_a_change_of_clock_loses_no_row(path):
     local = pd.date_range("2021-10-31", periods=8, freq="h", tz="Europe/Berlin")
     for times in (local, local.tz_localize(None)):

@@ -1,20 +1,23 @@
-"""What in a sheet is title, what is header and what is data."""
+"""The rows of a sheet that are data, with the names above them."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice, pairwise, takewhile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from kronbench.errors import UserError
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kronbench.errors import UserError, option
+from kronbench.formats.guards import listed
 from kronbench.formats.options import Options
-from kronbench.formats.tables.cells import decimal_mark, is_number, is_word, ungrouped
-from kronbench.formats.tables.headers import is_like, is_numeric_header, is_title
-from kronbench.formats.tables.sheet import Row, Sheet
-from kronbench.formats.tables.stamps import TIME_NAME, is_stamp, unlike_the_others
+from kronbench.formats.tables.cells import Notation, is_word
+from kronbench.formats.tables.sheet import Sheet, column_of
+from kronbench.formats.tables.stamps import is_stamp, is_year
 
-PREVIEW = 400  # rows that decide where the data starts, and what each column is
-THOUSANDS = re.compile(r"\d[., '\u2019\xa0\u202f]\d{3}(?!\d)")  # few rows need a closer look
+PREVIEW = 400  # rows that decide where the data starts, and which columns tell the time
+MOST_CELLS = 40_000  # that are looked at one by one
 _MISSING = r"(?:no_?data|missing[ _]?(?:value|data|source data)s?|_?fill[ _]?value)"
 DECLARED_GAP = re.compile(
     rf"{_MISSING}(?:[ _]?(?:value|code|flag))?[\s:=]+"
@@ -22,148 +25,109 @@ DECLARED_GAP = re.compile(
     rf"|{_MISSING}\D*(-9{{2,}}(?:\.\d+)?)(?!\d)",  # in a sentence, only nines
     re.IGNORECASE,
 )
-ANNOTATIONS = ("#group", "#datatype", "#default")  # the rows that InfluxDB writes above its header
 
 
 @dataclass(frozen=True)
 class Body:
     sheet: Sheet
     options: Options
-    header: list[str] | None = None
-    units: list[str] | None = None
-    start: int = 0  # the number of lines above the data
+    rows: np.ndarray  # of the sheet
+    width: int
+    header: Sequence[str] = ()
+    units: Sequence[str] = ()
 
-    def rows(self, blank: bool = False) -> Iterator[Row]:
-        """The rows of data. Comments are passed over, and blank rows unless they are asked for."""
-        for line, cells in self.sheet.rows():
-            if line > self.start and (blank or any(cells)) and not self.sheet.is_comment(line, cells):
-                yield line, self.plain(cells)
+    @cached_property
+    def lines(self) -> np.ndarray:
+        return self.sheet.lines[self.rows]
 
-    def plain(self, cells: list[str]) -> list[str]:
-        """With NaN for the user's words for gaps, and without separators of thousands."""
-        words, decimal = self.options.gap_words, self.options.decimal
-        cells = ["NaN" if cell in words else cell for cell in cells] if words else cells
-        return [ungrouped(cell, decimal) for cell in cells] if THOUSANDS.search("|".join(cells)) else cells
-
-    def decimal_mark(self, cells: Collection[str]) -> str:
-        return self.options.decimal or decimal_mark(cells, self.sheet.delimiter)
+    @property
+    def place(self) -> str:
+        name = self.sheet.name and f"{'file' if self.sheet.delimiter else 'sheet'} {self.sheet.name!r}, "
+        return f"{name}{len(self.rows):,} rows from line {self.lines[0]}"
 
     def name(self, column: int) -> str:
-        names = self.header or []
-        return names[column] if column < len(names) and names[column] else f"column {column}"
+        return (
+            self.header[column] if column < len(self.header) and self.header[column] else f"column {column}"
+        )
 
-    def with_commented_header(self, width: int) -> "Body":
-        """NumPy and some weather services write the header as a comment."""
-        first, _ = next(self.rows())
-        for line, cells in reversed(list(takewhile(lambda row: row[0] < first, self.sheet.rows()))):
-            has_bare_mark = len(cells) == width + 1 and cells[0] == "#"
-            names = cells[1:] if has_bare_mark else [cells[0].lstrip("# "), *cells[1:]]
-            if self.sheet.is_comment(line, cells) and len(names) == width and all(map(is_word, names)):
-                return replace(self, header=names, start=first - 1)
-        return self
+    def called(self, column: int) -> str:
+        """Its name in lower case, with "_" between the words."""
+        return "_".join(
+            re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", self.name(column)).lower())
+        )
+
+    def named(self, names: Sequence[str], option_name: str) -> list[int]:
+        """Columns by name, in any case, or else by index. One name may be several, joined by commas."""
+        header, columns = [name.casefold() for name in self.header], []
+        for name in (
+            part.strip() for n in names for part in ([n] if n.casefold() in header else n.split(","))
+        ):
+            if name.casefold() in header:
+                columns.append(
+                    self.header.index(name) if name in self.header else header.index(name.casefold())
+                )
+            elif re.fullmatch(r"-?\d+", name) and -self.width <= int(name) < self.width:
+                columns.append(int(name) % self.width)
+            else:
+                known = f", or one of {listed(self.header)}" if header else ""
+                raise UserError(
+                    f"it has no column {name!r}. Set {option(option_name)} to an index from 0 to "
+                    f"{self.width - 1}{known}."
+                )
+        return list(dict.fromkeys(columns))
+
+    def cells(self, column: int) -> pa.Array:
+        return self.with_gaps(column_of(self.sheet.rows, column).take(self.rows).combine_chunks())
+
+    def with_gaps(self, cells: pa.Array) -> pa.Array:
+        """With NaN for the user's words for gaps."""
+        words = self.options.gap_words
+        return pc.if_else(pc.is_in(cells, pa.array(words)), "NaN", cells) if words else cells
+
+    @cached_property
+    def preview(self) -> list[tuple[str, ...]]:
+        """The first cells of each column."""
+        rows = ((cells + [""] * self.width)[: self.width] for cells in self.sheet.listed(self.rows[:PREVIEW]))
+        words = self.options.gap_words
+        return [
+            tuple("NaN" if cell in words else cell for cell in cells) for cells in zip(*rows, strict=True)
+        ]
+
+    @cached_property
+    def notation(self) -> Notation:
+        if self.options.decimal:
+            return Notation(self.options.decimal, is_sure=True)
+        first = (cell for cells in self.preview for cell in cells[: MOST_CELLS // self.width + 1])
+        cells = [cell for cell in dict.fromkeys(first) if not (is_stamp(cell) or is_year(cell))]
+        is_settled = any(re.search(r"^0[.,]|\d[.,](\d\d?|\d{4,})$", cell) for cell in cells)
+        if not is_settled and self.sheet.delimiter != ",":
+            every = pc.list_flatten(self.sheet.rows[self.rows[0] : self.rows[-1] + 1])
+            cells += every.filter(pc.match_substring_regex(every, "[.,]"))[:MOST_CELLS].unique().to_pylist()
+        return Notation.of(cells, self.sheet.delimiter)
+
+    @cached_property
+    def above(self) -> list[list[str]]:
+        return self.sheet.listed(range(self.rows[0]))
 
     def declared_gaps(self) -> list[float]:
         """The numbers that a line above the data declares to be gaps, as in "NODATA_value -9999"."""
-        above = takewhile(lambda row: row[0] <= self.start, self.sheet.rows())
-        return [
-            float(found[1] or found[2])
-            for _, cells in above
-            if (found := DECLARED_GAP.search(" ".join(cells)))
-        ]
+        found = (DECLARED_GAP.search(" ".join(cells)) for cells in self.above)
+        return [float(each[1] or each[2]) for each in found if each]
 
-
-def find_body(sheet: Sheet, options: Options) -> Body:
-    whole = Body(sheet, options)
-    first = islice(Body(sheet, Options()).rows(), PREVIEW)  # in a header, a word for gaps may be a name
-    rows = [(line, whole.plain(cells) if any(map(is_number, cells)) else cells) for line, cells in first]
-    numbers: Counter[int] = Counter()
-    for _, cells in reversed(rows):
-        numbers[len(cells)] += sum(map(is_number, cells))
-    if not numbers.total():
-        raise UserError("it holds no rows of numbers.")
-    width = max(numbers, key=numbers.__getitem__)  # that of the rows which hold most of the numbers
-    ends_in_delimiter = not any(cells[-1] for _, cells in rows if len(cells) == width)
-    if ends_in_delimiter:  # which the header may lack
-        rows = [(line, [*cells, ""] if len(cells) == width - 1 else cells) for line, cells in rows]
-    return _above_times(whole, rows, width) or _below_words(whole, rows, width, options)
-
-
-def _above_times(body: Body, rows: list[Row], width: int) -> Body | None:
-    """Where a column holds dates, the data starts with them, whatever the lines above look like."""
-    stamped = [{column for column, cell in enumerate(cells[:width]) if is_stamp(cell)} for _, cells in rows]
-    counts = Counter(column for columns in stamped for column in columns)
-    column = max(sorted(counts), key=counts.__getitem__, default=-1)
-    firsts = [index for index, pair in enumerate(pairwise(stamped)) if column in pair[0] & pair[1]]
-    # "From" and "to" above the header are dates too, but no numbers stand beside them.
-    first = next((i for i in firsts if any(map(is_number, rows[i][1] + rows[i + 1][1]))), None)
-    if first is None or 2 * counts[column] <= len(rows) - first:
-        return None
-    while first - 1 in firsts:
-        first -= 1
-    above = [(line, cells) for line, cells in rows[:first] if len(cells) >= width - 1]
-    above = [(line, cells) for line, cells in above if 2 * sum(map(bool, cells)) >= width and any(cells[1:])]
-    above = [(line, cells) for line, cells in above if cells[0] not in ANNOTATIONS]
-    header = units = None
-    if above:
-        best = max(above, key=lambda row: _merit(row[1], column, width))
-        header, below = _widened(best[1], width), [row for row in above if row[0] > best[0]]
-        for line, cells in (row for row in rows[:first] if row[0] > best[0] and len(row[1]) == width):
-            # A word in place of the time labels a row of facts, such as the stations' heights.
-            is_label = is_word(cells[column]) and not cells[column][0].isdigit()
-            if sum(map(is_number, cells)) > sum(map(is_word, cells[column + 1 :])) and not is_label:
-                if cells[column]:
-                    raise unlike_the_others(line, cells[column])
-                raise UserError(
-                    f"line {line} has no time in column {column + 1}. Mend it, or delete the line."
-                )
-        units = _widened(below[0][1], width) if below else None
-    return replace(body, header=header, units=units, start=rows[first - 1][0] if first else 0)
-
-
-def _merit(cells: list[str], column: int, width: int) -> tuple[bool, bool, int]:
-    """Names outrank a long title above them, and a row of units below."""
-    names = len(set(cells) - {""})
-    is_full = 2 * names > width and not any(map(is_stamp, cells[:2]))
-    return is_full, bool(TIME_NAME.match(_widened(cells, width)[column])), names
-
-
-def _widened(cells: list[str], width: int) -> list[str]:
-    """R's write.table leaves the column of row names out of the header."""
-    return [""] * (width - len(cells)) + cells
-
-
-def _is_timed_header(cells: list[str], width: int) -> bool:
-    return len(cells) == width and all(map(is_word, cells)) and any(map(TIME_NAME.fullmatch, cells))
-
-
-def _below_words(body: Body, rows: list[Row], width: int, options: Options) -> Body:
-    """Titles and headers are the leading rows with more words than numbers."""
-    last = next(cells for _, cells in reversed(rows) if len(cells) == width)
-    if options.series is not False:  # what stands above a header that names the time describes the station
-        headers = (at for at, (_, cells) in enumerate(rows[:-1]) if _is_timed_header(cells, width))
-        rows = rows[next(headers, 0) :]
-    for index, (line, cells) in enumerate(rows):
-        words, numbers = sum(map(is_word, cells)), sum(map(is_number, cells))
-        below = [row for _, row in rows[index + 1 :]]
-        if numbers > words and below and not body.header:
-            if is_title(cells, below, width):
-                body = replace(body, start=line)
-                continue
-            if len(cells) == width and is_numeric_header(line, cells, below, options):
-                return replace(body, header=cells, start=line)
-        if set("".join(cells)) == {"-"}:  # a rule under the header, or units that there are none of
-            body = replace(body, start=line)
-            continue
-        perhaps_sample = len(cells) == width and is_like(cells, last)
-        if not words or numbers > words or (perhaps_sample and body.header):
-            break
-        if perhaps_sample:
-            continue
-        is_wordy = 2 * words >= len(cells) if TIME_NAME.match(cells[0]) else 2 * words > len(cells)
-        if len(cells) in (width, width - 1) and is_wordy:
-            if len(set(cells) - {""}) > len(set(body.header or []) - {""}):
-                body = replace(body, header=_widened(cells, width), units=None)
-            elif not body.units:
-                body = replace(body, units=_widened(cells, width))
-        body = replace(body, start=line)
-    return body
+    def check_widths(self, exactly: bool = False) -> None:
+        """Spreadsheets and loggers leave out empty cells at the end of a line, unless a sample needs them."""
+        sheet, widths = self.sheet, self.sheet.widths[self.rows]
+        is_cut = sheet.is_cut_short & (self.rows == len(sheet.lines) - 1)
+        is_wrong = (widths < self.width) & (is_cut | (exactly or sheet.delimiter == " "))
+        # Between spaces, a remark such as "Provisional" may follow the last number.
+        may_remark = sheet.delimiter == " " and not exactly
+        wider = np.flatnonzero(widths > self.width)
+        for at, cells in zip(wider, sheet.listed(self.rows[wider]), strict=True):
+            last, *spare = cells[self.width - 1 :]
+            is_wrong[at] = any(spare) and not (may_remark and all(map(is_word, spare)) and not is_word(last))
+        if is_wrong.any():
+            raise UserError(
+                f"line {self.lines[is_wrong][0]} has {widths[is_wrong][0]} cells, but the "
+                f"{'header' if self.header else 'table'} has {self.width}. The file may be truncated; if "
+                "not, write NaN for each gap, quote text that holds the delimiter, and delete notes."
+            )

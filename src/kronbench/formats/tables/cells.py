@@ -1,83 +1,113 @@
-"""From a cell's text to a number, and from a new number to text like its neighbours'."""
+"""From cells' text to numbers, and from a new number to text like its neighbours'."""
 
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kronbench.errors import UserError, option
 
-GAP = re.compile(
-    r"|na|-?nan|n/a|n\.a\.|<na>|null|none|missing|\?|\.|[-\u2013\u2014]+|#n/a|#nv|#[a-z/0]+[!?]",
-    re.IGNORECASE,
-)
+# These patterns serve both Python's re and Arrow's RE2, so they have no look-arounds.
+GAP = "|na|-?nan|n/a|n\\.a\\.|<na>|null|none|missing|\\?|\\.|[-\u2013\u2014]+|#n/a|#nv|#[a-z/0]+[!?]"
 # Among a channel's readings these are gaps too. Elsewhere M, or unknown, may be a class or a name.
-NO_READING = re.compile(
-    r"mm?|no[ _]?data|n/[de]|unavailable|unknown|offline|invalid|err(or)?|\*+|/+|\.\.+|:", re.IGNORECASE
-)
-# Separators of thousands that can be nothing else, and those that need the decimal mark to be known.
-GROUPED = re.compile(
-    r"[-+\u2212]?[1-9]\d{0,2}(?P<mark>[ '\u2019\xa0\u202f]|,(?=.*\.)|\.(?=.*,))"
-    r"\d{3}((?P=mark)\d{3})*([.,]\d+)?"
-)
-GROUPED_BESIDE = {
-    decimal: re.compile(rf"[-+\u2212]?[1-9]\d{{0,2}}(?P<mark>[{thousands}])\d{{3}}((?P=mark)\d{{3}})*")
-    for decimal, thousands in {".": ",", ",": "."}.items()
-}
-DATE = r"\d+\.\d\d?\.\d+$"  # 31.12.2020, which is no number with separators of thousands
-NUMBER = re.compile(
-    rf"(?!{DATE})[-+\u2212]?(\d[\d.,'\xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.IGNORECASE
-)
-PLAIN_NUMBER = re.compile(r"[-+\u2212]?\d*[.,]?(\d*)(?:[eE]([-+]?\d+))?")
+NO_READING = r"mm?|no[ _]?data|n/[de]|unavailable|unknown|offline|invalid|err(or)?|\*+|/+|\.\.+|:"
+SIGN, SPACES, INFINITY = "[-+\u2212]?", " '\u2019\xa0\u202f", "[-+]?inf(inity)?"
+PLAIN_NUMBER = re.compile(rf"{SIGN}\d*[.,]?(\d*)(?:[eE]([-+]?\d+))?")
+
+
+def _plain(marks: str) -> str:
+    return rf"(\d+[{marks}]?\d*|[{marks}]\d+)(e[-+]?\d+)?"
+
+
+def _grouped(thousands: str) -> str:
+    return rf"[1-9]\d{{0,2}}([{thousands}]\d{{3}})+"
+
+
+NUMBER = rf"{SIGN}({_plain('.,')}|{_grouped(SPACES + '.,')}([.,]\d+)?)|{INFINITY}"
+_NUMBER, _NO_WORD = re.compile(NUMBER, re.IGNORECASE), re.compile(f"{NUMBER}|{GAP}", re.IGNORECASE)
 
 
 def is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell))
+    return bool(_NUMBER.fullmatch(cell))
 
 
 def is_word(cell: str) -> bool:
-    return not (GAP.fullmatch(cell) or NUMBER.fullmatch(cell))
+    return not _NO_WORD.fullmatch(cell)
 
 
-def ungrouped(cell: str, decimal: str | None) -> str:
-    """Without separators of thousands. Those of 1,234 and 1.234 go only if the user gave the decimal mark."""
-    found = GROUPED.fullmatch(cell) or (decimal and GROUPED_BESIDE[decimal].fullmatch(cell))
-    return cell.replace(found["mark"], "") if found else cell
+def mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
 
 
-def decimal_mark(cells: Collection[str], delimiter: str) -> str:
-    """A comma, if some number has one where it cannot be a separator of thousands."""
-    numbers = [cell.lstrip("+-") for cell in cells if is_number(cell)]
-    if any("," in cell and not re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell) for cell in numbers):
-        return ","
-    pointed = [cell for cell in numbers if "." in cell]
-    # Programs write 12.000 beside 1.508 between tabs; a spreadsheet that groups thousands writes 12.
-    doubtful = delimiter == ";" or (delimiter == "\t" and any(n.isdecimal() and int(n) for n in cells))
-    if doubtful and pointed and all(re.fullmatch(r"0|[1-9]\d{0,2}(\.\d{3})*", n) for n in numbers):
-        raise UserError(
-            f"the point in {pointed[0]} may mark decimals or thousands. Set {option('decimal')} to point if "
-            "it marks decimals, or else to comma."
-        )
-    return "."
+def fits(cells: pa.Array, pattern: str) -> np.ndarray:
+    return np.array(pc.match_substring_regex(cells, f"(?i)^(?:{pattern})$"))
 
 
-def number_in(cell: str, decimal: str, line: int, column: int, advice: str = "") -> float:
-    with suppress(ValueError):
-        if decimal == "." or "." not in cell:
-            return float(cell.replace(decimal, ".").replace("\u2212", "-"))
-    if GAP.fullmatch(cell):
-        return math.nan
+def factorised(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """A code for each cell, in order of appearance, and the distinct cells."""
+    coded = cells.dictionary_encode()
+    return coded.indices.to_numpy(), coded.dictionary
+
+
+def firsts(codes: np.ndarray) -> np.ndarray:
+    """Where each code appears first, if they are in order of appearance."""
+    return np.flatnonzero(np.r_[True, np.diff(np.maximum.accumulate(codes)) > 0])
+
+
+@dataclass(frozen=True)
+class Notation:
+    decimal: str = "."
+    is_sure: bool = False  # whether the other mark, alone in a number, is known to part thousands
+
+    @classmethod
+    def of(cls, cells: Collection[str], delimiter: str) -> Self:
+        """By the numbers in which a mark cannot be a separator of thousands."""
+        numbers = [cell.lstrip("+-") for cell in cells if is_number(cell)]
+        marked = {mark: [n for n in numbers if re.search(rf"[{mark}][^.,]*$", n)] for mark in ".,"}
+        clear = {mark: [n for n in marked[mark] if not re.fullmatch(_grouped(mark), n)] for mark in ".,"}
+        decimal = "," if len(clear[","]) > len(clear["."]) else "."
+        # Programs write 12.000 beside 1.508 between tabs; a spreadsheet that groups thousands writes 12.
+        doubtful = delimiter == ";" or (delimiter == "\t" and any(n.isdecimal() and int(n) for n in cells))
+        if doubtful and marked["."] and all(re.fullmatch(rf"\d{{1,3}}|{_grouped('.')}", n) for n in numbers):
+            raise UserError(
+                f"the point in {marked['.'][0]} may mark decimals or thousands. Set {option('decimal')} to "
+                "point if it marks decimals, or else to comma."
+            )
+        return cls(decimal, any("." in number and "," in number for number in clear[decimal]))
+
+    def read(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers, with NaN for all else, and the places of the cells that are no number and no gap."""
+        mark, other = self.decimal, "," if self.decimal == "." else "."
+        if mark == ".":
+            with suppress(pa.ArrowInvalid):  # most columns are no more than this
+                return np.array(pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())), np.array(
+                    [], int
+                )
+        is_plain = fits(cells, f"-?{_plain(mark)}")
+        pointed = pc.replace_substring(cells, ",", ".") if mark == "," else cells
+        values = np.array(pc.if_else(is_plain, pointed, None).cast(pa.float64()))
+        rest = np.flatnonzero(~is_plain)
+        groups = rf"{_grouped(SPACES + other * self.is_sure)}|{_grouped(SPACES + other)}[{mark}]\d+"
+        is_read = fits(cells.take(rest), f"{SIGN}({_plain(mark)}|{groups})|{INFINITY}")
+        bare = pc.replace_substring_regex(cells.take(rest[is_read]), f"^\\+|[{SPACES}{other}]", "")
+        bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "\u2212", "-")
+        values[rest[is_read]] = bare.cast(pa.float64())
+        return values, rest[~is_read & ~fits(cells.take(rest), GAP)]
+
+
+def not_a_number(cell: str, line: int, column: int, advice: str = "") -> UserError:
     remedy = (
-        "Write NaN or nothing for a gap, or name the word as a --missing-value; "
-        f"delete titles and notes.{advice}"
+        f"Write NaN or nothing for a gap, or name the word as a --missing-value; delete notes.{advice}"
         if is_word(cell)
         else f"If it has a separator of thousands, set {option('decimal')} to point or comma."
     )
-    raise UserError(f"line {line}, column {column + 1}: {cell!r} is not a plain number. {remedy}")
+    return UserError(f"line {line}, column {column + 1}: {cell!r} is not a plain number. {remedy}")
 
 
 @dataclass(frozen=True)
@@ -111,3 +141,6 @@ class Precision:
         if self.has_exponent:
             return f"{chosen:.{max(self.decimals, self.width)}e}"
         return np.format_float_positional(chosen, min_digits=self.width or None, trim="k").removesuffix(".")
+
+
+FALLBACK = Precision(decimals=6, width=0, has_exponent=True)  # for a table without one plain number

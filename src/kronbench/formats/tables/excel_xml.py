@@ -5,129 +5,151 @@ numbers. So the cells are replaced in the sheet's own XML, and every other part 
 """
 
 import copy
-import datetime as dt
 import posixpath
 import re
 import zipfile
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
+import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError
 from kronbench.formats.tables.cells import is_number
 from kronbench.formats.tables.sheet import Cells, Edits
 
-WORKBOOK, RELATIONS, CHAIN = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/calcChain.xml"
+WORKBOOK = "xl/workbook.xml"
 ROW, CELL = (
-    re.compile(
-        rf"<(?P<space>\w+:|){tag}(?P<attrs>\s[^>]*?|)(?:/>|>(?P<body>.*?)</(?P=space){tag}>)", re.DOTALL
-    )
+    re.compile(rf"<(?P<space>\w+:|){tag}(?P<attrs>\s[^>]*?|)(?:/>|>(?P<body>.*?)</(?P=space){tag}>)", re.S)
     for tag in ("row", "c")
 )
-FORMULA = re.compile(r"<(\w+:)?f[\s>/][^>]*")
+FORMULA, RESULT = re.compile(r"<(\w+:)?f[\s>/][^>]*"), re.compile(r"<(\w+:)?v>[^<]")
+Element = re.Match[str]
 
 
-def write_edited(path: Path, out: Path, sheet: str, edits: Edits, epoch: dt.datetime) -> list[str]:
+def formulas_in(path: Path, sheet: str) -> dict[tuple[int, int], bool]:
+    """For each (row, column) that a formula fills, whether the workbook holds its result."""
+    from openpyxl.utils import range_boundaries
+
+    with zipfile.ZipFile(path) as archive:
+        xml = archive.read(_part_of(archive, sheet)).decode()
+    found: dict[tuple[int, int], bool] = {}
+    for row, element in _rows(xml).items() if FORMULA.search(xml) else ():
+        for column, cell in _cells(element).items():
+            if formula := FORMULA.search(cell["body"] or ""):
+                if 't="array"' in formula[0] and (spill := re.search(r'ref="([^"]+)', formula[0])):
+                    left, top, right, bottom = range_boundaries(spill[1])
+                    found |= {(r, c): True for r in range(top - 1, bottom) for c in range(left - 1, right)}
+                found[row, column] = bool(RESULT.search(cell["body"])) or _attribute(cell, "t") == "str"
+    return found
+
+
+def write_edited(path: Path, out: Path, sheet: str, edits: Edits, epoch: Any) -> list[str]:
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(out, "w") as new:
-        parts = {entry.filename: old.read(entry) for entry in old.infolist()}
-        sheets = [
-            content.decode() for name, content in parts.items() if re.match(r"xl/worksheets/.*xml$", name)
-        ]
-        has_formulas = any(map(FORMULA.search, sheets))
-        if edits.rows and has_formulas:
+        parts, own = {name: old.read(name) for name in old.namelist()}, _part_of(old, sheet)
+        sheets = (part.decode() for name, part in parts.items() if re.match(r"xl/worksheets/.*xml$", name))
+        has_formulas, has_new_rows = any(map(FORMULA.search, sheets)), edits.is_new.any()
+        if has_new_rows and has_formulas:
             raise UserError("new rows would shift what its formulas refer to. Paste them as values first.")
-        part = _part_of(sheet, parts)
-        before = parts[part].decode()
-        after = _edited_sheet(before, edits, epoch)
-        parts[part] = after.encode()
+        xml, moved = parts[own].decode(), np.flatnonzero(~edits.is_new)
+        rows = _rows(xml)
+        written = [
+            _row(rows.get(like), row, edits.cells.get(row, {}), epoch)
+            if row != like or row in edits.cells
+            else rows[like][0]
+            for row, like in enumerate(edits.order.tolist())
+            if like in rows or row in edits.cells
+        ]
+        head, tail = xml[: rows[min(rows)].start()], xml[rows[max(rows)].end() :]
+        parts[own] = (
+            _shifted(head.encode(), moved) + "".join(written).encode() + _shifted(tail.encode(), moved)
+        )
+        for name in _links(old, own).values():
+            if re.search(r"comment|table\d|\.vml$", name, re.IGNORECASE) and name in parts:
+                parts[name] = _shifted(parts[name], moved)
         if has_formulas:
-            _ask_to_recalculate(parts)
+            calculation = rb"(<(\w+:)?calcPr)(?![^>]*fullCalcOnLoad)"
+            parts[WORKBOOK] = re.sub(calculation, rb'\1 fullCalcOnLoad="1"', parts[WORKBOOK])
         for entry in old.infolist():
-            if entry.filename in parts:
-                new.writestr(copy.copy(entry), parts[entry.filename])
-    replaced = len(FORMULA.findall(before)) - len(FORMULA.findall(after))
+            new.writestr(copy.copy(entry), parts[entry.filename])
     losses = {
-        f"{replaced:,} formula(s) gave way to new values.": replaced,
         "Formulas hold their old results until a spreadsheet opens the copy.": has_formulas,
-        "The ranges of charts, filters and merged cells do not grow with the new rows.": edits.rows,
+        "The ranges of charts and named ranges do not grow with the new rows.": has_new_rows,
     }
     return [loss for loss, applies in losses.items() if applies]
 
 
-def _part_of(sheet: str, parts: dict[str, bytes]) -> str:
-    sheets = ElementTree.fromstring(parts[WORKBOOK]).iterfind(".//{*}sheet")
+def _links(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
+    """The parts that this one refers to, by their ids."""
+    folder, name = posixpath.split(part)
+    if (listing := f"{folder}/_rels/{name}.rels") not in archive.namelist():
+        return {}
+    links = (item.attrib for item in ElementTree.fromstring(archive.read(listing)))
+    return {
+        link["Id"]: posixpath.normpath(posixpath.join(folder, link["Target"])).lstrip("/") for link in links
+    }
+
+
+def _part_of(archive: zipfile.ZipFile, sheet: str) -> str:
+    sheets = ElementTree.fromstring(archive.read(WORKBOOK)).iterfind(".//{*}sheet")
     attrs = next(item.attrib for item in sheets if item.get("name") == sheet)
-    link = next(value for name, value in attrs.items() if name.endswith("}id"))
-    target = next(
-        item.attrib["Target"] for item in ElementTree.fromstring(parts[RELATIONS]) if item.get("Id") == link
-    )
-    return posixpath.join("xl", target).lstrip("/")
+    return next(_links(archive, WORKBOOK)[link] for name, link in attrs.items() if name.endswith("}id"))
 
 
-def _ask_to_recalculate(parts: dict[str, bytes]) -> None:
-    """Excel rebuilds its list of formulas if there is none, but takes a stale one for damage."""
-    if parts.pop(CHAIN, None):
-        for name in (RELATIONS, "[Content_Types].xml"):
-            parts[name] = re.sub(rb"<[^<>]*calcChain\.xml[^<>]*/>", b"", parts[name])
-    parts[WORKBOOK] = re.sub(
-        rb"(<(\w+:)?calcPr)(?![^>]*fullCalcOnLoad)", rb'\1 fullCalcOnLoad="1"', parts[WORKBOOK]
-    )
+def _shifted(xml: bytes, moved: np.ndarray) -> bytes:
+    """Comments, tables, filters, links and merged cells follow their rows, which have `moved` to these."""
+
+    def follow(number: re.Match[bytes], first: int = 1) -> bytes:
+        known = min(int(number[0]) - first, len(moved) - 1)
+        return b"%d" % min(int(number[0]) + moved[known] - known, 2**20)
+
+    xml = re.sub(rb'\s(?:sq)?ref="[^"]*"', lambda ref: re.sub(rb"\d+", follow, ref[0]), xml)
+    return re.sub(rb"(?<=:Row>)\d+", lambda row: follow(row, 0), xml)
 
 
-def _edited_sheet(xml: str, edits: Edits, epoch: dt.datetime) -> str:
-    rows, line = {}, 0
-    for row in ROW.finditer(xml):
-        rows[line := int(_attribute(row, "r") or line + 1)] = row
-    found, written, shift = list(rows.values()), [], 0
-    for line in sorted({*rows, *edits.rows}):
-        if line in rows:
-            is_same = not shift and line not in edits.cells
-            written.append(
-                rows[line][0] if is_same else _row(rows[line], line + shift, edits.cells.get(line, {}), epoch)
-            )
-        for new in edits.rows.get(line, ()):
-            shift += 1
-            written.append(_row(rows[new.like], line + shift, new.cells, epoch))
-    head = xml[: found[0].start()]
-    head = re.sub(
-        r'(<(?:\w+:)?dimension ref="\w+:[A-Z]+)(\d+)', lambda ref: f"{ref[1]}{int(ref[2]) + shift}", head
-    )
-    return head + "".join(written) + xml[found[-1].end() :]
+def _rows(xml: str) -> dict[int, Element]:
+    line = 0
+    return {(line := int(_attribute(row, "r") or line + 1)) - 1: row for row in ROW.finditer(xml)}
 
 
-def _attribute(element: re.Match[str] | None, name: str) -> str:
+def _cells(row: Element) -> dict[int, Element]:
+    from openpyxl.utils import column_index_from_string
+
+    cells, column = {}, -1
+    for cell in CELL.finditer(row["body"] or ""):
+        letters = _attribute(cell, "r").rstrip("0123456789")
+        cells[column := column_index_from_string(letters) - 1 if letters else column + 1] = cell
+    return cells
+
+
+def _attribute(element: Element | None, name: str) -> str:
     found = element and re.search(rf"""\s{name}=["']([^"']*)""", element["attrs"])
     return found[1] if found else ""
 
 
-def _without(attrs: str, names: str) -> str:
-    return re.sub(rf"""\s({names})=["'][^"']*["']""", "", attrs)
+def _without(element: Element | None, names: str) -> str:
+    return re.sub(rf"""\s({names})=["'][^"']*["']""", "", element["attrs"]) if element else ""
 
 
-def _row(row: re.Match[str], line: int, cells: Cells, epoch: dt.datetime) -> str:
-    from openpyxl.utils import column_index_from_string, get_column_letter
+def _row(like: Element | None, row: int, cells: Cells, epoch: Any) -> str:
+    from openpyxl.utils import get_column_letter
 
-    old, column, space = {}, -1, row["space"]
-    for cell in CELL.finditer(row["body"] or ""):
-        letters = _attribute(cell, "r").rstrip("0123456789")
-        old[column := column_index_from_string(letters) - 1 if letters else column + 1] = cell
-    written = []
+    old, space, written = _cells(like) if like else {}, like["space"] if like else "", ""
     for column in sorted({*old, *cells}):
-        place, was = f"{get_column_letter(column + 1)}{line}", old.get(column)
-        attrs, body = (_without(was["attrs"], "r"), was["body"] or "") if was else ("", "")
+        was = old.get(column)
         if column in cells:
-            if (formula := FORMULA.search(body)) and "ref=" in formula[0]:
-                raise UserError(f"other cells share the formula in {place}. Paste them as values first.")
             is_text = _attribute(was, "t") in ("s", "str", "inlineStr", "d")
             kind, body = _content(cells[column], is_text, space, epoch)
-            attrs = _without(attrs, "t|cm|vm") + kind
-        written.append(f'<{space}c r="{place}"{attrs}>{body}</{space}c>')
-    return f'<{space}row r="{line}"{_without(row["attrs"], "r|spans")}>{"".join(written)}</{space}row>'
+            attrs = _without(was, "r|t|cm|vm") + kind
+        else:
+            attrs, body = _without(was, "r"), old[column]["body"] or ""
+        written += f'<{space}c r="{get_column_letter(column + 1)}{row + 1}"{attrs}>{body}</{space}c>'
+    return f'<{space}row r="{row + 1}"{_without(like, "r|spans")}>{written}</{space}row>'
 
 
-def _content(text: str, was_text: bool, space: str, epoch: dt.datetime) -> tuple[str, str]:
+def _content(text: str, was_text: bool, space: str, epoch: Any) -> tuple[str, str]:
     """A cell's type and body. A time is text where it was, and else a number of days."""
     from openpyxl.utils.datetime import to_excel
 

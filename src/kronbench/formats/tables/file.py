@@ -1,37 +1,35 @@
 """The numbers of a table, and a copy of it in which every untouched cell keeps its text."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kronbench.formats.file import Change, File, Layers, Written, unfaithful
 from kronbench.formats.source import distinct
 from kronbench.formats.tables.body import Body
-from kronbench.formats.tables.cells import Precision, is_number
-from kronbench.formats.tables.sheet import Edits, NewRow, Sheet
+from kronbench.formats.tables.cells import FALLBACK, Precision
+from kronbench.formats.tables.sheet import Cells, Edits, Sheet, column_of
 
-PRECISION_ROWS = 20_000  # that show how a column's numbers are written
-FALLBACK = Precision(decimals=6, width=0, has_exponent=True)  # for a table without one plain number
+PRECISION_CELLS = 100_000  # that show how the numbers are written
 
 
 @dataclass
 class TableFile(File):
     body: Body
     values: np.ndarray  # (row, column), with the rows that a copy adds
-    lines: np.ndarray  # of each row; for a new one, the line that it follows
+    rows: np.ndarray  # of the sheet; for a new one, that which it is modelled on
     columns: list[int]
-    decimal: str
     are_channels: bool  # whether each column has a precision of its own, as it has a unit
-    new_rows: dict[int, NewRow] = field(default_factory=dict)  # by row
     row_names: dict[str, np.ndarray] = field(default_factory=dict)  # such as each row's time and station
-    copies: Mapping[int, int] = field(default_factory=dict)  # lines that repeat another, and change with it
+    copies: Mapping[int, int] = field(default_factory=dict)  # rows that repeat another, and change with it
     can_add_rows = True
     dims = ("row", "column")
 
@@ -39,95 +37,112 @@ class TableFile(File):
         sheet = self.body.sheet
         self.path, self.suffixes = sheet.path, sheet.suffixes
         self.list_suffix = self.layers_suffix = sheet.list_suffix
+        self.is_new = np.zeros(len(self.rows), bool)
+        self.new_cells: Sequence[Cells] = ()
         self.declared = self.body.declared_gaps()
         self.values[np.isin(self.values, self.declared)] = np.nan
+        for at, column in enumerate(self.columns if sheet.formulas else ()):
+            self.keep(np.flatnonzero([(row, column) in sheet.formulas for row in self.rows.tolist()]), at)
+
+    def keep(self, rows: np.ndarray, column: int) -> None:
+        """No copy changes these cells."""
+        self.remarks = np.zeros(self.values.shape, bool) if self.remarks is None else self.remarks
+        self.remarks[rows, column] = np.isnan(self.values[rows, column])
+
+    def taking(self, rows: np.ndarray, is_new: np.ndarray | bool = False) -> Self:
+        names = {name: cells[rows] for name, cells in self.row_names.items()}
+        taken = replace(self, values=self.values[rows], rows=self.rows[rows], row_names=names)
+        taken.is_new |= is_new
+        taken.values[taken.is_new] = np.nan
+        taken.remarks = None if self.remarks is None else self.remarks[rows] & ~taken.is_new[:, None]
+        return taken
 
     def check_writable(self, out: Path) -> None:
-        if self.new_rows:
+        _ = self.body.sheet.rows  # as they are before the fit, to check the copy against
+        if self.is_new.any():
             with TemporaryDirectory() as folder:
                 self.write(Path(folder, out.name), Change(np.zeros(self.values.shape, bool), self.values))
 
     def write(self, out: Path, change: Change) -> Written:
-        values = self.values.copy()
-        edits = self._edits(change, values)
-        again, losses = self.body.sheet.write(out, edits)
-        written = (cells for _, cells in again.rows() if any(cells))
-        for expected, found in zip_longest(
-            filter(any, _edited_rows(self.body.sheet, edits)), written, fillvalue=[""]
-        ):
-            if expected != found and not all(
-                map(_same, *zip(*zip_longest(expected, found, fillvalue=""), strict=True))
+        sheet, values, markers = self.body.sheet, self.values.copy(), [*change.markers, *self.declared]
+        places, precisions, kept = self._in_copy().tolist(), self._precisions(change), 0
+        cells = {
+            places[row]: dict(new)
+            for row, new in zip(np.flatnonzero(self.is_new), self.new_cells, strict=True)
+        }
+        for row, at in np.argwhere(change.where).tolist():
+            if (self.rows[row], self.columns[at]) in sheet.formulas or (
+                self.remarks is not None and self.remarks[row, at]
             ):
-                raise unfaithful(f"the row {', '.join(expected[:3])}")
-        return Written(losses, values)
+                kept += 1
+                continue
+            values[row, at] = float(text := precisions[at].spell(change.values[row, at], markers))
+            cells.setdefault(places[row], {})[self.columns[at]] = text.replace(
+                ".", self.body.notation.decimal
+            )
+        cells |= {again: cells[first] for again, first in self._copies().tolist() if first in cells}
+        where, count = self._follows()[self.is_new], len(sheet.lines)
+        is_new = np.insert(np.zeros(count, bool), where, True)
+        edits = Edits(np.insert(np.arange(count), where, self.rows[self.is_new]), is_new, cells)
+        again, losses = sheet.write(out, edits)
+        self._check(again, edits)
+        return Written(
+            losses + [f"{kept:,} cell(s) hold a formula or text, and stay as they are."] * bool(kept), values
+        )
 
     def locate(self, where: np.ndarray) -> dict[str, Any]:
         rows, columns = np.nonzero(where)
-        is_new = np.isin(np.arange(len(self.lines)), list(self.new_rows))
         names = np.array([self.body.name(column) for column in self.columns], object)
-        of_rows = (cells[rows] for cells in (self.lines + is_new.cumsum(), *self.row_names.values()))
+        lines = np.r_[0, self.body.sheet.lines][self._follows()] + self.is_new.cumsum()
+        of_rows = (cells[rows] for cells in (lines, *self.row_names.values()))
         headings = distinct(["line", *self.row_names, "column"])  # a station's column may have such a name
         return dict(zip(headings, [*of_rows, names[columns]], strict=True))
 
     def listing(self, where: np.ndarray, layers: Layers) -> pd.DataFrame:
         """A line that repeats another changes with it, and so is listed too."""
-        listing = super().listing(where, layers)
-        if not self.copies:
-            return listing
-        lines = np.array([*self.copies.items()])
-        lines += np.searchsorted(np.sort(self.lines[list(self.new_rows)]), lines)  # as they lie in the copy
-        again = listing.merge(pd.DataFrame(lines, columns=["_repeat", "line"]), on="line")
+        listing, rows = super().listing(where, layers), np.array([*self.copies.items()], int).reshape(-1, 2)
+        lines = pd.DataFrame(self.body.sheet.lines[rows] + self._copies() - rows, columns=["_repeat", "line"])
+        again = listing.merge(lines, on="line")
         again["line"] = again.pop("_repeat")
         return pd.concat([listing, again]).sort_values("line", kind="stable", ignore_index=True)
 
     def write_list(self, out: Path, listing: pd.DataFrame) -> None:
-        self.body.sheet.write_list(out, listing, self.decimal)
+        self.body.sheet.write_list(out, listing, self.body.notation.decimal)
 
-    def _edits(self, change: Change, values: np.ndarray) -> Edits:
-        """The numbers that the new cells spell are put into `values`."""
-        precisions, markers = self._precisions(change), [*change.markers, *self.declared]
-        cells, rows = {}, defaultdict(list)
-        for row in sorted({*np.flatnonzero(change.where.any(axis=1)).tolist(), *self.new_rows}):
-            texts = {}
-            for at in np.flatnonzero(change.where[row]).tolist():
-                text = precisions[at].spell(change.values[row, at], markers)
-                texts[self.columns[at]], values[row, at] = text.replace(".", self.decimal), float(text)
-            if new := self.new_rows.get(row):
-                rows[int(self.lines[row])].append(NewRow(new.like, {**new.cells, **texts}))
-            else:
-                cells[int(self.lines[row])] = texts
-        cells |= {line: cells[original] for line, original in self.copies.items() if original in cells}
-        return Edits(cells, rows)
+    def _check(self, copy: Sheet, edits: Edits) -> None:
+        """Each cell is as it was, but for the edited ones, which are empty only where they should be."""
+        if len(copy.lines) != len(edits.order):
+            raise unfaithful("its rows")
+        edited = defaultdict(list)
+        for row, column in ((row, column) for row, cells in edits.cells.items() for column in cells):
+            edited[column].append(row)
+        for column in range(self.body.width):
+            old, new = column_of(self.body.sheet.rows, column).take(edits.order), column_of(copy.rows, column)
+            is_same, rows = np.array(pc.equal(old, new)), edited[column]
+            is_same[rows] = np.array(pc.equal(new, ""))[rows] == [
+                not edits.cells[row][column] for row in rows
+            ]
+            if not is_same.all():
+                raise unfaithful(f"line {copy.lines[~is_same][0]}")
+
+    def _follows(self) -> np.ndarray:
+        """How many of the sheet's rows come up to each of ours."""
+        return np.maximum.accumulate(np.where(self.is_new, self.body.rows[0], self.rows + 1))
+
+    def _in_copy(self) -> np.ndarray:
+        return self._follows() + self.is_new.cumsum() - 1
+
+    def _copies(self) -> np.ndarray:
+        """Pairs of a row and the one that it repeats, as they lie in the copy."""
+        rows = np.array([*self.copies.items()], int).reshape(-1, 2)
+        return rows + np.searchsorted(self._follows()[self.is_new], rows, "right")
 
     def _precisions(self, change: Change) -> list[Precision]:
         kept = ~change.where & np.isfinite(self.values) & ~np.isin(self.values, change.markers)
-        rows = {int(line): row for row, line in enumerate(self.lines) if row not in self.new_rows}
-        seen: list[set[str]] = [set() for _ in self.columns]
-        for line, cells in islice((row for row in self.body.rows() if row[0] in rows), PRECISION_ROWS):
-            for at in np.flatnonzero(kept[rows[line]]).tolist():
-                seen[at].add(cells[self.columns[at]])
+        most, seen = PRECISION_CELLS // len(self.columns) + 1, []
+        for at, column in enumerate(self.columns):
+            rows = self.rows[kept[:, at]]
+            rows = pa.array(rows[:: len(rows) // most + 1])
+            seen.append(column_of(self.body.sheet.rows, column).take(rows).unique().to_pylist())
         shared = Precision.of(set().union(*seen)) or FALLBACK
         return [(self.are_channels and Precision.of(cells)) or shared for cells in seen]
-
-
-def _edited_rows(sheet: Sheet, edits: Edits) -> Iterator[list[str]]:
-    """The cells that a copy should have."""
-
-    def edited(cells: list[str], new: Any) -> list[str]:
-        padded = cells + [""] * (max(new, default=0) + 1 - len(cells))
-        return [new.get(column, cell) for column, cell in enumerate(padded)] if new else cells
-
-    copied = {row.like for rows in edits.rows.values() for row in rows}
-    models = {line: cells for line, cells in sheet.rows() if line in copied} if copied else {}
-    yield from (edited(models[row.like], row.cells) for row in edits.rows.get(0, ()))
-    for line, cells in sheet.rows():
-        yield edited(cells, edits.cells.get(line, {}))
-        yield from (edited(models[row.like], row.cells) for row in edits.rows.get(line, ()))
-
-
-def _same(expected: str, found: str) -> bool:
-    """A workbook gives back the number or the time, not its spelling."""
-    if found in (expected, expected.removesuffix(".000000")):
-        return True
-    plain = is_number(expected) and is_number(found) and "," not in expected + found
-    return plain and float(expected) == float(found)

@@ -1,107 +1,151 @@
 """A table as matrices: one flattened matrix a row, perhaps beside its label, or one matrix in all."""
 
-from contextlib import suppress
+import math
+import re
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
+import pyarrow.compute as pc
 
-from kronbench.errors import UserError
-from kronbench.formats.guards import FLOAT_BYTES, check_size
-from kronbench.formats.layout import Layout
-from kronbench.formats.options import Options
+from kronbench.errors import UserError, option
+from kronbench.formats.guards import FLOAT_BYTES, check_size, listed, sides
+from kronbench.formats.layout import ORDERS, Layout, require_order, shapes_of
+from kronbench.formats.options import LABEL_NAMES
 from kronbench.formats.source import Source, dims_of, stack_of
-from kronbench.formats.tables.body import PREVIEW, Body
-from kronbench.formats.tables.cells import is_word, number_in
-from kronbench.formats.tables.columns import assign_columns
+from kronbench.formats.tables.body import Body
+from kronbench.formats.tables.cells import is_number, is_word, not_a_number
 from kronbench.formats.tables.file import TableFile
-from kronbench.formats.tables.series import read_table_series
+
+SUMMARY = re.compile(r"(totals?|grand total|sum|mean|average):?", re.IGNORECASE)
+FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*(e-\d+|e\+0+)?", re.IGNORECASE)
 
 
-def read_table(body: Body, options: Options) -> Source:
-    header = body.header
-    count, preview = _measure(body)
-    columns, label, layout = assign_columns(header, preview, count, options)
-    decimal = body.decimal_mark([cell for column in columns for cell in preview[column]])
-    values, lines, labels = np.empty((count, len(columns))), np.empty(count, int), []
-    for row, (line, cells) in enumerate(body.rows()):
-        values[row], lines[row] = (
-            [number_in(cells[column], decimal, line, column) for column in columns],
-            line,
-        )
-        if label is not None:
-            labels.append(_label(cells[label], line))
-            _refuse_notes(cells[label], line, values[row], first=not (row or header), last=row == count - 1)
-    read_as = f"{body.sheet.place}{count} rows from line {body.start + 1}, {layout}"
-    if header:
-        read_as += f", entries from columns {header[columns[0]]!r} to {header[columns[-1]]!r}"
-    read_as += "" if label is None else f", labels from column {label}"
-    is_one = layout.sample_axis is None
-    file = TableFile(body, values, lines, columns, decimal, are_channels=is_one)
-    data = stack_of(
-        layout.arrange(values), _typed(labels) if labels else None, read_as, _names(header, columns, layout)
+def read_table_matrices(body: Body) -> Source:
+    body.check_widths(exactly=True)
+    check_size(shape := (len(body.rows), body.width), FLOAT_BYTES)
+    columns, label, layout = _assign_columns(body)
+    cells = pc.list_flatten(pc.list_slice(body.sheet.rows.take(body.rows), 0, body.width)).combine_chunks()
+    cells = body.with_gaps(cells.take(np.arange(len(cells)).reshape(shape)[:, columns].ravel()))
+    values, odd = body.notation.read(cells)
+    for at in odd[:1]:
+        raise not_a_number(cells[at].as_py(), body.lines[at // len(columns)], columns[at % len(columns)])
+    values, names = values.reshape(-1, len(columns)), [body.name(column) for column in columns]
+    said = (
+        f"{body.place}, {layout}"
+        + bool(body.header) * f", entries from columns {names[0]!r} to {names[-1]!r}"
     )
-    return Source(file, layout, data, _timing(body, options) if is_one else [])
+    said += "" if label is None else f", labels from column {label}"
+    if others := [c for c in range(body.width) if c not in {*columns, label} and any(body.preview[c])]:
+        said += f", leaving {listed(map(body.name, others))} alone"
+    # The header labels the side of the matrices that runs along the table's columns, if one does.
+    dims = zip(dims_of(len(layout.shape))[1:], layout.shape, strict=True)
+    coords = dict.fromkeys([dim for dim, side in dims if side == len(names) and body.header][-1:], names)
+    data = stack_of(
+        layout.arrange(values), None if label is None else _labels(body, label, values), said, coords
+    )
+    return Source(TableFile(body, values, body.rows, columns, layout.sample_axis is None), layout, data)
 
 
-def _timing(body: Body, options: Options) -> list[str]:
-    """A matrix has evenly spaced rows, whatever the times beside them say."""
-    with suppress(UserError):
-        series = read_table_series(body, replace(options, series=None))
-        if series and (series.places < 0).any():
-            return [
-                "The times jump, but as one matrix the rows count as evenly spaced. "
-                "Leave --shape out to restore the table as a series."
-            ]
-    return []
-
-
-def _names(header: list[str] | None, columns: list[int], layout: Layout) -> dict[str, list[str]]:
-    """The header labels the side of the matrices that runs along the table's columns, if one does."""
-    along = [
-        dim
-        for dim, side in zip(dims_of(len(layout.shape))[1:], layout.shape, strict=True)
-        if side == len(columns)
+def _assign_columns(body: Body) -> tuple[list[int], int | None, Layout]:
+    """The columns of entries, the column of labels, and how the entries fold into matrices."""
+    options, preview, count, shape = body.options, body.preview, len(body.rows), body.options.shape or (0,)
+    texts = [
+        c for c, cells in enumerate(preview) if not any(map(is_number, cells)) and any(map(is_word, cells))
     ]
-    return {along[-1]: [header[column] for column in columns]} if header and along else {}
+    names = [name.lower() for name in body.header]
+    named = [c for c, name in enumerate(names) if name in LABEL_NAMES and not (name == "y" and "x" in names)]
+    found = named or [column for column in texts if not names or names[column]]
+    if options.labels is not None:
+        found = [] if options.labels is False else body.named([str(options.labels)], "labels")
+    if len(found) > 1:
+        raise UserError(
+            f"columns {listed(map(body.name, found))} could each hold its labels. Set {option('labels')} to "
+            "one, or to false."
+        )
+    label, size = found[0] if found else None, math.prod(shape)
+    may_be_labelled = label is None and options.labels is None
+    columns = body.named(options.columns, "columns") or _entries(
+        body, {label, *texts, *named}, may_be_labelled
+    )
+    if shape == (count, len(columns)) and count > 1:
+        return columns, None, Layout(None, shape)
+    if shape == (count, len(columns) - 1) and count > 1:
+        raise UserError(
+            f"it has one column more than {option('shape')}. Set {option('labels')} to the one to pass "
+            "over: 0 if the first names the rows, as years do, or -1 if each line only ends in a delimiter."
+        )
+    if len(columns) == size + 1 > 1 and may_be_labelled:
+        columns.remove(label := _end_with_classes(body, columns[0], columns[-1]))
+    if len(columns) != size or not size:
+        said = f"its rows have {len(columns)} values" + bool(size) * f", not the {size} of {option('shape')}"
+        if text := [repr(preview[column][0]) for column in texts if column != label]:
+            said += f", beside text such as {listed(text, 3)}"
+        labelled = (
+            f"; or {shapes_of(len(columns) - 1)} beside a label" if label is None and columns[1:] else ""
+        )
+        raise UserError(
+            f"{said}. Set {option('shape')} (such as {shapes_of(len(columns))}{labelled}) and set "
+            f"{option('order')} to {ORDERS}. If the table is one matrix, set {option('shape')} to "
+            f"{sides([count, len(columns)])}."
+        )
+    require_order(shape, options)
+    return columns, label, Layout(0, shape, options.order)
 
 
-def _measure(body: Body) -> tuple[int, list[tuple[str, ...]]]:
-    """The number of rows, which must be equally long, and the first cells of each column."""
-    first = list(islice(body.rows(), PREVIEW))
-    if not first:
-        raise UserError("it holds no rows of numbers.")
-    width, count = len(body.header or first[0][1]), 0
-    for line, cells in body.rows():
-        count += 1
-        if len(cells) != width:
-            model = "the header" if body.header else f"line {first[0][0]}"
-            raise UserError(
-                f"line {line} has {len(cells)} cells, but {model} has {width}. The file may be truncated; "
-                "if not, write NaN for each gap, and delete titles and notes."
-            )
-    check_size((count, width), FLOAT_BYTES)
-    return count, list(zip(*(cells for _, cells in first), strict=True))
+def _entries(body: Body, taken: set[int | None], may_be_labelled: bool) -> list[int]:
+    """The other columns, less those of row numbers and the empty ones, if the shape fits only then."""
+    header, preview, shape = body.header, body.preview, body.options.shape or (0,)
+    # An unnamed column is blank, or holds the row names that pandas and R write first.
+    columns = [
+        c
+        for c in range(body.width)
+        if c not in taken and (not header or header[c] or (c and any(preview[c])))
+    ]
+    numbered = [column for column in columns if body.name(column) != "#"]
+    filled, size = [column for column in numbered if any(preview[column])], math.prod(shape)
+    for fewer in (columns, numbered, filled):
+        # As a label beside a dead last entry, a row of flattened matrices would fit as well.
+        is_doubtful = fewer is filled and not header and columns[-1:] != filled[-1:]
+        if shape == (len(body.rows), len(fewer)) or (size == len(fewer) and not is_doubtful):
+            return fewer
+    while len(numbered) > size > 0 and not any(preview[numbered[-1]]):  # a delimiter that ends each line
+        if (
+            len(numbered) == size + 1
+            and may_be_labelled
+            and not any(map(FRACTION.fullmatch, preview[numbered[0]]))
+        ):
+            break
+        numbered.pop()
+    return numbered
 
 
-def _label(cell: str, line: int) -> str:
-    if not cell:
-        raise UserError(f"line {line} has no label. Give it one, or delete the line.")
-    return cell
+def _end_with_classes(body: Body, first: int, last: int) -> int:
+    """The spare column: the end that holds whole numbers, if the other holds fractions."""
+    first_rows = replace(body, rows=body.rows[: len(body.preview[0])])
+    fractions = {end: body.notation.read(first_rows.cells(end))[0] % 1 for end in (first, last)}
+    for end, other in [(first, last), (last, first)]:
+        if not fractions[end].any() and (fractions[other] > 0).any():
+            return end
+    raise UserError(
+        f"its rows have one cell more than {option('shape')}. Set {option('labels')} to 0 if the first "
+        "column holds the labels, to -1 if the last does, or to false if each line only ends in a "
+        "delimiter."
+    )
 
 
-def _refuse_notes(label: str, line: int, values: np.ndarray, first: bool, last: bool) -> None:
-    """A spreadsheet pads its titles and footers, so that they pass for labelled samples."""
-    if (first or last) and is_word(label) and np.isnan(values).all():
-        raise UserError(f"line {line} holds only {label!r}, as a title or a note does. Delete the line.")
-    if last and label.lower().strip(":") in ("total", "totals", "grand total", "sum", "mean", "average"):
-        raise UserError(f"line {line} is labelled {label!r}, as a summary of the others is. Delete the line.")
-
-
-def _typed(labels: list[str]) -> np.ndarray:
+def _labels(body: Body, column: int, values: np.ndarray) -> np.ndarray:
     """Numbers, unless that would merge labels that are spelled apart, such as 1.1 and 1.10."""
-    try:
-        numbers = np.array(labels, float)
-    except ValueError:
-        return np.array(labels)
-    return numbers if len(set(numbers)) == len(set(labels)) else np.array(labels)
+    labels, lines = np.array((cells := body.cells(column)).to_pylist()), body.lines
+    for line in lines[labels == ""][:1]:
+        raise UserError(f"line {line} has no label. Give it one, or delete the line.")
+    for end in (-1,) if body.header else (0, -1):  # a spreadsheet pads its titles and footers
+        if is_word(labels[end]) and np.isnan(values[end]).all():
+            raise UserError(
+                f"line {lines[end]} holds only '{labels[end]}', as a title or a note does. Delete it."
+            )
+    if SUMMARY.fullmatch(labels[-1]):
+        raise UserError(
+            f"line {lines[-1]} is labelled '{labels[-1]}', as a summary of the others is. Delete it."
+        )
+    numbers, odd = body.notation.read(cells)
+    return labels if odd.size or len(np.unique(numbers)) != len(set(labels)) else numbers

@@ -1,128 +1,132 @@
 """Long tables, in which a time has a row for each station. A wide table is one with a single station."""
 
-import re
-import unicodedata
-from collections.abc import Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, islice
 
 import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError, option
-from kronbench.formats.tables.readings import PLACE, STATION_NAME, Readings
-from kronbench.formats.tables.time_columns import Columns
-from kronbench.formats.timeline import TICK, Timeline, as_numbers, lay_out, spelled
-from kroncov.screening.clock import MANY_REPEATS, SLACK, usual_step
+from kronbench.formats.tables.channels import FLAG, IDENTIFIER, PLACE, STATION
+from kronbench.formats.tables.clocks import spans
+from kronbench.formats.tables.readings import Readings
+from kronbench.formats.timeline import Timeline, lay_out
+from kroncov.screening.clock import DAY, MANY_REPEATS, SLACK, since_first, spelled, usual_step
 
 FEW = 0.02  # the share of the rows that may repeat a time by accident, as when the clocks go back
-TURNS = 0.25  # if the station changes this often from one time to the next, they log side by side
 ON_TIME = 0.1  # of a step
-# Beside a year or a month, a column of whole numbers with one of these words in its name is no station.
-FINER_TIME = re.compile(r"quarter|week|day|dekad|pentad|\b(dow|doy|woy)\b", re.IGNORECASE)
+MOSTLY = 0.9
+SLOWER = 1.5  # than all stations together, is each of those that take turns
 MOST_TRIED = 8  # columns, of which every set is tried
 MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
+PARTS_OF_A_DAY = (24, 48, 96, 144, 288, 1440, 2400)
+MANY_STATIONS, FEW_VISITS = 10, 30  # with a small share of all times each, these are subjects
 
 
-def codes_of(columns: Columns, keys: Sequence[int]) -> np.ndarray:
-    """A number for each row's station, in order of appearance, however its accents and spaces are encoded."""
-    codes = np.zeros(len(columns[0]), np.int64)
-    for key in keys:
-        alike = {cell: unicodedata.normalize("NFKC", cell) for cell in set(columns[key])}
-        own, names = pd.factorize(np.array([alike[cell] for cell in columns[key]], object))
-        codes = pd.factorize(codes * len(names) + own)[0]
-    return codes
+def repeats(times: np.ndarray, stations: np.ndarray) -> np.ndarray:
+    """Whether each row's station has had its time before."""
+    if not stations.any():
+        return pd.Index(times).duplicated()
+    return pd.DataFrame({"time": times, "station": stations}).duplicated().to_numpy()
 
 
 def find_keys(table: Readings, times: np.ndarray) -> list[int]:
-    """The fewest columns that tell apart the rows of one time. Text goes before numbers."""
-    body, columns = table.body, table.columns
+    """The fewest columns that tell apart the rows of one time, or else one that is named as the station."""
+    share = repeats(times, table.codes([])).mean()
 
-    def repeats(keys: Sequence[int]) -> float:
-        return float(_ranks(times, codes_of(columns, keys)).astype(bool).mean())
+    def is_able(column: int) -> bool:
+        name, numbers = table.body.called(column), table.numbers.get(column)
+        is_code = numbers is None or PLACE.fullmatch(name) or not (numbers % 1).any()
+        return bool(is_code and not FLAG.search(name)) and 0 < table.codes([column]).max() < len(times) / 2
 
-    codes_or_places = [
-        column
-        for column in table.numeric
-        if PLACE.match(body.name(column)) or all(cell.lstrip("-").isdecimal() for cell in columns[column])
-    ]
-    told_by = " ".join(map(body.name, table.roles.values())).lower()
-    has_year = "year" in table.roles or "year" in told_by
-    if has_year and not table.roles.keys() & {"stamp", "day", "day of year"}:
-        codes_or_places = [column for column in codes_or_places if not FINER_TIME.search(body.name(column))]
-    able = [
-        column for column in table.texts + codes_or_places if 1 < len(set(columns[column])) <= len(times) / 2
-    ]
-    named = [column for column in able if STATION_NAME.match(body.name(column))]
-    if repeats([]) <= FEW:  # stations that log at their own moments take turns in the file
-        codes = codes_of(columns, named[:1])[np.argsort(times, kind="stable")]
-        return named[:1] if np.mean(np.diff(codes) != 0) > TURNS else []
-    able = list(dict.fromkeys(named + able))[:MOST_TRIED]
-    choices = (keys for size in range(1, MOST_KEYS + 1) for keys in combinations(able, size))
-    return list(next((keys for keys in choices if repeats(keys) <= min(FEW, repeats([]) / 2)), named[:1]))
+    def tells_apart(keys: list[int]) -> bool:
+        return share > FEW and repeats(times, table.codes(keys)).mean() < min(FEW, share / 2)
 
+    def follows_or_takes_turns(column: int) -> bool:
+        codes = table.codes([column])
+        follows = np.count_nonzero(np.diff(codes)) == codes.max()
+        if column in named and (follows or column not in table.numbers):
+            return True
+        if column not in named and not IDENTIFIER.fullmatch(table.body.called(column)):
+            return follows and tells_apart([column])
+        own, rows = _own_intervals(times, codes), np.bincount(codes)
+        is_steady = np.mean(np.abs(own / usual_step(own) - 1) < SLACK) > 0.5 and 2 * rows.min() > rows.mean()
+        takes_turns = is_steady and np.mean(own > SLOWER * _common_step(times)) > MOSTLY
+        return tells_apart([column]) or bool(takes_turns)
 
-def joined_stations(table: Readings) -> list[str]:
-    """A note if several stations, one after another, are read as one: a sensor may have been replaced."""
-    for column in table.texts + table.numeric:
-        name, cells = table.body.name(column), table.columns[column]
-        changes = sum(before != after for before, after in pairwise(cells))
-        if STATION_NAME.fullmatch(name) and 0 < changes == len(set(cells)) - 1 < FEW * len(cells):
-            return [
-                f"{name} has {changes + 1} values, one after another, which are read as one series. If they "
-                f"are different places, set {option('channel')} to {name}."
-            ]
-    return []
+    named = [column for column in table.odd if STATION.fullmatch(table.body.called(column))]
+    others = sorted(table.odd.keys() - named, key=lambda column: (column in table.numbers, column))
+    others = [column for column in others if share > FEW or IDENTIFIER.fullmatch(table.body.called(column))]
+    able = list(islice(filter(is_able, named + others), MOST_TRIED))
+    if share <= MANY_REPEATS:
+        return list(islice(filter(follows_or_takes_turns, able), 1))
+    able = [column for column in able if column in named or not _may_be_time(table, column, times)]
+    choices = (list(keys) for size in range(1, MOST_KEYS + 1) for keys in combinations(able, size))
+    return next(filter(tells_apart, choices), [column for column in able if column in named][:1])
 
 
-def lay_out_rows(times: np.ndarray, stations: np.ndarray, lines: np.ndarray) -> tuple[Timeline, np.ndarray]:
+def _common_step(times: np.ndarray) -> float:
+    return usual_step(np.diff(since_first(np.unique(times))))
+
+
+def _own_intervals(times: np.ndarray, stations: np.ndarray) -> np.ndarray:
+    order = np.lexsort((times, stations))
+    return np.diff(since_first(times)[order])[np.diff(stations[order]) == 0]
+
+
+def _may_be_time(table: Readings, column: int, times: np.ndarray) -> bool:
+    """Whether it counts through each year, month, week or day, as thirds of a month or half hours do."""
+    name, is_dated = table.body.called(column), times.dtype.kind == "M"
+    if column not in table.numbers or PLACE.fullmatch(name) or IDENTIFIER.fullmatch(name):
+        return False
+    counts, step = np.unique(table.numbers[column]), _common_step(times)
+    spacing, ways = np.unique(np.diff(counts)), set(np.sign(np.diff(since_first(times)))) - {0}
+    if len(spacing) > 1 or counts[0] > spacing[0] or len(ways) > 1:
+        return False
+    if not is_dated:
+        return "year" in table.body.called(table.roles["number"]) and spacing[0] == 1
+    return step > DAY or (step == DAY and len(counts) * spacing[0] in PARTS_OF_A_DAY)
+
+
+def between_steps(times: np.ndarray, is_read: np.ndarray, has_message: np.ndarray) -> np.ndarray:
+    """The rows without any reading that lie off the steps, or say something on a step that has its row."""
+    if is_read.all() or len(read := np.unique((elapsed := since_first(times))[is_read])) < 2:
+        return np.zeros(len(times), bool)
+    step, every = usual_step(np.diff(read)), np.diff(np.unique(elapsed))
+    if np.mean(np.abs(every / usual_step(every) - 1) < ON_TIME) > MOSTLY and usual_step(every) < step:
+        step = usual_step(every)  # most rows are empty, but they are the steps
+    steps = (elapsed - read[np.maximum(np.searchsorted(read, elapsed, "right") - 1, 0)]) / step
+    jitter = np.quantile(np.abs(np.diff(read) / step - np.round(np.diff(read) / step)), MOSTLY)
+    following = read[np.minimum(np.searchsorted(read, elapsed), len(read) - 1)]
+    is_taken = np.minimum(np.abs(steps), np.abs(following - elapsed) / step) < 0.5
+    return ~is_read & ((np.abs(steps - steps.round()) > max(2 * jitter, ON_TIME)) | (has_message & is_taken))
+
+
+def lay_out_rows(table: Readings, times: np.ndarray, stations: np.ndarray) -> tuple[Timeline, np.ndarray]:
     """The grid of times, and each row's place on it."""
-    numbers = as_numbers(times)
-    if stations.any():
-        order = np.lexsort((numbers, stations))
-        step = usual_step(np.diff(numbers[order])[np.diff(stations[order]) == 0])
-        if step > 1.5 * usual_step(np.diff(np.unique(numbers))):  # each station logs at its own moment
-            own_starts = pd.Series(numbers).groupby(stations).transform("min").to_numpy()
-            snapped = step * (
-                np.round((numbers - own_starts) / step) + np.round((own_starts - numbers.min()) / step)
-            )
-            times = times.min() + (
-                snapped.round().astype(np.int64) * TICK if times.dtype.kind == "M" else snapped
-            )
-    ranks = _ranks(times, stations)
-    if ranks.astype(bool).mean() > MANY_REPEATS:
-        row = np.flatnonzero(ranks)[0]
+    if (again := repeats(times, stations)).mean() > MANY_REPEATS:
+        cause = f"most of its times come more than once, such as {spelled(times[again][0])} again in line"
+        cause = f"{cause} {table.body.lines[again][0]}"
         raise UserError(
-            f"most of its times come more than once, such as {spelled(times[[row]])[0]} again in line "
-            f"{lines[row]}. If a column names the station, set {option('channel')} to it. If the clock is "
-            f"in other columns, give all of them as {option('time')}. If the times have lost their seconds, "
-            f"set {option('time_axis')} to 0: each row is then a step."
+            f"{cause if np.ptp(times) else f'all its rows have one time, {spelled(times[0])}'}. If a column "
+            f"names the station, set {option('channel')} to it; if a subject, {option('subject')}. If the "
+            f"clock is in other columns, give all of them as {option('time')}. If each row is a step, set "
+            f"{option('time_axis')} to 0."
         )
-    if numbers.min() == numbers.max():
+    if not stations.any():
+        return (timeline := lay_out(times)), timeline.slots
+    elapsed, own, rows = since_first(times), _own_intervals(times, stations), np.bincount(stations)
+    step = usual_step(own)
+    is_sparse = len(rows) >= MANY_STATIONS and rows.mean() < min(FEW_VISITS, SLACK * len(np.unique(times)))
+    if is_sparse and not table.body.options.channel:
         raise UserError(
-            f"all its rows have one time, {spelled(times[:1])[0]}. Give every column that tells the time as "
-            f"{option('time')}, or set {option('time_axis')} to 0 if each row is a step."
+            f"its rows are {len(rows):,} groups with a few times of their own each, and no one series. Set "
+            f"{option('subject')} to the column that names them, or {option('channel')} if they are stations."
         )
+    uneven = np.abs(own / step - np.maximum(np.round(own / step), 1)) > SLACK
+    if uneven.sum() < SLACK * len(own) and step > SLOWER * _common_step(times):  # each logs at its own moment
+        starts = pd.Series(elapsed).groupby(stations).transform("min").to_numpy()
+        snapped = step * (np.round((elapsed - starts) / step) + np.round(starts / step))
+        times = times.min() + (spans(snapped) if times.dtype.kind == "M" else snapped)
+    ranks = pd.Series(stations).groupby([times, stations]).cumcount()
     moments, distinct = pd.factorize(pd.MultiIndex.from_arrays([times, ranks]))
-    timeline = lay_out(distinct.get_level_values(0).to_numpy())
-    return timeline, timeline.slots[moments]
-
-
-def _ranks(times: np.ndarray, stations: np.ndarray) -> np.ndarray:
-    """How often each row's station has had its time before."""
-    return (
-        pd.DataFrame({"time": times, "station": stations}).groupby(["time", "station"]).cumcount().to_numpy()
-    )
-
-
-def between_steps(table: Readings, times: np.ndarray) -> np.ndarray:
-    """The rows without any reading that lie off the others' steps: a logger's events, and no gaps."""
-    numbers = as_numbers(times)
-    read = np.unique(numbers[table.has_reading])
-    if len(read) < 2:
-        return np.zeros(len(times), bool)
-    step, every = usual_step(np.diff(read)), usual_step(np.diff(np.unique(numbers)))
-    if step > (1 + SLACK) * every:  # most rows are empty, so they are the steps
-        return np.zeros(len(times), bool)
-    steps = (numbers - read[np.maximum(np.searchsorted(read, numbers, "right") - 1, 0)]) / step
-    jitter = np.abs(np.diff(read) / step - np.round(np.diff(read) / step)).max()
-    return ~table.has_reading & (np.abs(steps - steps.round()) > max(2 * jitter, ON_TIME))
+    return (timeline := lay_out(distinct.get_level_values(0).to_numpy())), timeline.slots[moments]

@@ -1,127 +1,176 @@
-"""Delimited text, gzipped or not. Any single-byte encoding passes through a copy unchanged."""
+"""Delimited text, plain, gzipped or in a zip. Any single-byte encoding passes through a copy unchanged."""
 
 import csv
 import gzip
 import io
 import re
+import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import count, islice
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kronbench.errors import UserError
 from kronbench.formats import guards
-from kronbench.formats.options import Options
 from kronbench.formats.tables.cells import is_word
-from kronbench.formats.tables.sheet import Cells, Edits, Row, Sheet
+from kronbench.formats.tables.sheet import ROW, Block, Cells, Edits, Sheet, chosen_table
 from kronbench.store.text import guard
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz")
-TELLING_LINES = 200  # that decide the delimiter
+TELLING_LINES = 400  # that decide the delimiter, and how columns are aligned
+BLOCK = 2**20  # characters that are split at a time
 BOM = "\ufeff"
+QUOTED = r'(?:"[^"]*")+'
+PADDED_CELL = re.compile(rf"\s*({QUOTED}|\S+)")
 
 
 @dataclass
 class Text(Sheet):
-    path: Path
-    lines: list[str]  # as stored, with their line ends
-    delimiter: str
-    suffixes = SUFFIXES
-    list_suffix = ".csv"
+    kind: str = "text"
+    size: int = 0  # in bytes when it was read; a logger may go on writing
+    is_cut_short: bool = False
 
     @classmethod
-    def read(cls, path: Path, options: Options) -> Self:
-        options.refuse_key()
-        guards.check_limit(path.stat().st_size, guards.MAX_TEXT_BYTES, "bytes of text")
-        return cls._of(path, path.read_bytes())
-
-    @classmethod
-    def read_gzipped(cls, path: Path, options: Options) -> Self:
-        options.refuse_key()
-        with gzip.open(path) as file:
-            size = file.seek(guards.MAX_TEXT_BYTES + 1)  # decompresses without keeping
-        guards.check_limit(size, guards.MAX_TEXT_BYTES, "bytes of text")
-        return cls._of(path, gzip.decompress(path.read_bytes()))
-
-    @classmethod
-    def _of(cls, path: Path, content: bytes) -> Self:
-        if b"\0" in content:
-            raise UserError(
-                "it is neither a known format nor plain text, since it holds NUL bytes. If it is a table in "
-                "UTF-16 (Unicode text), save it with the encoding UTF-8. If a logger left them, delete them."
-            )
-        lines = _lines(content)
-        written = (line for line in lines if line.strip() and not line.startswith("# "))
-        some = [re.sub(r'"[^"]*"', "", line) for line in islice(written, TELLING_LINES)]
-        marks = (mark for mark in "\t;|," if 2 * sum(mark in line for line in some) > len(some) - 1)
-        return cls(path, lines, next(marks, " "))
-
-    def rows(self) -> Iterator[Row]:
-        """A quoted cell may span several lines. Its row then goes by the last."""
-        shown = (
-            line.encode(errors="surrogateescape").decode(errors="backslashreplace") for line in self.lines
-        )
-        lines = (line.removeprefix(BOM) for line in shown)
-        if self.delimiter == " ":
-            lines = (" ".join(line.split()) for line in lines)
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
-        return ((reader.line_num, [cell.strip() for cell in row] or [""]) for row in reader)
-
-    def is_comment(self, line: int, cells: list[str]) -> bool:
-        return super().is_comment(line, cells) or self.lines[line - 1].lstrip(f"{BOM} ").startswith("# ")
-
-    def is_cut_short(self, line: int) -> bool:
-        return line == len(self.lines) and not self.lines[-1].endswith(("\r", "\n"))
+    def read(cls, path: Path, kind: str, key: str | None = None) -> Self:
+        name = ""
+        if kind == "zipped":
+            with zipfile.ZipFile(path) as archive:
+                name = chosen_table(tables_in(archive), key, "file")
+        with _opened(path, kind, name) as file:
+            size = file.seek(guards.MAX_TEXT_BYTES + 1) if kind != "text" else path.stat().st_size
+            guards.check_limit(size, guards.MAX_TEXT_BYTES, "bytes of text")
+            file.seek(max(size - 1, 0))
+            is_cut_short = file.read(1) not in b"\r\n"
+        delimiter = _delimiter(next(_texts(path, kind, name), "").split("\n"))
+        source, suffixes = partial(_blocks, path, kind, name, delimiter), SUFFIXES + (".zip",) * bool(name)
+        return cls(path, source, suffixes, name, delimiter, kind=kind, size=size, is_cut_short=is_cut_short)
 
     def write(self, out: Path, edits: Edits) -> tuple[Self, list[str]]:
-        records, start = {0: ""}, 0
-        for line, _ in self.rows():
-            records[line], start = "".join(self.lines[start:line]), line
-        line_end = self.lines[0][len(self.lines[0].rstrip("\r\n")) :] or "\n"
-        if self.lines[0].startswith(BOM):
-            first = list(records)[1]
-            records[first] = records[first].removeprefix(BOM)
-        parts = [BOM * self.lines[0].startswith(BOM)]
-        for line, record in records.items():
-            parts.append(self._edited(record, edits.cells[line]) if line in edits.cells else record)
-            for row in edits.rows.get(line, ()):
-                new = self._edited(records[row.like], row.cells).rstrip("\r\n")
-                parts.append(line_end + new if self.is_cut_short(line) else new + line_end)
-        content, zipped = "".join(parts).encode(errors="surrogateescape"), out.suffix.lower() == ".gz"
-        out.write_bytes(gzip.compress(content) if zipped else content)
-        written = gzip.decompress(out.read_bytes()) if zipped else out.read_bytes()
-        return replace(self, path=out, lines=_lines(written)), []
+        with _opened(self.path, self.kind, self.name) as file:
+            text = file.read(self.size).decode(errors="surrogateescape")
+        lines = io.StringIO(text.removeprefix(BOM), newline="").readlines()
+        line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
+        lines[-1] += line_end * self.is_cut_short
+        records = ["".join(lines[start:end]) for start, end in pairwise([0, *self.lines.tolist()])]
+        flush_left = _flush_left(records[-TELLING_LINES:]) if self.delimiter == " " else set()
+        records = [records[row] for row in edits.order.tolist()]
+        for row, cells in edits.cells.items():
+            records[row] = self._edited(records[row], cells, flush_left)
+        records[-1] = records[-1].removesuffix(line_end * self.is_cut_short)
+        content = (BOM * text.startswith(BOM) + "".join(records)).encode(errors="surrogateescape")
+        kind = {".gz": "gzip", ".zip": self.kind}.get(out.suffix.lower(), "text")
+        if kind == "zipped":
+            with zipfile.ZipFile(self.path) as old, zipfile.ZipFile(out, "w") as new:
+                for entry in old.infolist():
+                    new.writestr(entry, content if entry.filename == self.name else old.read(entry))
+        else:
+            out.write_bytes(gzip.compress(content) if kind == "gzip" else content)
+        return self.read(out, kind, self.name), []
 
     def write_list(self, out: Path, listing: pd.DataFrame, decimal: str) -> None:
+        with _opened(self.path, self.kind, self.name) as file:
+            encoding = "utf-8-sig" if file.read(3) == BOM.encode() else "utf-8"
         delimiter = ";" if decimal == "," or self.delimiter == ";" else ","
         safe = listing.map(guard).rename(columns=guard)
-        encoding = "utf-8-sig" if self.lines[0].startswith(BOM) else "utf-8"
         safe.to_csv(out, sep=delimiter, decimal=decimal, index=False, encoding=encoding, lineterminator="\n")
 
-    def _edited(self, record: str, cells: Cells) -> str:
-        """The record with new text in these columns. One that ends before them is made longer."""
-        text, column = record.rstrip("\r\n"), count()
-        mark, quoted = re.escape(self.delimiter), r'(?:"[^"]*")+'
-        delimited = rf"(?:^|(?<={mark}))(?: *{quoted} *|[^{mark}]*)(?={mark}|\Z)"
+    def _edited(self, record: str, cells: Cells, flush_left: set[int]) -> str:
+        """The record with new text in these columns, which takes up their padding."""
+        text, mark = record.rstrip("\r\n"), re.escape(self.delimiter)
+        if self.delimiter == " ":
+            found = list(PADDED_CELL.finditer(text))
+            pieces, rest = [cell[0] for cell in found], record[found[-1].end() :]
+        else:
+            pieces = re.findall(rf"(?:^|(?<={mark}))(?: *{QUOTED} *|[^{mark}]*)(?={mark}|\Z)", text)
+            pieces, rest = pieces + [""] * (max(cells) + 1 - len(pieces)), record[len(text) :]
+        for column, new in cells.items():
+            piece, old = pieces[column], pieces[column].strip()
+            new = f'"{new}"' if self.delimiter in new or (old.startswith('"') and is_word(new)) else new
+            if self.delimiter != " ":
+                is_padded = piece.startswith(" ") or piece.endswith(" ")
+                pieces[column] = (new.rjust if piece.startswith(" ") else new.ljust)(len(piece) * is_padded)
+                continue
+            pieces[column], padded = piece.removesuffix(old) + new, column + (column in flush_left)
+            if "  " in text and padded < len(pieces) and not pieces[padded].startswith("\t"):
+                width = len(pieces[padded]) + len(old) - len(new)
+                pieces[padded] = (" " * bool(padded) + pieces[padded].lstrip(" ")).rjust(width)
+        return self.delimiter.strip(" ").join(pieces) + rest
 
-        def swap(old: re.Match[str]) -> str:
-            index = next(column)
-            return self._spelled(cells[index], old[0], text) if index in cells else old[0]
 
-        edited = re.sub(rf"{quoted}|\S+" if self.delimiter == " " else delimited, swap, text)
-        beyond = range(next(column), max(cells, default=0) + 1)
-        edited += "".join(self.delimiter + self._spelled(cells.get(index, ""), "", text) for index in beyond)
-        return edited + record[len(text) :]
-
-    def _spelled(self, new: str, old: str, record: str) -> str:
-        if self.delimiter in new or (old.strip().startswith('"') and is_word(new)):
-            return f'"{new}"'
-        is_aligned = old.startswith(" ") or (self.delimiter == " " and "  " in record)
-        return new.rjust(len(old)) if is_aligned else new
+def tables_in(archive: zipfile.ZipFile) -> dict[str, int]:
+    """The size of each file that is named as plain tables are."""
+    shown = (entry for entry in archive.infolist() if not Path(entry.filename).name.startswith("."))
+    return {each.filename: each.file_size for each in shown if each.filename.lower().endswith(SUFFIXES[:-1])}
 
 
-def _lines(content: bytes) -> list[str]:
-    return io.StringIO(content.decode(errors="surrogateescape"), newline="").readlines()
+def _opened(path: Path, kind: str, name: str) -> Any:
+    if kind != "zipped":
+        return gzip.open(path) if kind == "gzip" else path.open("rb")
+    with zipfile.ZipFile(path) as archive:
+        return archive.open(name)
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The first mark whose lines hold most of the digits, so that titles and legends have no say."""
+    written = islice((line for line in lines if not line.startswith("#")), TELLING_LINES)
+    some = [re.sub(r'"[^"]*("|$)', "0", line) for line in written]
+    digits = np.array([len(re.findall(r"\d+", line)) for line in some])
+    return next(
+        (mark for mark in "\t;|," if 2 * digits @ [mark in line for line in some] > digits.sum()), " "
+    )
+
+
+def _texts(path: Path, kind: str, name: str) -> Iterator[str]:
+    """Whole lines, many at a time. A quoted cell may span several."""
+    with io.TextIOWrapper(_opened(path, kind, name), "utf-8-sig", "backslashreplace") as file:
+        while text := file.read(BLOCK) + file.readline():
+            text += "".join(_until_quote(file)) if text.count('"') % 2 else ""
+            if "\0" in text:
+                raise UserError(
+                    "it is no plain text, since it holds NUL bytes. If it is a table in UTF-16 (Unicode "
+                    "text), save it with the encoding UTF-8. If a logger left them, delete them."
+                )
+            yield text.removesuffix("\n")
+
+
+def _until_quote(lines: Iterator[str]) -> Iterator[str]:
+    for line in lines:
+        yield line
+        if line.count('"') % 2:
+            return
+
+
+def _blocks(path: Path, kind: str, name: str, delimiter: str) -> Iterator[Block]:
+    for text in _texts(path, kind, name):
+        lines = pc.split_pattern(pa.array([text]), "\n").values
+        if delimiter == " ":
+            lines = pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)), " ")
+        if '"' in text:
+            reader = csv.reader([*lines.to_pylist(), "\0"], delimiter=delimiter, skipinitialspace=True)
+            *found, (last, _) = [(cells or [""], reader.line_num) for cells in reader]
+            if last != ["\0"]:
+                raise UserError(
+                    f"the quotation mark before {last[-1][:20]!r} is never closed. Mend that line."
+                )
+            rows, taken = (
+                pa.array([cells for cells, _ in found], ROW),
+                np.diff([0, *(end for _, end in found)]),
+            )
+        else:
+            rows, taken = pc.split_pattern(lines, delimiter), np.ones(len(lines), int)
+        trim = pc.ascii_trim_whitespace if text.isascii() else pc.utf8_trim_whitespace
+        yield pa.ListArray.from_arrays(rows.offsets, trim(rows.values)), taken
+
+
+def _flush_left(records: list[str]) -> set[int]:
+    """The columns whose cells start at one place more often than they end at one."""
+    spans = [(at, *cell.span(1)) for text in records for at, cell in enumerate(PADDED_CELL.finditer(text))]
+    places = pd.DataFrame(spans, columns=["column", "start", "end"]).groupby("column").nunique()
+    return set(places.index[places["start"] < places["end"]])

@@ -2,20 +2,26 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kronbench.errors import UserError, option
-from kronbench.formats.guards import listed
-from kronbench.formats.options import Options
 from kronbench.formats.tables.body import Body
-from kronbench.formats.tables.cells import is_number
-from kronbench.formats.tables.stamps import MONTH_NAME, TIME_NAME, YEARS, is_clock, is_stamp, stamp_in
+from kronbench.formats.tables.cells import is_number, mostly
+from kronbench.formats.tables.stamps import (
+    MONTH_NAME,
+    TIME_NAME,
+    YEARS,
+    by_format,
+    is_stamp,
+    part_of,
+    stamp_in,
+)
 from kronbench.formats.tables.year_counts import LAST_COUNT, LETTER
 
-Columns = Sequence[Sequence[str]]
+Roles = dict[str, int]
 # The parts that some tables keep as numbers in columns of their own, and what their headers call them.
 PARTS = {
     "year": "year|yr|yyyy|yy|jahr|jaar|ann[e\xe9]e|a[n\xf1]o|anno",
@@ -41,149 +47,150 @@ RANGES = {
 }
 LAST_HOUR = 25  # of the day on which the clocks go back
 WEEKS_IN_MONTH = 6  # at most, with the broken ones at its ends
-SIX_DIGITS = re.compile(r"\d{6}")
 COUNTED_TIME = re.compile(
-    r"(ts?|seconds?|minutes?|hours?|days?|weeks?|months?|quarter|step)( ?[\[(].*)?", re.IGNORECASE
+    r"(ts?|seconds?|minutes?|hours?|days?|weeks?|months?|quarter|step|visit|wave)( ?[\[(].*)?", re.IGNORECASE
 )
 
 
-def named_columns(body: Body, names: Sequence[str], width: int, option: str) -> list[int]:
-    """By name, in any case, or else by index. One name may be several, joined by commas."""
-    header = [name.casefold() for name in body.header or []]
-    columns = []
-    for name in (part.strip() for n in names for part in ([n] if n.casefold() in header else n.split(","))):
-        if name.casefold() in header:
-            columns.append(header.index(name.casefold()))
-        elif re.fullmatch(r"-?\d+", name) and -width <= int(name) < width:
-            columns.append(int(name) % width)
-        else:
-            known = f", or one of {listed(body.header)}" if body.header else ""
-            raise UserError(
-                f"it has no column {name!r}. Set `{option}` to an index from 0 to {width - 1}{known}."
-            )
-    return columns
-
-
-def find_time_columns(body: Body, preview: Columns, options: Options) -> dict[str, int]:
+def find_time_columns(body: Body) -> Roles:
     """The column for each of "stamp", "clock", "number" and the `PARTS` that the table has."""
-    names, is_needed = options.time, bool(options.time or not options.time_axis)
-    columns = named_columns(body, names, len(preview), "time") if names else list(range(len(preview)))
-    stamped = [column for column in columns if _mostly(is_stamp, preview[column])]
-    dated = [column for column in stamped if _mostly(_has_date, preview[column])]
+    options, preview = body.options, body.preview
+    columns = body.named(options.time, "time") or list(range(body.width))
+    if options.time_format:
+        return _formatted(body, columns, options.time_format)
+
+    def those(test: Callable[[str], object]) -> list[int]:
+        return [c for c in columns if mostly(test, preview[c][:: len(preview[c]) // 20 + 1])]
+
+    dated = those(lambda cell: part_of(stamp_in(cell), "date"))
+    clocks = those(lambda cell: is_stamp(cell) and not part_of(stamp_in(cell, True), "date"))
     # After a date, 10.00.00 is a clock. Unless it is named as a time, 200101 may be a station.
-    dated = dated[:1] + [column for column in dated[1:] if not _mostly(is_clock, preview[column])]
-    if body.header and not names:
+    dated = dated[:1] + [column for column in dated[1:] if column not in clocks]
+    if body.header and not options.time:
         dated = [
-            c for c in dated if not SIX_DIGITS.fullmatch(preview[c][0]) or TIME_NAME.search(body.name(c))
+            c for c in dated if not re.fullmatch(r"\d{6}", preview[c][0]) or TIME_NAME.search(body.name(c))
         ]
     dated.sort(key=lambda column: (is_number(preview[column][0]), len(set(preview[column])) == 1))
-    numeric = [column for column in columns if _mostly(is_number, preview[column]) and column not in dated]
-    months = [column for column in columns if _mostly(MONTH_NAME.fullmatch, preview[column])]
+    numeric = [column for column in those(is_number) if column not in dated]
+    months = those(re.compile(MONTH_NAME, re.IGNORECASE).fullmatch)
 
-    roles = {"stamp": dated[0]} if dated else _parts(body, numeric + months, ["year", "month", "day"], -1)
+    roles = {"stamp": dated[0]} if dated else _parts(body, numeric + months, ["year", "month", "day"])
     if not roles.keys() & {"stamp", "day"}:
-        lettered = [column for column in columns if _mostly(LETTER.match, preview[column])]
-        counted_in_year = _count_in_year(body, numeric + lettered, preview, roles)
-        if "month" in roles:
-            roles = counted_in_year or roles
-        else:  # a year alone is a plain number
-            roles = _day_of_year(body, numeric) or counted_in_year
-    if not _has_clock(preview[roles["stamp"]] if "stamp" in roles else []):
-        others = [column for column in stamped if column not in roles.values()]
-        if clocks := [column for column in others if _mostly(is_clock, preview[column])]:
+        counted = _count_in_year(body, numeric + those(LETTER.match), roles)
+        roles = (counted or roles) if "month" in roles else (_day_of_year(body, numeric) or counted)
+    if not _has_clock(body, roles):
+        if clocks := [column for column in clocks if column not in roles.values()]:
             roles["clock"] = clocks[0]
-        elif roles:
-            able = [column for column in numeric if _may_be_hours(preview[column])]
-            roles |= _parts(body, able, ["hour"], -1)
-            if "hour" in roles:
-                roles |= _parts(body, numeric, ["minute", "second"], roles["hour"])
+        elif roles and (hour := _parts(body, [c for c in numeric if _may_be_hours(preview[c])], ["hour"])):
+            roles |= hour | _parts(body, numeric, ["minute", "second"], hour["hour"])
     if roles.keys() & {"stamp", "clock", "second"}:
         roles |= _parts(body, numeric, ["millisecond"], max(roles.values()))
-    if names and len(columns) > max(len(roles), 1):
-        roles = _in_given_order(body, roles, columns, preview)
-    elif not (roles or names or body.header):
-        roles = _unnamed_parts(preview)
-    if roles:
+    if options.time and len(columns) > max(len(roles), 1):
+        return _in_given_order(body, roles, columns)
+    if roles or (not (options.time or body.header) and (roles := _unnamed_parts(preview))):
         return roles
-    named = columns if names else [column for column in columns if _names_time(body.name(column), column)]
-    if counted := [column for column in named if column in numeric]:
-        return {"number": counted[0]} if names or _runs_one_way(preview[counted[0]]) else {}
-    if named and is_needed:
+    named = columns if options.time else [column for column in columns if _names_time(body, column)]
+    if numbers := [column for column in named if column in numeric]:
+        return {"number": numbers[0]} if options.time or _runs_one_way(preview[numbers[0]]) else {}
+    if named and (options.time or not (options.time_axis or options.subject)):
         raise UserError(
-            f"{preview[named[0]][0]!r}, under {body.name(named[0])}, is not a time that is read. Write dates "
-            f"as 2024-12-31 23:00, or set {option('time_axis')} to 0 if each row is a step."
+            f"{preview[named[0]][0]!r}, under {body.name(named[0])}, is not a time that is read. Give its "
+            f"form as {option('time_format')}, or set {option('time_axis')} to 0 if each row is a step."
         )
     return {}
 
 
-def _day_of_year(body: Body, numeric: list[int]) -> dict[str, int]:
-    roles, days = _parts(body, numeric, ["year", "day of year"], -1), _parts(body, numeric, ["day"], -1)
-    has_weeks = _parts(body, numeric, ["week"], -1)  # then it is the day of the week
+def _formatted(body: Body, columns: list[int], form: str) -> Roles:
+    """The columns that the user gave, or else the first few in a row that fit the format."""
+    sizes = range(1, form.count(" ") + 2)
+    runs = [columns] if body.options.time else [columns[at : at + size] for at in columns for size in sizes]
+    for run in runs:
+        cells = [" ".join(row) for row in zip(*(body.preview[column] for column in run), strict=True)]
+        if by_format(pa.array(cells), form).notna().mean() > 0.5:
+            return {f"part {at}": column for at, column in enumerate(run)}
+    example = " ".join(body.preview[column][0] for column in runs[0])
+    raise UserError(
+        f"no column fits the {option('time_format')} {form}. Line {body.lines[0]} has {example!r}."
+    )
+
+
+def _day_of_year(body: Body, numeric: list[int]) -> Roles:
+    roles, days = _parts(body, numeric, ["year", "day of year"]), _parts(body, numeric, ["day"])
+    has_weeks = _parts(body, numeric, ["week"])  # then it is the day of the week
     if len(roles) == 1 and days.get("day") == roles["year"] + 1 and not has_weeks:  # no month lies between
         roles["day of year"] = days["day"]
     return roles if len(roles) == 2 else {}
 
 
-def _count_in_year(
-    body: Body, columns: list[int], preview: Columns, coarse: dict[str, int]
-) -> dict[str, int]:
+def _count_in_year(body: Body, columns: list[int], coarse: Roles) -> Roles:
     """A year with its day, week or quarter, if that tells apart rows which the `coarse` parts do not."""
 
     def distinct(*chosen: int) -> int:
-        return len(set(zip(*(preview[column] for column in chosen), strict=True)))
+        return len(set(zip(*(body.preview[column] for column in chosen), strict=True)))
 
     for part, last in LAST_COUNT.items():
-        own_year = (
-            _parts(body, columns, ["year of weeks"], -1).get("year of weeks") if part == "week" else None
+        own_year = _parts(body, columns, ["year of weeks"] * (part == "week"))
+        year, count = (
+            own_year.get("year of weeks", coarse.get("year")),
+            _parts(body, columns, [part]).get(part),
         )
-        year = coarse.get("year") if own_year is None else own_year
-        count = _parts(body, columns, [part], -1).get(part)
         if year is None or count is None:
             continue
-        counts = _numbers([LETTER.sub("", cell) for cell in preview[count]])
-        known = [*coarse.values()] or [year]
+        counts, known = (
+            _numbers([LETTER.sub("", cell) for cell in body.preview[count]]),
+            [*coarse.values()] or [year],
+        )
         is_finer = distinct(*known, count) > distinct(*known) or distinct(*known) == 1
         of_a_month = "month" in coarse and part != "day of year" and distinct(count) <= WEEKS_IN_MONTH
-        is_timed_otherwise = any(
-            _names_time(body.name(column), column) and _runs_one_way(preview[column])
-            for column in columns
-            if column not in (*known, year, count)
-        )
-        is_count = counts.size and np.isin(counts, range(last + 1)).all()
-        if is_count and is_finer and not (of_a_month or is_timed_otherwise):
+        others = (column for column in columns if column not in (*known, year, count))
+        is_timed = any(_names_time(body, column) and _runs_one_way(body.preview[column]) for column in others)
+        if (
+            counts.size
+            and np.isin(counts, range(last + 1)).all()
+            and is_finer
+            and not (of_a_month or is_timed)
+        ):
             return {"year": year, part: count}
     return {}
 
 
-def _in_given_order(
-    body: Body, known: dict[str, int], columns: list[int], preview: Columns
-) -> dict[str, int]:
+def _in_given_order(body: Body, known: Roles, columns: list[int]) -> Roles:
     """Of the columns that the user gave, each one that its name does not explain is the next finer part."""
-    roles, told = dict(known), set(known)
-    if told & {"stamp", "day of year"}:
-        told |= {"year", "month", "day"}
-    if told & {"clock", "week", "quarter"} or ("stamp" in roles and _has_clock(preview[roles["stamp"]])):
-        told |= set(RANGES)
-    finer = [part for part in RANGES if part not in told]
-    for column in (column for column in columns if column not in known.values()):
-        if not (finer and _mostly(is_number, preview[column])):
-            raise UserError(
-                f"{body.name(column)} is no part of a time that is read. Set {option('time')} to a date and "
-                "a clock, or to the year, month, day, hour and minute, in that order."
-            )
-        roles[finer.pop(0)] = column
-    return roles
+    told = {*known, *(("year", "month", "day") if known.keys() & {"stamp", "day of year"} else ())}
+    is_whole = told & {"clock", "week", "quarter"} or _has_clock(body, known)
+    finer = [part for part in RANGES if part not in told and not is_whole]
+    rest = [column for column in columns if column not in known.values()]
+    if odd := rest[len(finer) :] + [column for column in rest if not mostly(is_number, body.preview[column])]:
+        raise UserError(
+            f"{body.name(odd[0])} is no part of a time that is read. Set {option('time')} to a date and a "
+            "clock, or to the year, month, day, hour and minute, in that order; or set "
+            f"{option('time_format')}."
+        )
+    return known | dict(zip(finer, rest, strict=False))
 
 
-def _unnamed_parts(preview: Columns) -> dict[str, int]:
-    """A year, a month and so on in the first columns: as few as it takes to make the times rise."""
-    parts: list[list[int]] = []
-    for cells, values in zip(preview[:-1], RANGES.values(), strict=False):
-        if not all(cell.isdecimal() and int(cell) in values for cell in cells):
+def _unnamed_parts(preview: Sequence[Sequence[str]]) -> Roles:
+    """A year, a month and so on in the first columns: as few as make the times rise."""
+    table = pd.DataFrame(dict(enumerate(preview[:-1][: len(RANGES) + 1]))).apply(
+        pd.to_numeric, errors="coerce"
+    )
+    if table.shape[1] > 3 and table[0].isin(YEARS).all():
+        dates = pd.to_datetime({"year": table[0], "month": table[2], "day": table[3]}, errors="coerce")
+        table = table.drop(columns=[1] if (dates.dt.day_of_year == table[1]).all() else [])
+    for count, (column, values) in enumerate(zip(table, RANGES.values(), strict=False), 1):
+        if not table[column].isin(values).all():
             break
-        parts.append(list(map(int, cells)))
-        if len(parts) > 1 and all(before < after for before, after in pairwise(zip(*parts, strict=True))):
-            return dict(zip(RANGES, range(len(parts)), strict=False))
+        orders = (
+            pd.MultiIndex.from_frame(table.iloc[:, first:count]) for first in (0, int(count > 2))
+        )  # a typical year
+        if count > 1 and any(rows.is_unique and rows.is_monotonic_increasing for rows in orders):
+            # A day of the year and an hour, in the first days of January, never reach the end of a "month".
+            is_calendar = count < 3 or table.iloc[:, 1].nunique() == 1 or table.iloc[:, 2].max() > LAST_HOUR
+            return (
+                dict(zip(RANGES, table.columns[:count], strict=False))
+                if is_calendar or len(table) < 24
+                else {}
+            )
     return {}
 
 
@@ -195,12 +202,11 @@ def _runs_one_way(cells: Sequence[str]) -> bool:
 
 def _may_be_hours(cells: Sequence[str]) -> bool:
     """Hours of a day, or 130 for half past one. HR is also a heart rate, and relative humidity in French."""
-    numbers = _numbers(cells)
-    if (numbers <= LAST_HOUR).all():
-        return True
-    hours, minutes = np.divmod(numbers, 100)
-    is_clock_like = (hours <= LAST_HOUR).all() and (minutes < len(RANGES["minute"])).all()
-    return bool(is_clock_like and (hours.any() or _runs_one_way(cells)))
+    hours, minutes = np.divmod(numbers := _numbers(cells), 100)
+    is_clock_like = (
+        (hours <= LAST_HOUR).all() and (minutes < 60).all() and (hours.any() or _runs_one_way(cells))
+    )
+    return bool((numbers <= LAST_HOUR).all() or is_clock_like)
 
 
 def _numbers(cells: Sequence[str]) -> np.ndarray:
@@ -208,36 +214,29 @@ def _numbers(cells: Sequence[str]) -> np.ndarray:
     return numbers[~np.isnan(numbers)]
 
 
-def _names_time(name: str, column: int) -> bool:
-    return bool(TIME_NAME.match(name) or (column == 0 and COUNTED_TIME.fullmatch(name)))
-
-
-def _mostly(test: Callable[[str], object], cells: Sequence[str]) -> bool:
-    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
-
-
-def _has_date(cell: str) -> bool:
-    return bool((found := stamp_in(cell)) and found["date"])
-
-
-def _has_clock(cells: Sequence[str]) -> bool:
-    """Whether dates come with a time of day. Excel gives midnight to those that have none."""
-    found = [part for cell in cells if (part := stamp_in(cell))]
-    return any(
-        int(part["hour"] or 0) or int(part["minute"] or 0) or re.match(r"\d{9}", part["date"])
-        for part in found
+def _names_time(body: Body, column: int) -> bool:
+    may_count = column == 0 or body.options.subject
+    return bool(
+        TIME_NAME.match(body.name(column)) or (may_count and COUNTED_TIME.fullmatch(body.name(column)))
     )
 
 
-def _parts(body: Body, columns: list[int], wanted: list[str], after: int) -> dict[str, int]:
+def _has_clock(body: Body, roles: Roles) -> bool:
+    """Whether the dates come with a time of day. Excel gives midnight to those that have none."""
+    stamps = map(stamp_in, body.preview[roles["stamp"]] if "stamp" in roles else ())
+    clocks = ((part_of(stamp, "hour") + part_of(stamp, "minute"), part_of(stamp, "date")) for stamp in stamps)
+    return any(clock.strip("0") or re.match(r"\d{9}", date) for clock, date in clocks)
+
+
+def _parts(body: Body, columns: list[int], wanted: list[str], after: int = -1) -> Roles:
     """Each part follows the one before it at once, since "min" or "mm" elsewhere is a measurement."""
-    roles: dict[str, int] = {}
+    roles: Roles = {}
     for part in wanted:
         name = re.compile(rf"#?({PARTS[part]})( ?[\[(].*)?", re.IGNORECASE)
         found = [c for c in columns if name.fullmatch(body.name(c)) and c not in roles.values()]
-        if part in ("minute", "second", "millisecond"):
-            found = [column for column in found if column == after + 1]
-        if not found:
+        if not (
+            found := [c for c in found if c == after + 1 or part not in ("minute", "second", "millisecond")]
+        ):
             break
         roles[part] = after = found[0]
     return roles

@@ -1,18 +1,17 @@
 """Dates that are written as a year and a count within it: week 36 of 2020 as 202036, or in two columns."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from kronbench.errors import UserError
 from kronbench.formats.tables.stamps import YEARS
-from kroncov.screening.clock import usual_step
+from kroncov.screening.clock import SLACK, usual_step
 
-WITHIN_YEAR = ("day of year", "week", "quarter")  # what may follow a year in place of a month, finest first
-LAST_COUNT = {"day of year": 366, "week": 53, "quarter": 4}
+LAST_COUNT = {"day of year": 366, "week": 53, "quarter": 4}  # what may follow a year in place of a month
 MONTHS = {"quarter": 3, "month": 1}
 WEEK = 7
 # ISO's weeks start on Monday, and the CDC's on Sunday. They differ in which years have 53 weeks.
@@ -55,8 +54,8 @@ def _breaks(days: np.ndarray) -> int:
     return int(np.count_nonzero(steps > steps.min())) if steps.size else 0
 
 
-def a_year_off(weeks: np.ndarray) -> np.ndarray:
-    """The rows that lie a year from their neighbours, as 30 December 2019 does in "2019, week 1"."""
+def check_weeks(weeks: np.ndarray, lines: np.ndarray) -> None:
+    """Refuse rows that lie a year from their neighbours, as 30 December 2019 does in "2019, week 1"."""
     jumps = np.diff(weeks) / np.timedelta64(WEEK, "D")
     years = np.sign(jumps) * (np.abs(np.abs(jumps) - YEAR_END["week"]) <= 2)  # give or take a step and a 53rd
     changes = np.flatnonzero(jumps)
@@ -66,7 +65,11 @@ def a_year_off(weeks: np.ndarray) -> np.ndarray:
     labels = (weeks + np.timedelta64(MIDWEEK, "D")).astype("M8[Y]")
     turns = np.flatnonzero((years != 0) & (labels[:-1] == labels[1:]))
     outer = np.r_[np.intersect1d(turns, changes[:1]), 1 + np.intersect1d(turns, changes[-1:])]
-    return np.isin(np.arange(len(weeks)), np.r_[inner, outer])
+    if (off := np.r_[inner, outer]).size:
+        raise UserError(
+            f"line {lines[off.min()]} has the calendar year beside a week that belongs to another. Give each "
+            "week its own year: 30 December 2019 is week 1 of 2020."
+        )
 
 
 def year_and_count(part: str, day: pd.Timestamp) -> tuple[int, int]:
@@ -77,45 +80,37 @@ def year_and_count(part: str, day: pd.Timestamp) -> tuple[int, int]:
     return day.year, getattr(day, part.replace(" ", "_"))
 
 
-@dataclass(frozen=True)
-class YearCounts:
-    """A column with both in one cell: 202036, 2020-36, 2020.3 for a quarter, or 2020366 for a day."""
+def in_one_cell(cells: pa.Array, name: str) -> tuple[str, np.ndarray, Callable[[pd.Timestamp], str]] | None:
+    """The count, the dates and their spelling, of 202036, 2020-36, 2020.3 for a quarter or 2020366 for a day.
 
-    part: str
-    mark: str
-    digits: int
-    dates: np.ndarray
-
-    @classmethod
-    def of(cls, cells: Sequence[str], name: str) -> Self | None:
-        """None unless the counts or the column's `name` show it: the digits may be a number or a clock."""
-        if not re.match(ONE_CELL, cells[0]):
-            return None
-        found = pd.Series(cells).str.extract(ONE_CELL)
-        if found["year"].isna().any() or found["mark"].nunique() > 1:
-            return None
-        mark, digits = found["mark"][0], int(found["count"].str.len().max())
-        if mark in (".", ","):  # a spreadsheet writes October, 2020.10, as 2020.1
-            found["count"] = found["count"].str.ljust(digits, "0")
-        years, counts = (found[name].to_numpy(int) for name in ("year", "count"))
-        pairs = np.unique(np.c_[years, counts], axis=0)
-        if not np.isin(years, YEARS).all() or len(pairs) == len(set(years)):  # 2023-24 is a season
-            return None
-        step = usual_step(np.diff(pairs[:, 1]))
-        past_december = np.count_nonzero(pairs[:, 1] > YEAR_END["month"]) > 1  # one alone may be a slip
-        is_seasonal = (
-            past_december and counts.min() > 1 and mark in ("", "-")
-        )  # such as the summer of each year
-        for part in PARTS_BY_DIGITS[digits]:
-            dates = first_days(part, years, counts)
-            if np.ptp(years):
-                is_evident = counts.max() >= YEAR_END[part] or is_seasonal or part in name.lower()
-            else:
-                is_evident = mark == "-" and past_december  # 2020-36 is no month
-            if is_evident and step <= LONGEST_STEP[part] and not np.isnat(dates).any():
-                return cls(part, mark, digits, dates)
+    The count is empty if it starts anew each year but is none of those. None if the digits may be a number.
+    """
+    if not (re.match(ONE_CELL, cells[0].as_py()) and int(cells[0].as_py()[:4]) in YEARS):
         return None
-
-    def spell(self, day: pd.Timestamp) -> str:
-        year, count = year_and_count(self.part, day)
-        return f"{year}{self.mark}{count:0{self.digits}}"
+    found = pd.Series(cells.to_pylist()).str.extract(ONE_CELL)
+    if found["year"].isna().any() or found["mark"].nunique() > 1:
+        return None
+    mark, digits = found["mark"][0], int(found["count"].str.len().max())
+    if mark in (".", ","):  # a spreadsheet writes October, 2020.10, as 2020.1
+        found["count"] = found["count"].str.ljust(digits, "0")
+    years, counts = (found[name].to_numpy(int) for name in ("year", "count"))
+    pairs = np.unique(np.c_[years, counts], axis=0)
+    if not np.isin(years, YEARS).all() or len(pairs) == len(set(years)):  # 2023-24 is a season
+        return None
+    turns, moves = np.diff(pairs[:, 0]) > 0, np.diff(pairs[:, 1])
+    step, past_december = (
+        usual_step(moves[~turns].astype(float)),
+        np.sum(pairs[:, 1] > 12) > 1,
+    )
+    is_even = np.mean(np.abs(moves[~turns] / step - 1) > SLACK) < SLACK
+    is_seasonal = past_december and counts.min() > 1 and mark in ("", "-") and is_even  # such as each summer
+    for part in PARTS_BY_DIGITS[digits]:
+        dates = first_days(part, years, counts)
+        is_evident = mark == "-" and past_december  # 2020-36 is no month
+        if turns.any():
+            is_evident = counts.max() >= YEAR_END[part] or is_seasonal or part in name.lower()
+        if is_evident and step <= LONGEST_STEP[part] * (1 + SLACK) and not np.isnat(dates).any():
+            form = f"{{}}{mark}{{:0{digits}}}"
+            return part, dates, lambda day: form.format(*year_and_count(part, day))  # noqa: B023
+    restarts = not mark and turns.any() and (moves[turns] + 10**digits > 2 * step).all()
+    return ("", dates, str) if restarts else None
