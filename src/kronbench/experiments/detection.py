@@ -8,6 +8,7 @@ import xarray as xr
 from sklearn.metrics import average_precision_score
 
 from kronbench.data.damage import DAMAGE
+from kronbench.data.events import with_events
 from kronbench.data.normalise import is_standardised, own_units
 from kronbench.data.scaling import Scale, entry_scale
 from kronbench.data.splits import overlap_of_draws
@@ -29,7 +30,10 @@ ROUNDING = 1e-6  # of the largest value: a method that works in single precision
 
 
 class Detection(Experiment):
-    """Damage some entries; a method scores every entry, and repairs those that it holds to be bad."""
+    """Damage some entries; a method scores every entry, and repairs those that it holds to be bad.
+
+    Under `events` the clean data gains real events before its spikes, and a method must tell them apart.
+    """
 
     def unsuited_data(self, data: xr.Dataset) -> str | None:
         return None if self.cells(data) else "`hot` needs a stack of samples, and `stuck` a series"
@@ -53,13 +57,14 @@ class Detection(Experiment):
         if not is_series(data):
             clean = clean[np.sort(rng.permutation(hiding.usable(data))[: self.settings["samples"]])]
         clean = own_units(data)(clean) if is_standardised(data) else clean
-        damaged, bad = DAMAGE[cell.condition](clean, self.settings["share"], rng)
-        shared = overlap_of_draws(len(clean), len(data["matrices"]))
+        hidden: dict[str, Any] = {"overlap": overlap_of_draws(len(clean), len(data["matrices"]))}
+        if cell.condition == "events":
+            clean, events = with_events(clean, hiding.period_of(data), rng)
+            hidden["events"] = (dims, events)
+        damaged, bad = _damage(cell)(clean, self.settings["share"], rng)
         given = {"matrices": (dims, damaged), "period": hiding.period_of(data) or 0, "any_bad": bad.any()}
         given["standardised"] = is_standardised(data)
-        return xr.Dataset(given), xr.Dataset(
-            {"clean": (dims, clean), "damaged": (dims, damaged), "overlap": shared}
-        )
+        return xr.Dataset(given), xr.Dataset(hidden | {"clean": (dims, clean), "damaged": (dims, damaged)})
 
     def fit(self, common: xr.Dataset, given: xr.Dataset, cell: Cell, method: Method, part: str) -> xr.Dataset:
         method, damaged, share = method.within("detection"), given["matrices"].values, self.settings["share"]
@@ -75,7 +80,7 @@ class Detection(Experiment):
             return method.build(setting, damaged.shape[1:], self.seed_of("method", cell.name), **hints)
 
         # No method may know which entries are bad, so settings are judged on further ones that we add.
-        worse, added = DAMAGE[cell.condition](damaged, share, self.rng("validation", cell.name))
+        worse, added = _damage(cell)(damaged, share, self.rng("validation", cell.name))
         seen = np.isfinite(damaged)
 
         def validation_loss(setting: Setting) -> float:
@@ -103,5 +108,13 @@ class Detection(Experiment):
             largest = sizes.max(axis=0 if seen.ndim == 2 else None)  # a series' channels may differ in unit
             changed = np.abs(repaired - damaged) > ROUNDING * np.broadcast_to(largest, seen.shape)[seen]
             scores += [Score("repair_mse", float(left)), Score("false_alarms", float(changed[~bad].mean()))]
+            if "events" in hidden:
+                events = hidden["events"].values[seen][~bad]
+                erased = np.clip((clean - repaired)[~bad], 0, events)
+                scores.append(Score("events_erased", float(erased.sum() / events.sum())))
         times = scalar_scores(result, "fit_seconds", "cpu_seconds", "tune_seconds")
         return [*scores, *times, *scalar_scores(hidden, "overlap")]
+
+
+def _damage(cell: Cell) -> Any:
+    return DAMAGE["spikes" if cell.condition == "events" else cell.condition]

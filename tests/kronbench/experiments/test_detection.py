@@ -85,3 +85,15 @@ def test_a_channel_of_large_numbers_hides_no_false_alarm_in_another(experiment, 
         data["matrices"][:, 0] *= unit
         alarms.append(run(experiment("detection"), data, method(ORACLE), Cell("spikes", 0))["false_alarms"])
     assert alarms[0] > 0.9 and alarms[1] == pytest.approx(alarms[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [("robust", {"builtin": "lfw_faces"}), ("robust_series", {"builtin": "simulated_sensors", "period": 24})],
+)
+def test_erasing_real_events_costs_a_method_its_scores(name, data, experiment, method, run):
+    small = normalise(**data).isel(time=slice(360), channel=slice(5), missing_dims="ignore")
+    eraser, ours = (run(experiment("detection"), small, each, Cell("events", 0)) for each in map(method, [ORACLE, name]))
+    assert set(ours.given) == {"matrices", "period", "any_bad", "standardised"}
+    assert eraser["events_erased"] > 0.4 and eraser["average_precision"] < 0.5 and eraser["repair_mse"] > 1
+    assert ours["events_erased"] < 0.02 and ours["repair_mse"] < 0.7

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from kronbench.report.blocks import Block, Heading, Section, file_name
+from kronbench.report.blocks import Block, Heading, Paragraph, Section, file_name
 from kronbench.report.paired import paired_tables
 from kronbench.report.sections.common import splits
 from kronbench.report.study import Case, Study
@@ -12,10 +12,22 @@ from kronbench.report.tables import Column, score_table
 from kronbench.report.wording import TASKS
 
 NAME = "detection"
+DEFINITIONS = {
+    "spikes": "Spikes are scattered entries that were moved up or down by one to three standard deviations.",
+    "hot": "Hot entries are places that show the data's largest value in every sample.",
+    "stuck": "In a stuck run, a channel repeats its last reading for 6 to 48 steps.",
+    "events": (
+        "For spikes among real events, the clean data first gains events that a method must leave alone: "
+        "point sources in a stack, and in a series a flood, a peak in each period and a channel of showers. "
+        "The spikes are single entries, moved by one to three standard deviations."
+    ),
+}
+ERASED = "Percent of the real events' total height that the repair took away. At 0, they are whole."
 
 
 def section(study: Study) -> Section:
-    blocks: list[Block] = []
+    used = {each for dataset in study.datasets(NAME) for each in study.conditions(NAME, dataset)}
+    blocks: list[Block] = [Paragraph(text) for each, text in DEFINITIONS.items() if each in used]
     for dataset in study.datasets(NAME):
         label = study.data_label(dataset)
         ranking, repair, alarms = (
@@ -34,9 +46,14 @@ def section(study: Study) -> Section:
         changed = score_table(
             study, file_name(NAME, dataset, "alarms"), "Percent of clean entries changed.", alarms
         )
+        erased = [
+            Column(study.condition_label(each), Case(NAME, dataset, each), "events_erased")
+            for each in {"events"} & set(study.conditions(NAME, dataset))
+        ]
         blocks += [
             Heading(label),
             *score_table(study, file_name(NAME, dataset), caption, ranking + repair),
+            *score_table(study, file_name(NAME, dataset, "events"), ERASED, erased),
             *paired_tables(study, file_name(NAME, dataset, "tests"), ranking + repair),
             *(replace(table, folded_as="Clean entries that were changed") for table in changed),
         ]
