@@ -93,7 +93,9 @@ def test_a_channel_of_large_numbers_hides_no_false_alarm_in_another(experiment, 
 )
 def test_erasing_real_events_costs_a_method_its_scores(name, data, experiment, method, run):
     small = normalise(**data).isel(time=slice(360), channel=slice(5), missing_dims="ignore")
-    eraser, ours = (run(experiment("detection"), small, each, Cell("events", 0)) for each in map(method, [ORACLE, name]))
+    eraser, ours = (
+        run(experiment("detection"), small, each, Cell("events", 0)) for each in map(method, [ORACLE, name])
+    )
     assert set(ours.given) == {"matrices", "period", "any_bad", "standardised"}
     assert eraser["events_erased"] > 0.4 and eraser["average_precision"] < 0.5 and eraser["repair_mse"] > 1
     assert ours["events_erased"] < 0.02 and ours["repair_mse"] < 0.7

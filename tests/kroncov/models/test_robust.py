@@ -3,11 +3,16 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.ndimage import gaussian_filter
 from sklearn.metrics import average_precision_score
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import (
+    check_estimator,
+    check_global_output_transform_pandas,
+    check_set_output_transform_pandas,
+)
 
 from kronbench.store.models import load_model, save_model
 from kroncov import BFCM, PCA, AdaptiveKronecker, KroneckerSeries, Rescaled, Robust
@@ -224,3 +229,21 @@ def test_bad_parameters_are_named(robust, cause):
 def test_scikit_learns_checks_pass():
     with warnings.catch_warnings(action="ignore"):
         check_estimator(Robust(BFCM()))
+
+
+@pytest.mark.parametrize("check", [check_set_output_transform_pandas, check_global_output_transform_pandas])
+def test_scikit_learns_checks_pass_under_pandas_output(check):
+    with warnings.catch_warnings(action="ignore"):
+        check("Robust", Robust(BFCM()))
+
+
+def test_a_series_whose_time_is_not_its_first_axis_is_answered_in_its_own_form():
+    table = stations(120, 3)
+    table.iloc[60, 1] += 15
+    table.iloc[30, 2] = np.nan
+    given = xr.DataArray(table.rename_axis(index="time", columns="station")).T
+    robust = Robust(KroneckerSeries(24)).fit(given)
+    flags, filled = robust.outliers(given), robust.impute(given)
+    assert flags.dims == given.dims and np.argwhere(flags.values).tolist() == [[1, 60]]
+    xr.testing.assert_equal(filled.where(given.notnull()), given)
+    assert abs(filled[2, 30] - stations(120, 3).iloc[30, 2]) < 2

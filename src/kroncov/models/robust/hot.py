@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from kroncov.models.inputs import some_samples
+from kroncov.models.robust import events
 from kroncov.models.robust.matrices import Matrices
-from kroncov.models.robust.suspects import Peeled, peel, roughness
+from kroncov.models.robust.residuals import Residuals, deletion_residuals, roughness
 from kroncov.typing import Array
 
 FEWEST_SAMPLES = 5  # with fewer, a mean absorbs little, and the search for spikes finds such places
@@ -22,7 +23,8 @@ MEAN_ERROR = 0.1  # that variance over all places, for a margin where nothing va
 # The score is (squared shift / usual / UNIT_RATIO) ** 2, which passes 3 at a ratio of 13. Clean images
 # and sensors rarely reach it. It rises steeply, since the shift recurs in every sample.
 UNIT_RATIO = 7.5
-DEAD_SCORE = 50.0  # no chance can be put on a constant among varying values, so this is simply high
+CERTAIN = 50.0  # the score of a fault on which no chance can be put, such as a constant among varying values
+CROWDED = 0.4  # of a place's departure; so large an echo counts even among sources, where it is usual
 LIVELY = 0.25  # of the mean variance; beside quieter entries, such as a blank margin, a constant is no fault
 PLAINLY = 7.0**2  # by so much an entry's squared error must favour a sound value over the fault
 STILL = 1e-6  # of the mean variance; what a constant counts as
@@ -30,14 +32,16 @@ STILL = 1e-6  # of the mean variance; what a constant counts as
 
 @dataclass(frozen=True)
 class Places:
-    """For each place of a sample: its score, on the scale of `Yardstick.scores`, and what is wrong with it.
+    """For each place of a sample: its score, on the scale of `ErrorScale.scores`, and what is wrong with it.
 
     That is its `shift` in the data's units, or the value at which it is `dead`, which is NaN elsewhere.
+    A shift that `spreads` over its neighbours could be a real source, such as a star.
     """
 
     scores: Array
     shift: Array
     dead: Array
+    spreads: Array
 
     @classmethod
     def fit(cls, view: Matrices, X: Array) -> Places:
@@ -46,16 +50,26 @@ class Places:
         constant = ~np.isnan(typical) & (np.fmax.reduce(X, axis=0) == lowest)
         frame = _frame(constant)
         if (np.isnan(typical) | frame).all():
-            return cls(np.zeros(lowest.shape), np.zeros(lowest.shape), np.full(lowest.shape, np.nan))
+            none = np.zeros(lowest.shape)
+            return cls(none, none, none + np.nan, none > 0)
         dead = (constant & ~frame & _lively(view, spread))[0]
-        scores, shift = _shifted(view, np.where(frame, np.nan, typical))
-        return cls(np.maximum(scores[0], DEAD_SCORE * dead), shift[0], np.where(dead, lowest, np.nan))
+        typical = np.where(frame, np.nan, typical)
+        scores, shift = _shifted(view, typical)
+        scores, field = (
+            np.maximum(scores[0], CERTAIN * dead),
+            (typical - _line_levels(typical, view)) / view.scale,
+        )
+        # A source may saturate, and so be constant, but only by being bright.
+        could_be = (scores > 1) & ~(dead & (shift <= 0))
+        spreads = events.spreads(field, could_be, events.usual_echo(field))
+        spreads |= events.spreads(field, could_be, usual=0, share=CROWDED)
+        return cls(scores, shift[0], np.where(dead, lowest, np.nan), spreads[0])
 
-    def sound(self, X: Array, peeled: Peeled, view: Matrices) -> Array:
+    def sound(self, X: Array, residuals: Residuals, view: Matrices) -> Array:
         """The entries that plainly lack their place's fault, as before it began or after a repair."""
-        errors = peeled.errors
-        from_fault = ((errors.error - self.shift / view.scale) / errors.deviation) ** 2 / peeled.unit
-        return np.where(np.isnan(self.dead), from_fault > PLAINLY + peeled.energy, self.dead != X)
+        errors = residuals.errors
+        from_fault = ((errors.error - self.shift / view.scale) / errors.deviation) ** 2 / residuals.unit
+        return np.where(np.isnan(self.dead), from_fault > PLAINLY + residuals.energy, self.dead != X)
 
 
 def _trimmed_moments(X: Array, scale: Any) -> tuple[Array, Array]:
@@ -81,11 +95,15 @@ def mended(view: Matrices, bad: Array) -> Matrices:
 def _shifted(view: Matrices, typical: Array) -> tuple[Array, Array]:
     """The score and the shift of each place of the typical sample, against what its other places predict."""
     view = view.about(_line_levels(typical, view))
-    peeled = peel(view, typical, np.zeros(typical.shape, dtype=bool))
-    variance = peeled.errors.deviation**2
-    nearby = np.maximum(view.among(peeled.trusted, peeled.energy, reach=2), 1) * peeled.unit * variance
-    usual = nearby + ROUGHNESS * roughness(view, peeled) + OWN_ERROR * variance + MEAN_ERROR * variance.mean()
-    shift = peeled.errors.error.astype(float)
+    residuals = deletion_residuals(view, typical, np.zeros(typical.shape, dtype=bool))
+    variance = residuals.errors.deviation**2
+    nearby = (
+        np.maximum(view.among(residuals.trusted, residuals.energy, reach=2), 1) * residuals.unit * variance
+    )
+    usual = (
+        nearby + ROUGHNESS * roughness(view, residuals) + OWN_ERROR * variance + MEAN_ERROR * variance.mean()
+    )
+    shift = residuals.errors.error.astype(float)
     return (shift**2 / usual / UNIT_RATIO) ** 2, shift * view.scale
 
 

@@ -1,62 +1,82 @@
-"""What differs between a search of matrices and a search of one long table."""
+"""What a search does for each form of data, and the search of matrices."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from math import prod
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
 
 from kroncov.chunks import spans
-from kroncov.models.adaptive import AdaptiveKronecker
 from kroncov.models.base import fitted_samples
-from kroncov.models.bfcm import BFCM
 from kroncov.models.inputs import some_samples
-from kroncov.models.ppca import PPCA
-from kroncov.models.rescaled import Rescaled
+from kroncov.models.robust import events
 from kroncov.models.robust.hot import Places, mended
 from kroncov.models.robust.matrices import Matrices
-from kroncov.models.robust.stuck import Runs
-from kroncov.models.robust.suspects import Peeled
-from kroncov.models.robust.table import Table
+from kroncov.models.robust.residuals import Residuals, signed_errors
 from kroncov.models.robust.view import Errors, View
-from kroncov.screening.containers import container_of
 from kroncov.screening.labels import like
-from kroncov.screening.table import TableScreen
+from kroncov.screening.wild import codes, distinct
 from kroncov.typing import Array, State
 
-# The judge learns from about so many samples, or so many entries if that is more.
+# The pilot learns from about so many samples, or so many entries if that is more.
 ENOUGH_SAMPLES, ENOUGH_ENTRIES = 50, 60_000
 
 
-class Search(ABC):
-    """`judge` is the fitted model whose `view` gives the errors. `values` are X as that view takes it."""
+class Given(NamedTuple):
+    """The caller's X. A view takes its `values`, among which its `own` numbers lie at `rows`."""
 
-    judge: Any
-    view: View
+    values: Array
+    own: Array
+    rows: Any
+    like: Callable[[Array], Any]  # puts numbers in the shape of `own` into the container of X
+
+    def numbers(self, answer: Any) -> Array:
+        """The inverse of `like`. A DataArray's axes may be in another order than those of `own`."""
+        places = np.asarray(self.like(np.arange(self.own.size).reshape(self.own.shape)))
+        numbers = np.empty(self.own.size)
+        numbers[places.ravel()] = np.asarray(answer).ravel()
+        return numbers.reshape(self.own.shape)
+
+
+class Search(ABC):
+    """`pilot` is the fitted model that gives the errors."""
+
+    pilot: Any
 
     @classmethod
     @abstractmethod
     def start(cls, model: Any, X: Any, threshold: float) -> Self:
-        """Fit a first judge, and learn the lasting faults."""
+        """Fit a first pilot, and learn the lasting faults."""
 
     @abstractmethod
-    def refit(self, X: Any) -> None:
-        """Fit the judge again."""
+    def refit(self, X: Any) -> None: ...
 
     @abstractmethod
-    def lasting_scores(self, values: Array) -> Array:
-        """The scores of faults that last, and so do not stand out from their own past. 0 at gaps."""
+    def read(self, X: Any) -> Given: ...
 
     @abstractmethod
-    def values(self, X: Any) -> Array: ...
+    def view_of(self, given: Given) -> View: ...
 
     @abstractmethod
-    def like(self, X: Any, values: Array) -> Any:
-        """Other `values` in the form of X."""
+    def lasting(self, values: Array) -> tuple[Array, Array]:
+        """The scores of faults that last, and so match their own past; and where those could be real."""
+
+    @abstractmethod
+    def coded(self, given: Given) -> Array:
+        """Where the screening finds a code for a gap, which is no event however it spreads or rests."""
+
+    @abstractmethod
+    def learn_events(self, values: Array, residuals: Residuals) -> None: ...
+
+    @abstractmethod
+    def events(self, view: View, values: Array, residuals: Residuals, chosen: Array) -> Array:
+        """Which of the `chosen` entries could be part of a real event."""
 
     @classmethod
     @abstractmethod
@@ -65,17 +85,9 @@ class Search(ABC):
     @abstractmethod
     def get_state(self) -> State: ...
 
-    def acquitted(self, values: Array, peeled: Peeled) -> Any:
+    def sound(self, values: Array, residuals: Residuals) -> Any:
         """Where an entry plainly lacks the lasting fault of its place."""
-        return False
-
-    def answer_like(self, X: Any, answer: Any) -> Any:
-        """The model's `answer` for X, in the form of X."""
-        return answer
-
-    def rows(self, X: Any) -> Any:
-        """Where the rows of X are among its `values`."""
-        return slice(None)
+        return np.False_
 
     def spans(self, values: Array) -> list[slice]:
         """Parts that can be judged apart."""
@@ -93,34 +105,63 @@ class Search(ABC):
 
 @dataclass
 class MatrixSearch(Search):
-    judge: Any
+    """`echoes` has the usual echo in each of `_fields`, and `showers` the range of lone events, if any."""
+
+    pilot: Any
     view: Matrices
     hot: Places
+    echoes: list[float] = field(default_factory=list)
+    showers: tuple[float, float] = (0.0, 0.0)
 
     @classmethod
     def start(cls, model: Any, X: Any, threshold: float) -> Self:
-        judge = clone(model).fit(X)
-        view = Matrices.of(judge)
-        hot = Places.fit(view, fitted_samples(judge, X))
-        return cls(judge, mended(view, hot.scores > threshold), hot)
+        pilot = clone(model).fit(X)
+        if pilot.screen_.is_layered:
+            raise ValueError("Robust cannot search matrices of angles or classes. Fill them without it.")
+        view = Matrices.of(pilot)
+        hot = Places.fit(view, fitted_samples(pilot, X))
+        return cls(pilot, mended(view, (hot.scores > threshold) & ~hot.spreads), hot)
 
     def refit(self, X: Any) -> None:
-        self.view = Matrices.of(self.judge.fit(X))
+        self.view = Matrices.of(self.pilot.fit(X))
+
+    def read(self, X: Any) -> Given:
+        values = fitted_samples(self.pilot, X)
+        return Given(values, values, slice(None), partial(like, X if hasattr(X, "shape") else np.asarray(X)))
+
+    def view_of(self, given: Given) -> Matrices:
+        return self.view
+
+    def lasting(self, values: Array) -> tuple[Array, Array]:
+        return self.hot.scores * ~np.isnan(values), np.broadcast_to(self.hot.spreads, values.shape)
+
+    def coded(self, given: Given) -> Array:
+        """The greatest number of an integer type is none here, since a bright source saturates at it."""
+        found = self.pilot.screen_.wild(given.values)
+        coded = codes(distinct(given.values)) if found.any() else np.empty(0)
+        return found & np.isin(given.values, coded[np.frexp(coded + 1)[0] != 0.5])
+
+    def learn_events(self, values: Array, residuals: Residuals) -> None:
+        fields = self._fields(values, residuals, np.zeros(values.shape, dtype=bool))
+        self.echoes, self.showers = list(map(events.usual_echo, fields)), events.showers_in(values)
+
+    def events(self, view: View, values: Array, residuals: Residuals, chosen: Array) -> Array:
+        found = chosen & (self.showers[0] <= values) & (values < self.showers[1])
+        for each, usual in zip(self._fields(values, residuals, chosen), self.echoes, strict=True):
+            found |= events.spreads(each, chosen & ~found, usual)
+        return found
+
+    def _fields(self, X: Array, residuals: Residuals, chosen: Array) -> list[Array]:
+        """A lasting event shows in the values; one on uneven ground, beside the mean or in the errors."""
+        values, mean = residuals.errors.values, self.view.gaussian.mean
+        errors = signed_errors(self.view, X, residuals, chosen, (1, *[3] * mean.ndim))
+        return [values, values - mean.astype(values.dtype), errors]
+
+    def sound(self, values: Array, residuals: Residuals) -> Any:
+        return self.hot.sound(values, residuals, self.view)
 
     def stand_ins(self, errors: Errors) -> Array:
         return self.view.offset + self.view.scale * errors.expected.astype(float)
-
-    def lasting_scores(self, values: Array) -> Array:
-        return self.hot.scores * ~np.isnan(values)
-
-    def acquitted(self, values: Array, peeled: Peeled) -> Any:
-        return self.hot.sound(values, peeled, self.view)
-
-    def values(self, X: Any) -> Array:
-        return fitted_samples(self.judge, X)
-
-    def like(self, X: Any, values: Array) -> Any:
-        return like(X, values)
 
     def spans(self, values: Array) -> list[slice]:
         return spans(values.shape)
@@ -133,57 +174,10 @@ class MatrixSearch(Search):
 
     @classmethod
     def from_state(cls, model: Any, state: State) -> Self:
-        return cls(model, Matrices.from_state(state["view"]), Places(**state["hot"]))
-
-    def get_state(self) -> State:
-        return {"view": self.view.get_state(), "hot": asdict(self.hot)}
-
-
-@dataclass
-class SeriesSearch(Search):
-    judge: Any
-    view: Table
-    runs: Runs
-
-    @classmethod
-    def start(cls, model: Any, X: Any, threshold: float) -> Self:
-        _, given = TableScreen.fit(X, model.bounds, model.circular)
-        container, table, rows = given.container, given.readings, given.rows
-        runs = Runs.fit(table)
-        table = np.where(runs.scores(table) > threshold, np.nan, table)
-        judge = clone(model).fit(container.like(table[rows]))
-        return cls(judge, Table.of(judge, table), runs)
-
-    def refit(self, X: Any) -> None:
-        self.view = Table.of(self.judge.fit(X), self.values(X))
-
-    def lasting_scores(self, values: Array) -> Array:
-        return self.runs.scores(values)
-
-    def values(self, X: Any) -> Array:
-        return self.judge.screen_.apply(X).readings
-
-    def rows(self, X: Any) -> Any:
-        return self.judge.screen_.apply(X).rows
-
-    def like(self, X: Any, values: Array) -> Any:
-        return container_of(X).like(values[self.rows(X)])
-
-    @classmethod
-    def from_state(cls, model: Any, state: State) -> Self:
-        return cls(model, Table(model, **state["view"]), Runs(**state["runs"]))
-
-    def get_state(self) -> State:
-        return {"view": self.view.get_state(), "runs": asdict(self.runs)}
-
-
-def judge_for(model: Any) -> Any:
-    """The model itself, or for AdaptiveKronecker the BFCM that it starts from, which refits far faster."""
-    if isinstance(model, Rescaled):
-        inner = judge_for(model.model)
-        return model if inner is model.model else clone(model).set_params(model=inner)
-    if isinstance(model, AdaptiveKronecker):
-        return BFCM(
-            max_iter=model.max_iter, tol=model.tol, shape=model.shape, random_state=model.random_state
+        return cls(
+            model, **state | {"view": Matrices.from_state(state["view"]), "hot": Places(**state["hot"])}
         )
-    return BFCM(shape=model.shape) if isinstance(model, PPCA) else model  # PPCA has no Kronecker Gaussian
+
+    def get_state(self) -> State:
+        learned = {"echoes": self.echoes, "showers": self.showers}
+        return learned | {"view": self.view.get_state(), "hot": asdict(self.hot)}

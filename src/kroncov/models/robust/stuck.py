@@ -35,7 +35,7 @@ class Runs:
         return cls(np.array(long), np.array(rate), list(rests))
 
     def scores(self, table: Array) -> Array:
-        """On the scale of `Yardstick.scores`. The first reading of a run is taken to be true."""
+        """On the scale of `ErrorScale.scores`. The first reading of a run is taken to be true."""
         scores = np.zeros(table.shape)
         for channel, readings in enumerate(table.T):
             steps, values, lengths = _runs(readings)

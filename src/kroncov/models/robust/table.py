@@ -12,36 +12,32 @@ from kroncov.models.robust.view import FURTHEST, Errors, View
 from kroncov.typing import Array, State
 
 STEPS_AROUND = {1: 3, 2: 24}  # for each reach, the steps on either side that a mean takes in
-SHARING, FEWEST_SHARING = 0.25, 3  # a surprise in this share of the channels, and in so many, is a real event
+SHARING, FEWEST_SHARING = 0.25, 3  # a surprise in this share of the channels, and in so many, widens them all
 ECHO = 2.0  # deviations; a smaller shared surprise hides no spike, and is not worth a second look
-FEWEST_EVENTS = 5  # fewer readings off a channel's one value are taken for spikes
-EVENT_QUANTILE = 0.8  # of their errors; high, since showers have a long tail
 
 
 @dataclass(frozen=True)
 class Table(View):
     """Near means near in time, in the same channel. `offset` and `scale` standardise each channel.
 
-    `least` is each channel's least deviation. Rain is mostly zero, and its showers are judged by each other.
+    `left_out(ignore)` is the series' `leave_one_out` for the one table that this is a view of.
     """
 
-    series: Any
     offset: Array
     scale: Array
-    least: Array
+    left_out: Any = None
     has_one_scale = False
 
     @classmethod
-    def of(cls, series: Any, X: Array) -> Table:
+    def of(cls, X: Array) -> Table:
         observed = np.ma.masked_invalid(X)
-        scale = np.ma.masked_equal(observed.std(axis=0), 0).filled(1)
-        return cls(series, observed.mean(axis=0).filled(0), scale, _error_of_events(series, observed))
+        return cls(observed.mean(axis=0).filled(0), np.ma.masked_equal(observed.std(axis=0), 0).filled(1))
 
     def get_state(self) -> State:
-        return {"offset": self.offset, "scale": self.scale, "least": self.least}
+        return {"offset": self.offset, "scale": self.scale}
 
     def errors(self, X: Array, ignore: Array, earlier: Errors | None = None) -> Errors:
-        error, deviation = self._left_out(X, ignore)
+        error, deviation = self._left_out(ignore)
         values = np.clip((X - self.offset) / self.scale, -FURTHEST, FURTHEST)
         expected = self.among(~(np.isnan(X) | ignore), values)
         # Wider at a step that surprises many channels, but at most to a channel's own deviation, which is 1.
@@ -50,32 +46,18 @@ class Table(View):
         # Where channels move together, one spike surprises them all. A real event outlasts its worst reading.
         worst = (shared > ECHO) & (sizes == sizes.max(axis=1, keepdims=True)) & ~ignore
         if worst.any():
-            others, _ = self._left_out(X, ignore | worst)
+            others, _ = self._left_out(ignore | worst)
             shared = np.minimum(shared, _shared(np.abs(others) / deviation))
         return Errors(error, np.maximum(deviation, np.minimum(deviation * shared, 1)), values, expected)
 
-    def _left_out(self, X: Array, ignore: Array) -> tuple[Array, Array]:
-        error, deviation = self.series.leave_one_out(X, ignore)
-        deviation = np.maximum(np.nan_to_num(deviation, nan=1.0), self.least)
-        return np.nan_to_num(error).clip(-FURTHEST, FURTHEST), deviation
+    def _left_out(self, ignore: Array) -> tuple[Array, Array]:
+        error, deviation = self.left_out(ignore)
+        return np.nan_to_num(error).clip(-FURTHEST, FURTHEST), np.nan_to_num(deviation, nan=1.0)
 
     def around(self, values: Array, reach: int = 1) -> Array:
         rising = np.arange(1.0, STEPS_AROUND[reach] + 1)
         weights = np.r_[rising, 0, rising[::-1]]
         return convolve1d(values, weights / weights.sum(), axis=0, mode="constant")
-
-
-def _error_of_events(series: Any, X: np.ma.MaskedArray) -> Array:
-    """For each channel that mostly rests at one value, the usual error of its other readings; else 0."""
-    events = (np.ma.median(X, axis=0) != X).filled(False)
-    resting = (events.sum(axis=0) >= FEWEST_EVENTS) & (2 * events.sum(axis=0) < X.count(axis=0))
-    usual = np.zeros(X.shape[1])
-    if resting.any():
-        errors, _ = series.leave_one_out(X.filled(np.nan), np.zeros(X.shape, dtype=bool))
-        usual[resting] = np.nanquantile(
-            np.where(events, np.abs(errors), np.nan)[:, resting], EVENT_QUANTILE, axis=0
-        )
-    return usual
 
 
 def _shared(sizes: Array) -> Array:
