@@ -34,6 +34,7 @@ BENCHMARKS = {
     "series_speed": ("series", "KroneckerSeries against IterativeImputer, on AQI-36"),
     "series_long": ("series", "KroneckerSeries on ten years of AQI-36, against one"),
     "series_wide": ("series", "KroneckerSeries on 500 channels by 20,000 steps"),
+    "files": ("files", "read_series against pandas.read_csv on a million rows, and the writing of a copy"),
 }
 
 
