@@ -51,10 +51,6 @@ def report(finding: Finding, category: type[Warning] = TrustWarning) -> None:
     warnings.warn(category(finding), stacklevel=len(ours) + 1)
 
 
-def warn(message: str, category: type[Warning] = TrustWarning) -> None:
-    report(Finding(Kind("other", message.replace("{", "{{").replace("}", "}}"))), category)
-
-
 @contextmanager
 def collecting() -> Iterator[list[Finding]]:
     """Gives a list that holds, once the block has ended, the findings that it would have warned of."""

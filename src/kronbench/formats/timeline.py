@@ -10,10 +10,7 @@ import pandas as pd
 
 from kronbench.errors import UserError
 from kroncov.screening import clock
-from kroncov.trust import Finding
 
-TICK = np.timedelta64(1, "us")  # dates are counted in these
-TICKS_A_SECOND = 1e6
 MOST_LONG_ABSENCES = 100  # in the whole of a series' grid
 
 
@@ -21,7 +18,7 @@ MOST_LONG_ABSENCES = 100  # in the whole of a series' grid
 class Timeline:
     slots: np.ndarray  # the row of each time that was given
     times: np.ndarray  # of each row, rising. Times that share a step of the grid have a row each
-    step: float  # in ticks for dates, and else in the times' own unit
+    step: float  # in seconds for dates, and else in the times' own unit
     notes: list[str]
     is_whole: bool = True  # False if a long absence was shortened
 
@@ -32,7 +29,7 @@ class Timeline:
     @property
     def interval(self) -> pd.Timedelta:
         """The step, where the times are dates."""
-        return pd.Timedelta(round(self.step) * TICK)
+        return pd.Timedelta(seconds=self.step)
 
     def in_steps(self, length: str, option: str) -> float:
         """A number of steps, or a duration such as 6h or 2D. `option` is what the user knows it by."""
@@ -48,16 +45,9 @@ class Timeline:
 
     def __str__(self) -> str:
         first, last = spelled(self.times[[0, -1]])
-        return f"{len(self.times):,} steps of {duration(self.step, self.times)} from {first} to {last}"
-
-
-def as_numbers(times: np.ndarray) -> np.ndarray:
-    """Dates as ticks since the earliest, and numbers as they are."""
-    return (
-        times.astype(float)
-        if times.dtype.kind in "iuf"
-        else np.rint(clock.since_first(times) * TICKS_A_SECOND)
-    )
+        return (
+            f"{len(self.times):,} steps of {clock.duration(self.step, self.is_dated)} from {first} to {last}"
+        )
 
 
 def lay_out(times: np.ndarray) -> Timeline:
@@ -66,18 +56,18 @@ def lay_out(times: np.ndarray) -> Timeline:
         grid = clock.lay_out(times)
     except ValueError as error:
         raise UserError(str(error)) from None
-    step = (grid.step or 1.0) * (1 if times.dtype.kind in "iuf" else TICKS_A_SECOND)
+    step = grid.step or 1.0
     order = np.argsort(grid.elapsed, kind="stable")
     rising, jumps = times[order], np.diff(grid.slots[order])
     rows = np.r_[0, np.maximum(jumps, 1).cumsum()]
     if rows[-1] > MOST_LONG_ABSENCES * max(clock.LONG_ABSENCE, len(times)):
         raise UserError(
             f"its times are too uneven for one series: {len(times):,} of them spread over {rows[-1]:,} "
-            f"steps of {duration(step, times)}. Restore each stretch on its own."
+            f"steps. Restore each stretch on its own."
         )
     slots = np.empty_like(rows)
     slots[order] = rows
-    notes = [note(finding) for finding in grid.findings]
+    notes = [finding.say(finding.kind.statement) for finding in grid.findings]
     if jumps.max(initial=0) > 1:
         start, end = spelled(rising[jumps.argmax() :][:2])
         notes.append(
@@ -85,10 +75,6 @@ def lay_out(times: np.ndarray) -> Timeline:
             "The absent times count as gaps."
         )
     return Timeline(slots, _all_times(rising, rows, step), step, notes, grid.is_whole)
-
-
-def note(finding: Finding) -> str:
-    return finding.say(finding.kind.statement)
 
 
 def steps_only(count: int) -> Timeline:
@@ -101,22 +87,21 @@ def spelled(times: np.ndarray) -> list[str]:
     return [clock.spelled(time) for time in times]
 
 
-def duration(length: float, times: np.ndarray) -> str:
-    is_dated = times.dtype.kind in "MmO"
-    return clock.duration(length / TICKS_A_SECOND if is_dated else length, is_dated)
-
-
 def _all_times(rising: np.ndarray, rows: np.ndarray, step: float) -> np.ndarray:
     """The given times, and evenly spaced ones between them."""
     if len(rising) > rows[-1]:
         return rising
-    times = np.interp(np.arange(rows[-1] + 1), rows, as_numbers(rising))
-    if rising.dtype.kind == "O":  # of a model's calendar
-        times = rising[0] + np.array([timedelta(seconds=round(tick / TICKS_A_SECOND)) for tick in times])
-    elif rising.dtype.kind in "Mm":  # a logger's jitter, or a spreadsheet's drift, is no part of a new time
-        unit = "s" if step >= 60 * TICKS_A_SECOND else "ms" if step >= TICKS_A_SECOND else "us"
-        times = pd.Index(rising.min() + times.round().astype(np.int64) * TICK).round(unit).to_numpy(copy=True)
-    if rising.dtype.kind == "M" and (months := clock.in_months(step / TICKS_A_SECOND)):
+    elapsed = np.interp(np.arange(rows[-1] + 1), rows, clock.since_first(rising))
+    if rising.dtype.kind in "iuf":
+        times = rising[0] + elapsed
+    elif rising.dtype.kind == "O":  # of a model's calendar
+        times = rising[0] + np.array([timedelta(seconds=round(seconds)) for seconds in elapsed])
+    else:  # a logger's jitter, or a spreadsheet's drift, is no part of a new time
+        unit = "s" if step >= 60 else "ms" if step >= 1 else "us"
+        times = (
+            pd.Index(rising.min() + np.rint(1e6 * elapsed).astype("m8[us]")).round(unit).to_numpy(copy=True)
+        )
+    if rising.dtype.kind == "M" and (months := clock.in_months(step)):
         given = pd.DatetimeIndex(rising)
         month = pd.offsets.MonthEnd() if given.is_month_end.all() else pd.DateOffset(months=1)
         for row in np.setdiff1d(np.arange(len(times)), rows):

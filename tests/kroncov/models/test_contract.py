@@ -79,6 +79,7 @@ def fitted(key, gappy, fits):
 
 def test_every_model_is_under_the_contract():
     tested_apart = {"Imputer", "KroneckerClassifier", "KroneckerSeries", "MatrixNormal", "Rescaled", "Robust"}
+    tested_apart |= {"KroneckerField"}
     assert {name for name in kroncov.__all__ if name[0].isupper()} - tested_apart == CLASSES
 
 
