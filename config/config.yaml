@@ -43,7 +43,7 @@ experiments:
     methods: [median_filter, hampel, robust_pca, robust]
     samples: 30
     share: 0.01
-    conditions: [spikes, hot, stuck]  # a stack has no stuck runs, and a series no hot entries
+    conditions: [spikes, hot, stuck, events]  # a stack has no stuck runs, and a series no hot entries
     splits: 3
     for_series:
       methods: [median_filter, hampel, robust_pca, robust_series]

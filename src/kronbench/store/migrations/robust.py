@@ -16,5 +16,5 @@ def from_version_2(name: str, params: State, state: State) -> None:
         search["habits"] = []
         search["view"].pop("least", None)
     else:
-        search["echoes"] = [np.inf, np.inf, NORMAL_ECHO]
+        search["echoes"], search["showers"] = [np.inf, np.inf, NORMAL_ECHO], (0.0, 0.0)
         search["hot"]["spreads"] = np.zeros(search["hot"]["scores"].shape, dtype=bool)

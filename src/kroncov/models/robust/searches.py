@@ -174,9 +174,8 @@ class MatrixSearch(Search):
 
     @classmethod
     def from_state(cls, model: Any, state: State) -> Self:
-        return cls(
-            model, **state | {"view": Matrices.from_state(state["view"]), "hot": Places(**state["hot"])}
-        )
+        view, hot = Matrices.from_state(state["view"]), Places(**state["hot"])
+        return cls(model, view, hot, state["echoes"], state["showers"])
 
     def get_state(self) -> State:
         learned = {"echoes": self.echoes, "showers": self.showers}
