@@ -98,9 +98,13 @@ def is_cumulative(readings: Array) -> bool:
     return bool(rises >= FEWEST * (1 + FEWEST * falls.sum()) and are_resets)
 
 
-def twin_goes_below(table: Array, channel: int, bound: float) -> bool:
-    """Whether a channel that reads much the same as this one passes `bound` while this one is out."""
+def twins_in_gaps(table: Array, channel: int, low: float, high: float) -> Array:
+    """The readings, while this channel is out, of those that pass its bounds but else read much the same."""
     own = table[:, channel]
-    passing = (table[np.isnan(own)] < bound).any(axis=0)
-    differences = np.ma.masked_invalid(np.abs(table[:, passing] - own[:, None])).mean(axis=0)
-    return bool(passing.any() and (differences < np.nanstd(own)).filled(False).any())
+    meanwhile = table[np.isnan(own)]
+    passing = np.flatnonzero(((meanwhile < low) | (meanwhile > high)).any(axis=0))
+    if not len(passing):
+        return np.empty(0)
+    differences = np.ma.masked_invalid(table[:, passing] - own[:, None])
+    are_twins = np.maximum(abs(differences.mean(axis=0)), 2 * differences.std(axis=0)) < np.nanstd(own)
+    return meanwhile[:, passing[are_twins.filled(False)]]

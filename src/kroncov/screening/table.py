@@ -189,12 +189,15 @@ class TableScreen:
 
 
 def judge_channels(table: Array, declared: list[Declared]) -> list[Quantity]:
-    """Each channel by its own tame readings. A twin that passes its lower bound shows that to be none."""
+    """Each channel by its own tame readings. A twin that passes an inferred bound shows that to be none."""
     quantities = [Quantity.of(values, said) for values, said in zip(table.T, declared, strict=True)]
     for channel, (quantity, said) in enumerate(zip(quantities, declared, strict=True)):
-        doubtful = quantity.inferred and quantity.kind in ("plain", "non-negative") and not said.is_amount
-        if doubtful and evidence.twin_goes_below(table, channel, quantity.low):
-            quantity.kind, quantity.low = "plain", said.valid_range[0]
+        if quantity.inferred and quantity.kind in ("plain", "non-negative") and not said.is_amount:
+            low, high = quantity.bounds_beside(
+                evidence.twins_in_gaps(table, channel, quantity.low, quantity.high)
+            )
+            quantity.low, quantity.high = max(low, said.valid_range[0]), min(high, said.valid_range[1])
+            quantity.kind = "non-negative" if quantity.low >= 0 else "plain"
     return quantities
 
 

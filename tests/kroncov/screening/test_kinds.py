@@ -59,6 +59,13 @@ def test_a_thermometer_that_is_out_follows_its_neighbour_into_a_frost():
     assert KroneckerSeries(24).fit_transform(table)[:, 1].min() < -3
 
 
+def test_a_twin_that_passes_a_pile_leaves_the_bound_at_zero():
+    dust = np.exp(SLOW)
+    table = np.c_[np.where(STEPS % 7, np.maximum(dust, 0.4), np.nan), dust]
+    assert [each.low for each in quantities(table[:, :1])] == [0.4]
+    assert [each.low for each in quantities(table)] == [0, 0]
+
+
 def test_an_angle_can_be_declared_or_denied():
     north = xr.DataArray(8 * NOISE % 360, dims="time")
     assert quantities(north, circular=False)[0].turn == quantities(north, circular={0: False})[0].turn == 0
