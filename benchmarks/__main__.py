@@ -34,6 +34,9 @@ BENCHMARKS = {
     "series_speed": ("series", "KroneckerSeries against IterativeImputer, on AQI-36"),
     "series_long": ("series", "KroneckerSeries on ten years of AQI-36, against one"),
     "series_wide": ("series", "KroneckerSeries on 500 channels by 20,000 steps"),
+    "field_year": ("fields", "KroneckerField on 365 frames of 256 x 256, with 40% under clouds"),
+    "field_growth": ("fields", "KroneckerField on ten times the frames"),
+    "field_dask": ("fields", "KroneckerField on a cube of 1.7 GB, on two workers of 0.8 GB"),
     "files": ("files", "read_series against pandas.read_csv on a million rows, and the writing of a copy"),
 }
 

@@ -21,6 +21,7 @@ MODELS = {
     "AdaptiveKronecker": kroncov.AdaptiveKronecker(),
     "KroneckerClassifier": kroncov.KroneckerClassifier("per_class", low_rank=0.5, shrinkage=0.1),
     "KroneckerCovariance": kroncov.KroneckerCovariance(),
+    "KroneckerField": kroncov.KroneckerField(),
     "KroneckerSeries": kroncov.KroneckerSeries(5),
     "MatrixNormal": kroncov.MatrixNormal(),
     "Robust": kroncov.Robust(kroncov.BFCM()),

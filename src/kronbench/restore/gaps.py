@@ -23,7 +23,7 @@ class Gaps:
 
 
 def find_gaps(source: Source, request: Request) -> Gaps:
-    request.check(source.is_series)
+    request.check(source.is_series, source.is_field)
     stored, notes = source.array.to_numpy(), list(source.notes)
     marked = equal_to(stored, request.markers)
     gaps = np.isnan(stored) | (marked.all(axis=-1, keepdims=True) if source.is_colour else marked)
@@ -44,7 +44,12 @@ def find_gaps(source: Source, request: Request) -> Gaps:
                 "are sound."
             )
     damaged = np.where(gaps, np.nan, stored.astype(float))
-    left = _left_in_series(source, gaps, request, notes) if source.is_series else _left(gaps, request, notes)
+    if source.is_series:
+        left = _left_in_series(source, gaps, request, notes)
+    else:  # a field's model fills lost frames, and says itself what it takes for land
+        left = _left(gaps, request, [] if source.is_field and request.suits_a_field else notes)
+    if source.domain is not None:
+        left = left | ~source.domain
     return Gaps(damaged, gaps & ~left & (source.places >= 0), notes)
 
 
@@ -63,7 +68,7 @@ def _left(gaps: np.ndarray, request: Request, notes: list[str]) -> np.ndarray:
     if whole.any():
         fate = (
             "Samples count as independent, so these get the mean. If they follow each other in time, "
-            "--time-axis fills them from their neighbours; --keep-empty leaves them."
+            "--time-axis, without --model, fills them from their neighbours; --keep-empty leaves them."
         )
         said = f"Sample(s) {listed(np.flatnonzero(whole), 6)} are wholly missing. "
         notes.append(said + ("They stay empty." if request.keep_empty else fate))

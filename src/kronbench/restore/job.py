@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+import kroncov
 from kronbench.errors import UserError
 from kronbench.formats import Source
 from kronbench.restore.estimate import estimate_lines, estimate_of
+from kronbench.restore.field import FieldFiller
 from kronbench.restore.filler import Filler
 from kronbench.restore.gaps import Gaps
 from kronbench.restore.matrices import MatrixFiller
@@ -30,6 +32,8 @@ def choose_filler(source: Source, gaps: Gaps, request: Request, saved: Any = Non
         )
     if np.isnan(gaps.damaged).all():
         raise UserError(f"{source.path} has no observed entry.")
+    if source.is_field and (isinstance(saved, kroncov.KroneckerField) if saved else request.suits_a_field):
+        return FieldFiller(source, request, gaps, saved)
     return (SeriesFiller if source.is_series else MatrixFiller)(source, request, gaps, saved)
 
 

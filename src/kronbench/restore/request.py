@@ -32,8 +32,17 @@ class Request:
     trust: Sequence[str] = ()
     channel_markers: Sequence[tuple[str, float]] = ()  # each marks a gap in the channel that it names
 
-    def check(self, is_series: bool) -> None:
+    @property
+    def suits_a_field(self) -> bool:
+        """False if it asks for a model of unrelated matrices."""
+        return not (self.scale or (self.model or "").lower() in ("adaptive", "bfcm"))
+
+    def check(self, is_series: bool, is_field: bool) -> None:
+        if is_field and (self.model or "").lower() == "series":
+            raise UserError("This file is read as a field, which is no series. Leave --model out.")
         for name in SERIES_ONLY:
+            if getattr(self, name) and is_field:
+                raise UserError(f"--{name.replace('_', '-')} is for a series, but this file is a field.")
             if getattr(self, name) and not is_series:
                 raise UserError(
                     f"--{name.replace('_', '-')} is for a series, but this file is read as matrices. "

@@ -5,6 +5,8 @@ from scipy import fft, linalg
 
 from kroncov.typing import Array, Shape
 
+LONG = 128  # frames; with fewer, a product with their modes is quicker than a cosine transform
+
 
 class WaveBasis:
     """Cosines over space, or whole waves along an x that `wraps`, and the modes of the `times`.
@@ -28,8 +30,9 @@ class WaveBasis:
         links = 1 / steps.clip(
             np.median(steps[steps > 0]) / 10 if steps.any() else 1
         )  # a time may come twice
-        even = np.allclose(links, links[:1], rtol=0.15, atol=0)  # as months are
-        self._modes = None if even else linalg.eigh_tridiagonal(np.r_[links, 0] + np.r_[0, links], -links)[1]
+        self._modes = None
+        if len(times) < LONG or not np.allclose(links, links[0], rtol=0.15, atol=0):  # months count as even
+            self._modes = linalg.eigh_tridiagonal(np.r_[links, 0] + np.r_[0, links], -links)[1]
 
     def rotate(self, cube: Array) -> Array:
         return self.in_time(self.sorted(self.in_space(cube)))

@@ -7,8 +7,11 @@ from scipy import ndimage
 from kroncov.gaussian.bands import Posterior
 from kroncov.typing import Array
 
-DRAWS = 6  # behind each deviation
-DRAW_STEPS = 20
+DRAWS, POOLED = (
+    (5, 24),
+    2**15,
+)  # a small cube has few entries to pool, so it takes the draws that make so many
+DRAW_STEPS = 30
 TRAITS = 4
 REACHES = (3, 9, 27, 81)  # sides of the squares over which a mean is taken; the wider ones speak in wide gaps
 WIDER = 0.2  # the weight of each of those against the one before
@@ -23,8 +26,8 @@ def deviations(posterior: Posterior, filled: Array, gaps: Array, rng: Generator)
     nearby. The Gaussian is as rough everywhere, and the field is not. So two traits say how surprising the
     readings nearby are, in this frame and in all.
     """
-    clouds = posterior.clouds
-    squares = gaps * sum(posterior.draw(rng, DRAW_STEPS)[1] ** 2 for _ in range(DRAWS))
+    clouds, draws = posterior.clouds, np.clip(POOLED // gaps.size, *DRAWS)
+    squares = gaps * sum(posterior.draw(rng, DRAW_STEPS)[1] ** 2 for _ in range(draws))
     depth = np.log(clouds.depth[gaps])
     beside = np.pad(clouds.depth, [(1, 1), (0, 0), (0, 0)], mode="reflect")
     expected = np.ones(len(depth), np.float32)
@@ -33,10 +36,7 @@ def deviations(posterior: Posterior, filled: Array, gaps: Array, rng: Generator)
         np.minimum(beside[2:], beside[:-2]),
         np.broadcast_to(clouds.depth.min(axis=0), gaps.shape),
     ):
-        ring = np.rint(3 * np.log1p(reach[gaps])).astype(int)
-        expected *= (np.bincount(ring, squares[gaps] / expected) / np.maximum(np.bincount(ring), 1))[
-            ring
-        ] + 1e-12
+        expected *= _along(np.log1p(reach[gaps]), squares[gaps] / expected) + 1e-12
     squares[gaps] /= expected
     local = _nearby(squares, gaps)[gaps]
     seen, energy = ~clouds.gaps, posterior.gaussian.precision(filled) ** 2 * ~clouds.gaps
@@ -45,7 +45,14 @@ def deviations(posterior: Posterior, filled: Array, gaps: Array, rng: Generator)
     lasting = _nearby(energy.sum(axis=0, keepdims=True), seen.sum(axis=0, keepdims=True))
     rough = (np.broadcast_to(each, gaps.shape)[gaps] for each in (_nearby(energy, seen), lasting))
     traits = np.column_stack([depth, np.log(local), *(np.log(each + FLOOR) for each in rough)])
-    return np.sqrt(expected * local / DRAWS), traits
+    return np.sqrt(expected * local / draws), traits
+
+
+def _along(places: Array, values: Array) -> Array:
+    """At each place, a line through the means of the values in short stretches."""
+    stretch = (3 * places).astype(int)
+    counts, *sums = (np.bincount(stretch, weights) for weights in (None, places, values))
+    return np.interp(places, *(each[counts > 0] / counts[counts > 0] for each in sums))
 
 
 def _nearby(sums: Array, counts: Array) -> Array:

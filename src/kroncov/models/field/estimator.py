@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
@@ -83,7 +83,9 @@ class KroneckerField(Stateful, BaseEstimator):
         self.dims_, self.labels_ = dims_of(cube.labelled), labels_of(cube.labelled)
         self.wraps_ = cube.wraps if self.wraps == "auto" else bool(self.wraps)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
-        trusted, self.n_frames_ = self._screen(cube), len(cube.values)
+        (trusted, findings), self.n_frames_ = self._screen(cube), len(cube.values)
+        for finding in findings:
+            report(finding)
         blocks, times = Blocks(trusted.shape, self.wraps_), _times(cube)
         self._learn_climate(trusted, cube, times[blocks.spans[0][0]])
         kept = self.n_frames_ - min(most_frames(self.domain_.size), BLOCK_ENTRIES // self.domain_.size)
@@ -93,6 +95,10 @@ class KroneckerField(Stateful, BaseEstimator):
         self.calibration_, record = calibrate(cube.values, blocks, filler)
         self.holdout_ = replace(record, places=cube.places(record.places))
         return self
+
+    def screen(self, X: Any) -> list[Finding]:
+        """What a fit would find in X before it begins."""
+        return clone(self)._screen(Cube(X))[1]
 
     def impute(self, X: Any, return_std: bool = False) -> Any:
         """X with the gaps in its domain filled, and if asked, their deviations (0 where observed)."""
@@ -127,8 +133,8 @@ class KroneckerField(Stateful, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "holdout_")
 
-    def _screen(self, cube: Cube) -> Any:
-        """Settle the domain and the quantity. Returns the cube with NaN wherever no fill is to rest."""
+    def _screen(self, cube: Cube) -> tuple[Any, list[Finding]]:
+        """Settle the domain and the quantity. The cube comes back with NaN where no fill is to rest."""
         values = cube.values
         if is_lazy(values):  # the screening reads whole frames
             values = values.rechunk((max(BLOCK_ENTRIES // values[0].size, 1), -1, -1))
@@ -142,9 +148,9 @@ class KroneckerField(Stateful, BaseEstimator):
             self.domain_ = np.asarray(~np.isnan(trusted).all(axis=0))
             if count := np.count_nonzero(~self.domain_):
                 findings.append(Finding(NEVER_SEEN, {"count": count, "cells": self.domain_.size}))
-        for finding in findings:
-            report(replace(finding, places=cube.places(finding.places)) if len(finding.places) else finding)
-        return trusted
+        return trusted, [
+            replace(each, places=cube.places(each.places)) if len(each.places) else each for each in findings
+        ]
 
     def _learn_climate(self, trusted: Any, cube: Cube, block_times: Array) -> None:
         quantity, times = self.screen_.quantities[0], _times(cube)
