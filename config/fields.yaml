@@ -3,6 +3,9 @@
 study: fields
 run: [imputation]
 
+methods:
+  adaptivekronecker: {error_bars: false}  # under large clouds they take many times as long as its fill
+
 experiments:
   imputation:
     datasets: [madrid, vladivostok, alboran, pacific]

@@ -36,6 +36,9 @@ additionalProperties:
       description: Channels that it needs, by name. Its class gets their positions as `drivers`.
       type: array
       items: {type: string}
+    error_bars:
+      description: Whether to ask for its deviations, intervals and draws, if it has any. By default, yes.
+      type: boolean
     origin:
       description: How the report marks it.
       enum: [paper, ours, control, peer, user]

@@ -45,6 +45,9 @@ class Filler:
         watch = Stopwatch()
         model, scale = self._fitted(setting, hints, train)
         pieces, scale = self._pieces(scale(damaged)), scale.at(self._gaps(damaged))
+        if not self.method.entry.get("error_bars", True):
+            fill = scale.undo(np.concatenate([adapters.fill(model, *piece) for piece in pieces]))
+            return record(model, setting, watch.read(), tune_seconds).assign(fill=("gap", fill))
         fills, stds = zip(*(adapters.fill_with_deviation(model, *piece) for piece in pieces), strict=True)
         fill, std = np.concatenate(fills), None if stds[0] is None else np.concatenate(stds)
         result = record(model, setting, watch.read(), tune_seconds)

@@ -42,7 +42,8 @@ def test_a_method_that_only_draws_has_a_crps_with_an_interval(experiment, datase
     truth = outcome.hidden["answers"].values
     expected = np.mean(7 * abs(truth) + abs(truth - 3)) / 8 - 3 / 8
     assert outcome["crps_low"] < outcome["crps"] == pytest.approx(expected)
-    assert "crps" not in run(study, dataset(), method("mean"), Cell("clouds", 0)).scores
+    for without in (method("mean"), method(SKEWED, error_bars=False)):
+        assert "crps" not in run(study, dataset(), without, Cell("clouds", 0)).scores
 
 
 def test_true_deviations_are_calibrated():
