@@ -35,6 +35,8 @@ additionalProperties:
     shape: {type: [array, string]}
     order: {enum: [C, F, c, f]}
     sample_axis: {type: integer}
+    header_line: {type: integer, minimum: 0}
+    columns: {type: [string, integer, array]}
     labels: {type: [string, integer, boolean]}
     colour: {enum: [grey, keep]}
     decimal: {enum: [point, comma]}
@@ -43,6 +45,7 @@ additionalProperties:
     time_axis: {type: [string, integer, array]}
     channel: {type: [string, integer, array]}
     day_first: {type: boolean}
+    time_format: {type: string}
     keep_text: {type: boolean}
     period: {type: integer, minimum: 2}
     # How a field is read

@@ -18,7 +18,10 @@ additionalProperties:
     shape: {type: [array, string]}
     order: {enum: [C, F, c, f]}
     sample_axis: {type: integer}
+    header_line: {type: integer, minimum: 0}
+    columns: {type: [string, integer, array]}
     time: {type: [string, integer, boolean, array]}
     time_axis: {type: [string, integer, array]}
     channel: {type: [string, integer, array]}
     day_first: {type: boolean}
+    time_format: {type: string}

@@ -1,6 +1,6 @@
 """From files to the arrays that experiments work on."""
 
 # Any of these keys makes a data set a series, both for its reader and for the lists that an experiment uses.
-SERIES_KEYS = {"time", "time_axis", "period", "channel", "day_first", "keep_text"}
+SERIES_KEYS = {"time", "time_axis", "period", "channel", "day_first", "time_format", "keep_text"}
 # Likewise for a field.
 FIELD_KEYS = {"field", "frames", "clouded", "last"}

@@ -57,9 +57,13 @@ def as_field(data: xr.Dataset, times: np.ndarray, last: int | None) -> xr.Datase
     return data.assign(domain=data["matrices"].notnull().any("sample"))
 
 
-def clouds_of(gaps: np.ndarray, dates: np.ndarray, times: np.ndarray) -> np.ndarray:
+def clouds_of(gaps: np.ndarray, dates: np.ndarray, field: xr.Dataset) -> np.ndarray:
     """For each frame of `gaps`, a mask of the whole field that hides them on that frame's date."""
-    on_date = dates[:, None] == times
+    if gaps.shape[1:] != field["domain"].shape:
+        raise UserError(
+            f"`clouded` has frames of {gaps.shape[1:]}, and the field of {field['domain'].shape}."
+        )
+    on_date = dates[:, None] == field["time"].values
     if not on_date.any(axis=1).all():
         raise UserError(f"`clouded` has a frame of {dates[~on_date.any(axis=1)][0]}, and the field has none.")
     return on_date[:, :, None, None] & gaps[:, None]

@@ -94,11 +94,14 @@ def normalise(
     if simulation:
         return Simulation(simulation).pool()
     series = bool(period or reading.keys() & SERIES_KEYS)
+    field = bool(field or frames or last)
+    if field and series:
+        raise UserError("`field` is for frames in time, and `time`, `time_axis` or `period` for a series.")
     if frames:
         data = fields.read_frames(path, frames, **reading)
     else:
         data = _builtin(builtin) if builtin else _read(path, series, **reading)
-    times = fields.frame_times(data) if (field or frames or clouded or last) and not series else None
+    times = fields.frame_times(data) if field else None
     dims, stored = data["matrices"].dims, data["matrices"].values
     arrays = {"matrices": _with_gaps(stored, missing_value, path)}
     if truth:
@@ -122,12 +125,10 @@ def normalise(
         data["scored"] = "channel", channels_among(data["matrices"], scored_channels)
     if times is not None:
         data = fields.as_field(data, times, last)
-    elif field or frames or clouded or last:
-        raise UserError("`field` is for frames in time, and `time`, `time_axis` or `period` for a series.")
     if clouded:
         under = fields.read_frames(path, clouded, **reading)
         gaps = np.isnan(_with_gaps(under["matrices"].values, missing_value, path))
-        data["clouds"] = ("cloud", *DIMS), fields.clouds_of(gaps, under["sample"].values, data["time"].values)
+        data["clouds"] = ("cloud", *DIMS), fields.clouds_of(gaps, under["sample"].values, data)
     return standardised_by(data, data["matrices"].values) if standardise else data
 
 
