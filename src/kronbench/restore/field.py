@@ -1,6 +1,6 @@
 """Filling a field in time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from kronbench.restore.filler import Filler, Filling
 from kronbench.restore.gaps import Gaps
 from kronbench.restore.maps import save_maps
 from kronbench.restore.request import Request
+from kroncov.models.field.cube import MOST_IN_MEMORY
 from kroncov.trust import collecting
 from kroncov.validation import LEVEL
 
@@ -58,6 +59,19 @@ class FieldFiller(Filler):
         model = self.model.fit(X) if self.is_new else self.model
         values, std, low, high = map(self.arranged, model.imputation(X, LEVEL))
         return Filling(self._limited(values), std, self._limited(low), self._limited(high), scores, events)
+
+    def draws(self) -> Iterator[np.ndarray]:
+        """As many at a time as the model's limit on memory allows."""
+        X, count, depth = (
+            self.labelled(self.shown),
+            self.request.draws,
+            self.model.screen_.quantities[0].depth,
+        )
+        batch, seeds = MOST_IN_MEMORY // (X.size * depth), np.random.RandomState(self.request.seed)
+        for done in range(0, count, batch):
+            yield from self._limited(
+                np.asarray(self.model.sample_imputations(X, min(batch, count - done), seeds))
+            )
 
     def draw(self, filling: Filling, changed: np.ndarray, path: Path) -> None:
         after = self.labelled(np.where(changed, filling.values, self.shown))

@@ -200,8 +200,25 @@ def test_no_fill_rests_on_a_code():
     assert rmse(fill, truth, np.isnan(X)) < 1
 
 
+def test_a_code_in_later_frames_is_named_at_its_place(fitted):
+    model, X, *_ = fitted
+    later = X[-1].copy()
+    later[10, 11] = -999
+    with collecting() as findings:
+        assert model.impute(later).where(later != -999).min() > 10
+    assert [each.places.tolist() for each in findings] == [[[10, 11]]]
+
+
 def test_a_constant_field_is_filled_with_its_value():
     np.testing.assert_allclose(filled(clouded(np.full((3, 8, 8), 4.0))), 4)
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (3, 1, 1), (2, 1, 5)])
+def test_one_reading_gives_wide_intervals(shape):
+    X = np.full(shape, np.nan)
+    X.flat[0] = 3
+    _, _, low, high = KroneckerField(np.ones(shape[-2:])).fit(X.tolist()).imputation(X.tolist())
+    assert ((high - low)[np.isnan(X)] > 1).all()
 
 
 def test_dask_gives_the_numbers_of_numpy_lazily_and_blocks_leave_no_seam(small_blocks):

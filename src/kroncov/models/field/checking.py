@@ -14,6 +14,7 @@ from kroncov.validation import LEVEL, Calibration, HoldOut, hold_out, typical_ga
 ONE_IN, MOST_BLOCKS = 4, 4  # of the blocks are checked, but no more than so many
 SHARE = 0.1  # of the readings; with more held out, the check would be of a cloudier field than the real one
 ENOUGH, MOST_HELD = 5_000, 2**17  # entries in a block
+FEWEST = 20  # held entries; fewer leave the Gaussian's deviations as they are
 
 
 def calibrate(cube: Any, blocks: Blocks, filler_of: Callable[[Block], Filler]) -> tuple[Calibration, HoldOut]:
@@ -31,7 +32,9 @@ def calibrate(cube: Any, blocks: Blocks, filler_of: Callable[[Block], Filler]) -
                 found.append([(places + [span.start for span in block]) % cube.shape, *rest])
     places, truth, true_layers, fill, deviation, traits = map(np.concatenate, zip(*found, strict=True))
     traits = traits.reshape(-1, TRAITS)
-    calibration = Calibration.fit((fill - true_layers).ravel(), deviation.ravel(), traits)
+    calibration = Calibration.neutral(TRAITS)
+    if len(truth) >= FEWEST:
+        calibration = Calibration.fit((fill - true_layers).ravel(), deviation.ravel(), traits)
     deviation = calibration.deviations(deviation.ravel(), traits).reshape(fill.shape)
     reader = Reader(fillers[0].screen.quantities[0], fillers[0].warp, calibration)
     interval = reader.interval(fill.T, deviation.T, truth, LEVEL)

@@ -1,6 +1,7 @@
 """A field taken out of the caller's container as (time, y, x) in the order of time, and put back."""
 
 import re
+from dataclasses import replace
 from hashlib import sha256
 from math import prod
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from kroncov.chunks import is_lazy
-from kroncov.models.inputs import as_matrices
+from kroncov.models.inputs import as_matrices, unmasked
 from kroncov.screening.containers import _time_of
 from kroncov.screening.labels import check_labels, dims_of, labels_of, like
+from kroncov.trust import Finding
 from kroncov.typing import Array
 
 MOST_CELLS = 2**25  # of a frame, since the screening and the domain hold whole ones
@@ -20,28 +22,34 @@ YEARS = {"360_day": 360.0, "noleap": 365.0, "all_leap": 366.0}  # in days, by ca
 
 
 class Cube:
-    """`values` is a NumPy or a dask array. `times` are in days if there is a `year`, and None if unknown."""
+    """`values` is a NumPy or a dask array. `times` are in days if there is a `year`, and None if unknown.
+
+    `steps` are the times, or else the frames' numbers.
+    """
 
     def __init__(self, source: Any) -> None:
-        self.source = self.labelled = source
+        self.source = self.labelled = source = (
+            source if hasattr(source, "shape") else np.array(unmasked(source))
+        )
         self.times: Array | None = None
         self.year: float | None = None
         self.wraps = False
-        shape = source.shape if hasattr(source, "shape") else np.shape(source)
+        shape = source.shape
         if len(shape) not in (2, 3) or 0 in shape:
             raise ValueError(f"X must be one field, as (time, y, x) or (y, x), not of shape {shape}.")
         values = self._unwrap() if hasattr(source, "dims") else source
-        if prod(np.shape(self.labelled)[-2:]) > MOST_CELLS:
+        if prod(self.labelled.shape[-2:]) > MOST_CELLS:
             raise ValueError(f"X has the shape {shape}, and a frame may have {MOST_CELLS:,} cells. Split it.")
         if not is_lazy(values):
             check_size(prod(shape))
             values = as_matrices(values, None)
-        values = values.reshape(-1, *np.shape(self.labelled)[-2:]).astype(float, copy=False)
+        values = values.reshape(-1, *self.labelled.shape[-2:]).astype(float, copy=False)
         self._order: Any = slice(None)
         if self.times is not None and (np.diff(self.times) < 0).any():
             self._order = np.argsort(self.times, kind="stable")
             self.times = self.times[self._order]
         self.values = values[self._order]
+        self.steps = np.arange(len(values), dtype=float) if self.times is None else self.times
 
     def _unwrap(self) -> Any:
         array = self.source
@@ -91,6 +99,9 @@ class Cube:
         if hasattr(self.source, "dims"):
             return places[:, list(self.labelled.get_axis_num(self.source.dims))]
         return places[:, -np.ndim(self.source) :]
+
+    def located(self, finding: Finding) -> Finding:
+        return replace(finding, places=self.places(finding.places)) if len(finding.places) else finding
 
     def like(self, values: Any) -> Any:
         """Other (time, y, x) numbers in the source's container, order and layout."""

@@ -1,5 +1,6 @@
 """KroneckerField: the estimator for a (time, y, x) cube with clouds."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -11,15 +12,15 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from kroncov.chunks import changed, is_lazy
-from kroncov.models.field import climate
 from kroncov.models.field.blocks import BLOCK_ENTRIES, Block, Blocks, applied, most_frames
 from kroncov.models.field.checking import calibrate
+from kroncov.models.field.climate import Climate
 from kroncov.models.field.cube import Cube, check_size
 from kroncov.models.field.filling import Filler, Reader
 from kroncov.models.field.warp import Warp
 from kroncov.parameters import BOOLEAN, RANDOM_STATE, SHARE, Rules, check, check_parameters, one_of
 from kroncov.screening.labels import check_labels, declared_by, dims_of, labels_of, stacked
-from kroncov.screening.stack import JUDGED_ENTRIES, StackScreen
+from kroncov.screening.stack import JUDGED_ENTRIES, StackScreen, wild_findings
 from kroncov.state import Stateful
 from kroncov.trust import Finding, Kind, report
 from kroncov.typing import Array, State
@@ -30,7 +31,12 @@ NEVER_SEEN = Kind(
     "{count:,} of the {cells:,} cells have no reading in any frame. They are taken for land, and stay empty.",
     "To fill any of them, pass a domain that is True at the cells that exist.",
 )
-RECORDS: dict[str, Any] = {"warp_": Warp, "calibration_": Calibration, "holdout_": HoldOut}
+RECORDS: dict[str, Any] = {
+    "warp_": Warp,
+    "climate_": Climate,
+    "calibration_": Calibration,
+    "holdout_": HoldOut,
+}
 
 
 class Imputation(NamedTuple):
@@ -65,8 +71,19 @@ class KroneckerField(Stateful, BaseEstimator):
     """
 
     _rules: ClassVar[Rules] = {"wraps": BOOLEAN | one_of("auto"), "random_state": RANDOM_STATE}
-    _state = ("dims_", "labels_", "domain_", "wraps_", "seed_", "screen_", "year_", "climate_", "spread_")
-    _state += ("n_frames_", "recent_", "recent_times_", *RECORDS)  # type: ignore[assignment]
+    _state = (
+        *RECORDS,
+        "dims_",
+        "labels_",
+        "domain_",
+        "wraps_",
+        "seed_",
+        "screen_",
+        "wild_values_",
+        "n_frames_",
+        "recent_",
+        "recent_times_",
+    )
 
     def __init__(self, domain: Any = None, bounds: Any = "auto", wraps: Any = "auto", random_state: Any = 0):
         self.domain = domain
@@ -83,15 +100,12 @@ class KroneckerField(Stateful, BaseEstimator):
         self.dims_, self.labels_ = dims_of(cube.labelled), labels_of(cube.labelled)
         self.wraps_ = cube.wraps if self.wraps == "auto" else bool(self.wraps)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
-        (trusted, findings), self.n_frames_ = self._screen(cube), len(cube.values)
+        trusted, findings = self._screen(cube)
         for finding in findings:
             report(finding)
-        blocks, times = Blocks(trusted.shape, self.wraps_), _times(cube)
-        self._learn_climate(trusted, cube, times[blocks.spans[0][0]])
-        kept = self.n_frames_ - min(most_frames(self.domain_.size), BLOCK_ENTRIES // self.domain_.size)
-        self.recent_ = np.array(trusted[max(kept, 0) :])
-        self.recent_times_ = None if cube.times is None else cube.times[max(kept, 0) :]
-        filler = partial(self._filler, blocks, times, self.domain_)
+        blocks = Blocks(trusted.shape, self.wraps_)
+        self._learn_record(trusted, cube, blocks)
+        filler = partial(self._filler, blocks, cube.steps, self.domain_)
         self.calibration_, record = calibrate(cube.values, blocks, filler)
         self.holdout_ = replace(record, places=cube.places(record.places))
         return self
@@ -143,118 +157,97 @@ class KroneckerField(Stateful, BaseEstimator):
         if np.isnan(values).all():
             raise ValueError("X has no observed entry in its domain: all of it is NaN.")
         self.screen_, findings = StackScreen.fit(values, declared_by(cube.source).with_bounds(self.bounds))
-        trusted = changed(values, self.screen_.trusted) if is_lazy(values) else self.screen_.trusted(values)
+        self.wild_values_ = np.unique(np.concatenate([[], *(each.values for each in findings)]))
+        trusted = _mapped(values, self.screen_.trusted)
         if self.domain is None and len(values) > 1:
             self.domain_ = np.asarray(~np.isnan(trusted).all(axis=0))
             if count := np.count_nonzero(~self.domain_):
                 findings.append(Finding(NEVER_SEEN, {"count": count, "cells": self.domain_.size}))
-        return trusted, [
-            replace(each, places=cube.places(each.places)) if len(each.places) else each for each in findings
-        ]
+        return trusted, list(map(cube.located, findings))
 
-    def _learn_climate(self, trusted: Any, cube: Cube, block_times: Array) -> None:
-        quantity, times = self.screen_.quantities[0], _times(cube)
-        self.warp_, self.year_, self.climate_, self.spread_ = (
-            Warp(),
-            None,
-            np.zeros((1, *self.domain_.shape)),
-            1.0,
-        )
-        if quantity.depth > 1:
-            return
+    def _learn_record(self, trusted: Any, cube: Cube, blocks: Blocks) -> None:
+        """The scale, the climate and the last frames."""
+        quantity, times, cells = self.screen_.quantities[0], cube.steps, self.domain_.size
+        self.warp_, self.climate_ = Warp(), Climate(np.zeros((1, *self.domain_.shape)))
         if quantity.kind == "non-negative":
             self.warp_ = Warp.fit(np.asarray(trusted[:: max(trusted.size // JUDGED_ENTRIES, 1)]))
-        # A block of two years finds the seasons by itself.
-        if cube.year and np.ptp(block_times) < 2 * cube.year <= np.ptp(times):
-            self.year_ = cube.year
-        warped = changed(trusted, self.warp_.forward) if is_lazy(trusted) else self.warp_.forward(trusted)
-        self.climate_ = climate.regress(warped, self._design(times))
-        self.spread_ = float(np.nanstd(warped)) or 1.0
-
-    def _design(self, times: Array) -> Array:
-        return climate.terms(times / (self.year_ or 1), 1 + 2 * climate.HARMONICS if self.year_ else 1)
+        if quantity.depth == 1:  # a block of two years finds the seasons by itself
+            has_seasons = cube.year and np.ptp(times[blocks.spans[0][0]]) < 2 * cube.year <= np.ptp(times)
+            warped = _mapped(trusted, self.warp_.forward)
+            self.climate_ = Climate.fit(warped, times, cube.year if has_seasons else None)
+        last = slice(max(len(times) - min(most_frames(cells), BLOCK_ENTRIES // cells), 0), None)
+        self.n_frames_, self.recent_ = len(times), np.array(trusted[last])
+        self.recent_times_ = None if cube.times is None else cube.times[last]
 
     def _filler(self, blocks: Blocks, times: Array, domain: Array, block: Block) -> Filler:
-        limits, domain, maps = (
-            blocks.cut_map(each, block) for each in (self.screen_.limits, domain, self.climate_)
-        )
-        screen, times = replace(self.screen_, limits=limits), times[block[0]]
-        seed = (self.seed_, *(span.start for span in block))
-        return Filler(
-            screen, self.warp_, domain, times, blocks.wrap, self._design(times), maps, self.spread_, seed
-        )
+        cut, seed = partial(blocks.cut_map, block=block), (self.seed_, *(span.start for span in block))
+        screen = replace(self.screen_, limits=cut(self.screen_.limits))
+        climate = replace(self.climate_, maps=cut(self.climate_.maps))
+        return Filler(screen, self.warp_, cut(domain), times[block[0]], blocks.wrap, climate, seed)
 
     def _answers(self, X: Any, level: float | None, seeds: list[int]) -> list[Any]:
         """Those of `Reader.answers`, each in the container of X."""
-        check_is_fitted(self)
-        cube, quantity = self._checked(X), self.screen_.quantities[0]
-        values, domain = cube.values, self.domain_
-        if self.domain is None and not domain.all():  # later frames may show more cells
-            low, high = self.screen_.limits
-            domain = domain | np.asarray(((low <= values) & (values <= high)).any(axis=0))
-        if is_lazy(values):
-            rows = self._rows(cube, domain, bool(level), seeds)
-        elif seeds:
-            check_size(values.size * quantity.depth * len(seeds))
-            rows = self._rows(cube, domain, True, seeds)
+        cube, domain = self._checked(X, max(len(seeds), 1))
+        if seeds or is_lazy(cube.values):
+            rows = self._rows(cube, domain, bool(level or seeds), seeds)
         else:  # the last rows are kept, since intervals often follow the fill, and at many levels
-            check_size(values.size * quantity.depth)
-            key, last = cube.digest(), self._last
-            rows = last.get((key, True), None if level else last.get((key, False)))
-            if rows is None:
-                last.clear()
-                rows = last[key, bool(level)] = self._rows(cube, domain, bool(level), [])
-        read = partial(
-            Reader(quantity, self.warp_, self.calibration_).answers, level=level, n_draws=len(seeds)
-        )
-        answers, gaps = (
-            list(applied(read, rows, len(seeds) or (4 if level else 1))),
-            np.isnan(values) & domain,
-        )
-        for row, answer in enumerate(answers):
-            answers[row] = np.where(gaps, answer, 0 * np.abs(values) if level and row == 1 else values)
-        return list(map(cube.like, answers))
+            key = cube.digest()
+            if not {(key, True), (key, bool(level))} & set(self._last):
+                self._last = {(key, bool(level)): self._rows(cube, domain, bool(level), [])}
+            (rows,) = self._last.values()
+        reader = Reader(self.screen_.quantities[0], self.warp_, self.calibration_)
+        read = partial(reader.answers, level=level, n_draws=len(seeds))
+        gaps, answers = np.isnan(cube.values) & domain, []
+        for row, answer in enumerate(applied(read, rows, len(seeds) or (4 if level else 1))):
+            elsewhere = 0 * np.abs(cube.values) if level and row == 1 else cube.values
+            answers.append(cube.like(np.where(gaps, answer, elsewhere)))
+        return answers
 
     def _rows(self, cube: Cube, domain: Array, with_deviation: bool, seeds: list[int]) -> Any:
         """Those of `Filler.rows`, for the whole cube."""
         (values, times), depth = self._with_recent(cube), self.screen_.quantities[0].depth
-        blocks, calibration = (
-            Blocks(values.shape, self.wraps_),
-            self.calibration_ if with_deviation or seeds else None,
-        )
-        are_draws = np.arange(1 + depth * (1 + bool(calibration) + len(seeds))) > 2 * depth
+        blocks = Blocks(values.shape, self.wraps_)
+        are_draws = np.arange(1 + depth * (1 + with_deviation + len(seeds))) > 2 * depth
 
         def answer(block: Block) -> Any:
             part, filler = blocks.cut(values, block), self._filler(blocks, times, domain, block)
-            work = partial(filler.rows, calibration=calibration, seeds=seeds)
+            work = partial(
+                filler.rows, calibration=self.calibration_ if with_deviation else None, seeds=seeds
+            )
             return applied(work, part.rechunk(-1) if is_lazy(part) else part, len(are_draws))
 
         return blocks.join(answer, are_draws)[:, len(values) - len(cube.values) :]
 
-    def _checked(self, X: Any) -> Cube:
-        cube = Cube(X)
-        if cube.values.shape[1:] != self.domain_.shape:
-            raise ValueError(
-                f"X has frames of shape {cube.values.shape[1:]}, but the fit had {self.domain_.shape}."
-            )
+    def _checked(self, X: Any, copies: int) -> tuple[Cube, Array]:
+        """X, if it suits the fit and so many answers for it suit the memory; and its domain."""
+        check_is_fitted(self)
+        cube, domain, (low, high) = Cube(X), self.domain_, self.screen_.limits
+        if (shape := cube.values.shape[1:]) != domain.shape:
+            raise ValueError(f"X has frames of shape {shape}, but the fit had {domain.shape}.")
         check_labels(cube.labelled, self.dims_, self.labels_)
-        if self.year_ and not cube.year:
+        if self.climate_.year and not cube.year:
             raise ValueError("The fit learned the seasons, so X needs dates. Pass a DataArray that has them.")
-        return cube
+        if self.domain is None and not domain.all():  # later frames may show more cells
+            domain = domain | np.asarray(((low <= cube.values) & (cube.values <= high)).any(axis=0))
+        if not is_lazy(cube.values):
+            check_size(cube.values.size * copies * self.screen_.quantities[0].depth)
+            wild = self.screen_.wild(np.where(domain, cube.values, np.nan))
+            if not np.isin(cube.values[wild], self.wild_values_).all():  # the fit has named its own
+                report(cube.located(*wild_findings(cube.values, wild)))
+        return cube, domain
 
     def _with_recent(self, cube: Cube) -> tuple[Any, Array]:
         """A few later frames, after as many of the fit's last ones as fill a block. Also the times of all."""
-        times, earlier = _times(cube), self.recent_times_
+        times, earlier = cube.steps, self.recent_times_
         if cube.times is None or earlier is None:  # then a cube as long as the fit's is taken for it
             step = np.median(np.diff(times)) if len(times) > 1 else 1.0
             earlier = times[0] + step * np.arange(-len(self.recent_), 0) * (len(times) != self.n_frames_)
-        before = np.flatnonzero(earlier < times[0])[::-1][
-            : max(most_frames(self.domain_.size) - len(times), 0)
-        ][::-1]
-        if not len(before):
+        stop, room = np.count_nonzero(earlier < times[0]), most_frames(self.domain_.size) - len(times)
+        if not stop or room <= 0:
             return cube.values, times
+        before = slice(max(stop - room, 0), stop)
         return np.concatenate([self.recent_[before], cube.values]), np.r_[earlier[before], times]
 
 
-def _times(cube: Cube) -> Array:
-    return np.arange(len(cube.values), dtype=float) if cube.times is None else cube.times
+def _mapped(values: Any, change: Callable[[Array], Array]) -> Any:
+    return changed(values, change) if is_lazy(values) else change(values)

@@ -11,8 +11,10 @@ from kroncov.chunks import spans
 from kroncov.gaussian.bands import Clouds
 from kroncov.gaussian.waves import WaveBasis
 from kroncov.models.field import errors
+from kroncov.models.field.climate import Climate
 from kroncov.models.field.learning import learn
 from kroncov.models.field.warp import Warp
+from kroncov.models.inputs import as_matrices
 from kroncov.screening.quantity import Quantity
 from kroncov.screening.stack import StackScreen
 from kroncov.typing import Array
@@ -30,20 +32,18 @@ class Gaps(NamedTuple):
 
 @dataclass(frozen=True)
 class Filler:
-    """The fit, cut to one block. Its climate is `design` times the `maps`, and leaves errors of `spread`."""
+    """The fit, cut to one block."""
 
     screen: StackScreen
     warp: Warp
     domain: Array
     times: Array
     wraps: bool
-    design: Array
-    maps: Array
-    spread: float
+    climate: Climate
     seed: tuple[int, ...]
 
     def trusted(self, block: Array) -> Array:
-        return self.screen.trusted(np.where(self.domain, block, np.nan))
+        return self.screen.trusted(np.where(self.domain, as_matrices(block, None), np.nan))
 
     def layers(self, trusted: Array) -> Array:
         return self.warp.forward(self.screen.quantities[0].layers(trusted))
@@ -70,9 +70,9 @@ class Filler:
         wanted = np.isnan(layer) & self.domain
         if np.isnan(layer).all():
             return self._climate(wanted, seeds)
-        seasons = np.tensordot(self.design[1:], self.maps[1:], (0, 0))
+        seasons = self.climate.seasons(self.times)
         anomaly, frame = layer - seasons, self._frame()
-        centre, unit = np.nanmean(anomaly), np.nanstd(anomaly) or self.spread
+        centre, unit = np.nanmean(anomaly), np.nanstd(anomaly) or self.climate.spread
         cube = ((anomaly[frame] - centre) / unit).astype(np.float32)
         rows, cols = cube.shape[1:]
         padding = (
@@ -98,9 +98,9 @@ class Filler:
 
     def _climate(self, wanted: Array, seeds: list[int]) -> Gaps:
         """For a block without any reading, which counts as the deepest of gaps."""
-        fill = np.tensordot(self.design, self.maps, (0, 0))[wanted]
-        deviation, traits = np.full(len(fill), self.spread), np.zeros((len(fill), errors.TRAITS))
-        traits[:, 0] = np.inf
+        fill = (self.climate.maps[0] + self.climate.seasons(self.times))[wanted]
+        deviation, traits = np.full(len(fill), self.climate.spread), np.zeros((len(fill), errors.TRAITS))
+        traits[:, 0] = np.log(max(self.domain.shape))
         drawn = (deviation * np.random.default_rng([seed, *self.seed]).standard_normal() for seed in seeds)
         return Gaps(fill, deviation, traits, drawn)
 
