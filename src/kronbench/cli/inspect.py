@@ -44,7 +44,7 @@ def inspect(
         raise UserError(
             f"The contact sheet is a PNG picture. Give --sheet a name that ends in .png, not {sheet}."
         )
-    save_contact_sheet(source.data, gaps.damaged, sheet)
+    save_contact_sheet(source.data, gaps.damaged, sheet, private_as=file)
     _show([("sheet", str(sheet))])
     if separability:
         with progress():

@@ -57,6 +57,13 @@ def test_the_header_is_the_row_of_names_above_the_data(path, above):
     np.testing.assert_array_equal(series, LOG)
 
 
+@pytest.mark.parametrize("after", [1, 2, 5])
+def test_a_remark_among_the_first_rows_is_no_header(path, after):
+    lines = LOG.to_csv().splitlines(True)
+    path.write_text("".join([*lines[: 1 + after], "battery changed,by the owner\n", *lines[1 + after :]]))
+    np.testing.assert_array_equal(read_series(path)["series"], LOG)
+
+
 def test_the_header_line_and_the_columns_can_be_given(path):
     path.write_text("time,x,y\ntime,air,damp\n" + ROWS)
     assert channels(path, header_line=2) == ["air", "damp"]

@@ -64,7 +64,7 @@ def _is_code(table: Readings, column: int, names: set[str]) -> bool:
     name, numbers = table.body.called(column), table.numbers[column]
     if not (FLAG.search(name) or IDENTIFIER.fullmatch(name)):
         return False
-    is_whole = not (numbers % 1 > 0).any()
+    is_whole = not (np.abs(np.modf(numbers)[0]) > 0).any()
     if re.search("quality|status|^q_", name):
         return is_whole and len(np.unique(numbers)) <= MOST_CODES
     return is_whole or "flag" in name or FLAG.sub("_", name).strip("_") in names - {name, ""}

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kronbench.formats.tables.sheet import Cells
+from kronbench.formats.tables.stamps import MOST_ZONES
 from kroncov.screening.clock import DAY, SLACK, since_first, usual_step
 
 ANY_DAY = np.datetime64("1970-01-01", "us")  # for clocks without a date
@@ -17,7 +18,6 @@ HOUR, SECOND = np.timedelta64(3600_000_000, "us"), np.timedelta64(1, "s")
 # One zone for each common rule of summer time, with its hours ahead of UTC in winter.
 RULES = {"Europe/Berlin": 1, "Europe/London": 0, "Europe/Helsinki": 2, "America/New_York": -5}
 RULES |= {"Australia/Sydney": 10, "Pacific/Auckland": 12, "America/Santiago": -4, "Asia/Jerusalem": 2}
-MOST_ZONES = 6  # in one column. With more, the "-01:00" of "00:00-01:00" is the end of an interval
 RARE = 0.01  # if more of the intervals skip an hour, one at the hour that spring skips may be chance
 
 

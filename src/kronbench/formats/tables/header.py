@@ -87,7 +87,10 @@ class Top:
         while first and self.places[first - 1] > (-1 if named is None else named):
             cells = self.rows[first - 1]
             is_labelled = column is not None and not re.match(r"\d|$", "".join(cells[column : column + 1]))
-            is_placed = named is not None or (len(cells) == self.width and column is None)
+            is_full = len(cells) == self.width
+            is_placed = (
+                (is_full or cells[0][:1].isdigit()) if named is not None else is_full and column is None
+            )
             if is_labelled or not (is_placed and self.is_like_data(cells)):
                 break
             first -= 1
@@ -148,11 +151,19 @@ def _numbers(cells: Row) -> int:
 
 def _below_last_header(rows: list[Row], width: int) -> int:
     """What stands above a row of names is no data, if it is little."""
-    counts, skip = np.cumsum([len(cells) == width and _numbers(cells) > 0 for cells in rows]), 0
-    for at, cells in enumerate(rows):
-        is_remark = counts[at] and (len(cells) < width or SENTENCE.fullmatch(cells[0]))
-        if counts[at] <= min(SMALL_TABLE, counts[-1] / 3) and is_header(cells, width) and not is_remark:
-            skip = skip if cells in rows[:at] else at + 1
+    is_data = [len(cells) == width and _numbers(cells) and mostly(bool, cells) for cells in rows]
+    counts, skip = np.cumsum(np.array(is_data, bool)), 0
+    for at, cells in enumerate(rows[:-1]):
+        if (
+            counts[at] <= min(SMALL_TABLE, counts[-1] / 3)
+            and is_header(cells, width)
+            and cells not in rows[:at]
+        ):
+            is_amid = [*map(is_word, rows[at - 1])] == [*map(is_word, rows[at + 1])]
+            is_remark = (
+                counts[at] and (len(cells) < width or is_amid) and not any(map(TIME_NAME.match, cells))
+            )
+            skip = skip if is_remark else at + 1
     return skip
 
 
@@ -162,6 +173,7 @@ def _first_stamped(rows: list[Row], skip: int, places: np.ndarray) -> tuple[int 
     counts = Counter(column for columns in stamped[skip:] for column in columns)
     column = max(sorted(counts), key=counts.__getitem__, default=-1)
     firsts = [at for at, pair in enumerate(pairwise(stamped)) if at >= skip and column in pair[0] & pair[1]]
+    firsts = [skip, *firsts] if skip and column in stamped[skip] else firsts
     # "From" and "to" above the header are dates too, but no numbers stand beside them.
     first = next((at for at in firsts if _numbers(rows[at])), None)
     if first is None or 2 * counts[column] <= len(rows) - first:

@@ -122,7 +122,9 @@ def _entries(body: Body, taken: set[int | None], may_be_labelled: bool) -> list[
 def _end_with_classes(body: Body, first: int, last: int) -> int:
     """The spare column: the end that holds whole numbers, if the other holds fractions."""
     first_rows = replace(body, rows=body.rows[: len(body.preview[0])])
-    fractions = {end: body.notation.read(first_rows.cells(end))[0] % 1 for end in (first, last)}
+    fractions = {
+        end: np.abs(np.modf(body.notation.read(first_rows.cells(end))[0])[0]) for end in (first, last)
+    }
     for end, other in [(first, last), (last, first)]:
         if not fractions[end].any() and (fractions[other] > 0).any():
             return end

@@ -128,7 +128,7 @@ class Readings:
             if not self.odd[column].size or column in self.chosen:
                 return True
             words, seen = self.body.cells(column).take(self.odd[column]), values[~np.isnan(values)]
-            alike = fits(words, f"{NUMBER}|{SIGNED}" + f"|{QUANTITY}" * bool((seen % 1).any())).sum()
+            alike = fits(words, f"{NUMBER}|{SIGNED}" + f"|{QUANTITY}" * bool(np.modf(seen)[0].any())).sum()
             is_varied = len(words.unique()) <= FEW_WORDS and len(pd.unique(seen)) > MANY_NUMBERS
             return bool(len(words) - alike <= seen.size + alike or is_varied)
 

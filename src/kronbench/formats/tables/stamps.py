@@ -58,6 +58,7 @@ FORMATS = {
     "month": ("%m-%d-%Y", "%m-%d-%y"),
     "year": ("%y-%m-%d",),
 }
+MOST_ZONES = 6  # in one column. With more, the "-01:00" of "00:00-01:00" is the end of an interval
 YEARS = range(1700, 2200)  # the whole numbers that pass for years
 CENTURY_TURN = 2040  # a two-digit year past this, among years of the 1900s, is one of them
 
@@ -162,6 +163,10 @@ class Stamps:
         fullest = max(known, key=lambda stamp: len(part_of(stamp, "second")) + bool(part_of(stamp, "hour")))
         return unpadded, any(len(part_of(stamp, "hour")) == 1 for stamp in known), fullest
 
+    @cached_property
+    def _has_ends(self) -> bool:
+        return len(self.part("zone")[1]) > MOST_ZONES
+
     def spell(self, time: pd.Timestamp, row: int, form: str, with_clock: bool, days: int) -> str:
         """The cell of this row, with its punctuation and zone, at another time, `days` after the start."""
         (unpadded, is_short, fullest), like = self._style, stamp_in(self.cells[row].as_py(), self.clock_first)
@@ -177,6 +182,8 @@ class Stamps:
         parts = (text.removeprefix("0") if at in unpadded else text for at, text in texts)
         new |= {name: PART.sub(lambda _: next(parts), old[name]) for name in ("date", "year")}
         new["date"] = new["date"].upper() if old["date"].isupper() else new["date"]
+        if self._has_ends:
+            new["zone"] = ""
         if with_clock:
             hour = (time.hour % 12 or 12) if old["half"] else time.hour + 24 * days * (not old["days"])
             second, letter = old["second"], "ap"[time.hour >= 12]

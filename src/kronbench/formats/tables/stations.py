@@ -35,7 +35,7 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
 
     def is_able(column: int) -> bool:
         name, numbers = table.body.called(column), table.numbers.get(column)
-        is_code = numbers is None or PLACE.fullmatch(name) or not (numbers % 1).any()
+        is_code = numbers is None or PLACE.fullmatch(name) or not np.modf(numbers)[0].any()
         return bool(is_code and not FLAG.search(name)) and 0 < table.codes([column]).max() < len(times) / 2
 
     def tells_apart(keys: list[int]) -> bool:

@@ -211,7 +211,7 @@ def _may_be_hours(cells: Sequence[str]) -> bool:
 
 def _numbers(cells: Sequence[str]) -> np.ndarray:
     numbers = pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce")
-    return numbers[~np.isnan(numbers)]
+    return numbers[np.isfinite(numbers)]
 
 
 def _names_time(body: Body, column: int) -> bool:
