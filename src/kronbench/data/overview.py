@@ -15,6 +15,7 @@ from matplotlib.image import AxesImage
 from PIL import Image
 
 from kronbench.store.files import atomic
+from kronbench.store.privacy import as_private_as
 
 SHEET_TITLE = "kronbench contact sheet"
 MOST_TILES = 48
@@ -91,14 +92,20 @@ def tiles(rows: int, cols: int, shape: tuple[int, ...], width: float) -> tuple[F
     return figure, figure.subplots(rows, cols, squeeze=False)
 
 
-def save_png(figure: Figure, path: Path, title: str) -> None:
+def save_png(figure: Figure, path: Path, title: str, private_as: Path | None = None) -> None:
     with atomic(path) as partial, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(partial, format="png", dpi=120, metadata={"Title": title})
+        if private_as:
+            as_private_as(partial, private_as)
 
 
-def save_contact_sheet(data: xr.Dataset, damaged: np.ndarray, path: Path) -> None:
-    save_png((_series_sheet if "series" in data else _matrix_sheet)(data, damaged), path, SHEET_TITLE)
+def save_contact_sheet(data: xr.Dataset, damaged: np.ndarray, path: Path, private_as: Path) -> None:
+    if "units_along" in data.attrs:  # one grey scale would show only the measurement with the largest unit
+        masked = np.ma.masked_invalid(damaged)
+        damaged = ((masked - masked.mean(axis=(0, 1))) / masked.std(axis=(0, 1))).filled(np.nan)
+    figure = (_series_sheet if "series" in data else _matrix_sheet)(data, damaged)
+    save_png(figure, path, SHEET_TITLE, private_as)
 
 
 def _series_sheet(data: xr.Dataset, table: np.ndarray) -> Figure:

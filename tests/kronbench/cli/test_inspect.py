@@ -46,6 +46,11 @@ def test_it_replaces_its_own_sheet_but_no_other_picture():
         inspect("pets.npz --sheet photo.png")
 
 
+def test_the_sheet_is_as_private_as_its_file():
+    Path("pets.npz").chmod(0o600)
+    assert Path(inspect("pets.npz")["sheet"]).stat().st_mode & 0o077 == 0
+
+
 def test_the_sheet_never_joins_the_images(monkeypatch):
     Path("faces").mkdir()
     monkeypatch.chdir("faces")

@@ -1,10 +1,15 @@
 """Long tables of subjects and their visits."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from studies import ROOT
+from typer.testing import CliRunner
 
 from kronbench import read_matrices, read_series
+from kronbench.cli import app
 from kronbench.errors import UserError
 from kronbench.formats import Options, read_source
 
@@ -49,3 +54,18 @@ def test_subjects_are_never_taken_for_stations(tmp_path, visits, time):
     visits.to_csv(tmp_path / "in.csv", index=False)
     with pytest.raises(UserError, match="`subject`"):
         read_series(tmp_path / "in.csv", time=time)
+
+
+def test_the_docs_pool_the_draws_of_a_restored_panel(tmp_path, monkeypatch, visits):
+    monkeypatch.chdir(tmp_path)
+    visits.loc[visits.groupby("id").head(1).index[:8], "albumin"] = np.nan
+    visits.to_csv("visits.csv", index=False)
+    command = "restore visits.csv filled.csv --subject id --draws 4 --model bfcm"
+    CliRunner().invoke(app, command, catch_exceptions=False)
+    names, page = {}, (ROOT / "docs/data.md").read_text(encoding="utf-8")
+    exec(re.search(r"Rubin's rules.*?```python\n(.*?)```", page, re.DOTALL)[1], names)
+    for draw in names["draws"]:
+        assert draw.notna().all(axis=None)
+        pd.testing.assert_frame_equal(draw.mask(visits.isna()), visits)
+    assert names["m"] == 4 and 0 < names["between"] < names["within"]
+    assert names["low"] < 3 < names["high"]

@@ -197,6 +197,7 @@ def test_readings_with_such_names_are_channels(path, name):
 def test_stations_that_follow_one_another_are_each_their_own(path, name, stations):
     LOG[["air"]].assign(**{name: np.repeat(stations, 24)}).drop(TIMES[5]).to_csv(path)
     assert channels(path) == list(map(str, stations))
+    assert channels(path, columns="air") == ["air"]
     assert pd.read_csv(filled(path, add_rows=True))[name].tolist() == np.repeat(stations, 24).tolist()
 
 

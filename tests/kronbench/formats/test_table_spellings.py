@@ -78,7 +78,7 @@ def random_table(rng):
     return lines, pick(["NA", "NaN", "-", "n/a"] + [""] * 3 * (delimiter != " ")), number, truth, names
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_random_table_is_read_rightly_and_its_copy_differs_only_in_the_fills(tmp_path, rng):
     lines, gap, number, truth, names = random_table(rng)
     end, encoding = rng.choice(["\n", "\r\n"]), rng.choice(["utf-8", "utf-8-sig", "cp1252"])

@@ -140,7 +140,7 @@ class Readings:
         codes = np.zeros(len(self.body.rows), np.int8)
         for column in columns:
             own, names = factorised(self.body.cells(column))
-            alike = pd.Series(names.to_pylist(), dtype=object).str.normalize("NFKC").factorize()[0]
+            alike = factorised(pc.utf8_normalize(names, "NFKD"))[0]
             codes = pd.factorize(codes * np.int64(len(names)) + alike[own])[0]
         return codes
 

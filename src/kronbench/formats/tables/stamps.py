@@ -130,8 +130,10 @@ class Stamps:
         """The dates by the format of this order that fits the most cells, with NaT in the others."""
         codes, joined = self._dates
         is_compact = order == "plain" and "-" not in joined[0]
-        forms = [_COMPACT.get(len(joined[0]), "%Y")] if is_compact else FORMATS[order]
+        forms = [_COMPACT.get(len(joined[0]), "%Y")] if is_compact else [*FORMATS[order]]
         some = joined[:: len(joined) // 100 + 1]
+        has_letters = any(re.search("[A-Za-z]", date) for date in some)
+        forms = [form for form in forms if bool(re.search("%[bBqV]|-M", form)) == has_letters] or forms
         dates = _parsed(joined, form := min(forms, key=lambda form: _parsed(some, form).isna().sum()))
         if "%y" in form and dates.min().year < 2000:
             dates = dates.where(dates.year < CENTURY_TURN, dates - pd.DateOffset(years=100))

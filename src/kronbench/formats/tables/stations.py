@@ -44,6 +44,8 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
     def follows_or_takes_turns(column: int) -> bool:
         codes = table.codes([column])
         follows = np.count_nonzero(np.diff(codes)) == codes.max()
+        if column in named and follows and table.chosen and not tells_apart([column]):
+            return False  # the user has named the channels, so one sensor replaced another
         if column in named and (follows or column not in table.numbers):
             return True
         if column not in named and not IDENTIFIER.fullmatch(table.body.called(column)):

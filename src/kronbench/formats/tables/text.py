@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 
 from kronbench.errors import UserError
 from kronbench.formats import guards
-from kronbench.formats.tables.cells import is_word
+from kronbench.formats.tables.cells import fits, is_word
 from kronbench.formats.tables.sheet import ROW, Block, Cells, Edits, Sheet, chosen_table
 from kronbench.store.text import guard
 
@@ -152,21 +152,23 @@ def _blocks(path: Path, kind: str, name: str, delimiter: str) -> Iterator[Block]
         lines = pc.split_pattern(pa.array([text]), "\n").values
         if delimiter == " ":
             lines = pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)), " ")
-        if '"' in text:
-            reader = csv.reader([*lines.to_pylist(), "\0"], delimiter=delimiter, skipinitialspace=True)
-            *found, (last, _) = [(cells or [""], reader.line_num) for cells in reader]
-            if last != ["\0"]:
-                raise UserError(
-                    f"the quotation mark before {last[-1][:20]!r} is never closed. Mend that line."
-                )
-            rows, taken = (
-                pa.array([cells for cells, _ in found], ROW),
-                np.diff([0, *(end for _, end in found)]),
-            )
-        else:
-            rows, taken = pc.split_pattern(lines, delimiter), np.ones(len(lines), int)
+        rows, taken = pc.split_pattern(lines, delimiter), np.ones(len(lines), int)
         trim = pc.ascii_trim_whitespace if text.isascii() else pc.utf8_trim_whitespace
-        yield pa.ListArray.from_arrays(rows.offsets, trim(rows.values)), taken
+        cells = trim(rows.values)
+        if '"' in text and fits(cells.filter(pc.match_substring(cells, '"')), '"[^"]*"').all():
+            cells = trim(pc.ascii_trim(cells, '"'))
+        elif '"' in text:  # quotes hold delimiters, line ends or other quotes
+            rows, taken = _by_csv(lines.to_pylist(), delimiter)
+            cells = trim(rows.values)
+        yield pa.ListArray.from_arrays(rows.offsets, cells), taken
+
+
+def _by_csv(lines: list[str], delimiter: str) -> Block:
+    reader = csv.reader([*lines, "\0"], delimiter=delimiter, skipinitialspace=True)
+    *found, (last, _) = [(cells or [""], reader.line_num) for cells in reader]
+    if last != ["\0"]:
+        raise UserError(f"the quotation mark before {last[-1][:20]!r} is never closed. Mend that line.")
+    return pa.array([cells for cells, _ in found], ROW), np.diff([0, *(end for _, end in found)])
 
 
 def _flush_left(records: list[str]) -> set[int]:
