@@ -1,10 +1,13 @@
 """BFCM's graphs and its posterior."""
 
+import re
+
 import numpy as np
 import pytest
 import xarray as xr
 from numpy.testing import assert_allclose
 from scipy import stats
+from studies import ROOT
 
 from kronbench.data.simulated import sparse
 from kronbench.experiments.estimates import edge_f1, graph_of
@@ -107,3 +110,10 @@ def test_a_penalised_model_has_no_sampler():
     X = draw(8, rows=3, cols=2)[0]
     with pytest.raises(ValueError, match="rho=0"):
         BFCM(rho=1.0).fit(X).sample_covariances(X)
+
+
+def test_the_examples_of_the_docs_do_what_they_say():
+    text, names = (ROOT / "docs/covariance.md").read_text(encoding="utf-8"), {}
+    exec("".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
+    assert names["covariance"].shape == (64, 64) and names["cols"].shape == (400, 10, 10)
+    assert sorted(names["edges"]["first"] + names["edges"]["second"]) == ["ab", "bc", "cd", "de"]
