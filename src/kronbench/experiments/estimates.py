@@ -64,7 +64,7 @@ def against_truth(result: xr.Dataset, hidden: xr.Dataset) -> list[Score]:
     """Each score for which the result and the truth both have what it takes."""
     found, known = ({str(name): each.values for name, each in x.items()} for x in (result, hidden))
     pair = [known[name] for axis in AXES if (name := f"true_{axis}_covariance") in known]
-    values = {}
+    values: dict[str, Any] = {}
     if pair and "row_covariance" in found:
         values = {f"{a}_error": factor_error(found[f"{a}_covariance"], pair[k]) for k, a in enumerate(AXES)}
     if "covariance" in found:
@@ -104,7 +104,7 @@ def _graphs(found: dict[str, np.ndarray], sides: list[int]) -> list[np.ndarray]:
     if "precision" not in found:
         return []
     graph = graph_of(found["precision"])
-    return [graph.reshape(sides * 2).any(axis=other) for other in ((1, 3), (0, 2))] if sides else [graph]
+    return [np.asarray(graph.reshape(sides * 2).any(axis=k)) for k in ((1, 3), (0, 2))] if sides else [graph]
 
 
 def _pairs(graph: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ class LowRankGaussian(KroneckerGaussian):
         """It keeps at least one direction and at most as many as entries, with the same V' V."""
         V = directions.reshape(len(directions), kronecker.spectrum.size)
         if not 0 < len(V) <= V.shape[1]:
-            V = np.linalg.qr(np.pad(V, [(0, 1), (0, 0)]), mode="r")
+            V = np.asarray(np.linalg.qr(np.pad(V, [(0, 1), (0, 0)]), mode="r"))
         parts = kronecker.mean, kronecker.basis, kronecker.spectrum, kronecker.factors
         return cls(*parts, directions=V.reshape(-1, *kronecker.shape))
 

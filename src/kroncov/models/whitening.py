@@ -34,7 +34,7 @@ class CovarianceModel(MaximumVarianceModel):
 
     @whiten.setter
     def whiten(self, value: bool) -> None:
-        vars(self)["whiten"] = value
+        self.__dict__["whiten"] = value
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return super().get_params(deep) | {"whiten": vars(self)["whiten"]}

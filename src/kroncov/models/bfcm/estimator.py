@@ -128,12 +128,12 @@ class BFCM(ChunkedFit, CovarianceModel):
         `partial_correlation` against 0. They take the graph as given, and allow for no choice of it.
         """
         self._check_plain()
-        names = {name: number for number, name in enumerate(() if self.flat_ else self.dims_)}
-        if (axis := names.get(axis, axis)) not in range(-len(self.shape_), len(self.shape_)):
-            raise ValueError(f"axis must be one of {[*range(len(self.shape_)), *names]}, not {axis!r}.")
-        side = self.shape_[axis]
-        labels = dict(enumerate(self.labels_)).get(axis % len(self.shape_)) or ()
-        labels = labels if len(labels) == side else range(side)
+        names, order = () if self.flat_ else self.dims_, len(self.shape_)
+        axis = names.index(axis) if axis in names else axis
+        if isinstance(axis, str) or axis not in range(-order, order):
+            raise ValueError(f"axis must be one of {[*range(order), *names]}, not {axis!r}.")
+        own = dict(enumerate(self.labels_)).get(axis % order) or []
+        labels = own if len(own) == self.shape_[axis] else range(self.shape_[axis])
         return edge_table(self.covariances_[axis], self.precisions_[axis], self.lines_[axis], labels)
 
     def sample_covariances(self, X: Any, n_draws: int = 1000, random_state: Any = None) -> list[Array]:

@@ -53,7 +53,7 @@ def gibbs(Y: Array, factors: Factors, priors: Priors, fit_mean: bool, seed: int)
     rng = np.random.default_rng(seed)
     while True:
         gaussian = factors.gaussian
-        X = conditional_draws(gaussian, Y, 1, rng.integers(2**31))[0] if np.isnan(Y).any() else Y
+        X = conditional_draws(gaussian, Y, 1, int(rng.integers(2**31)))[0] if np.isnan(Y).any() else Y
         if fit_mean:
             mean = X.mean(axis=0) + gaussian.colour(rng.standard_normal(X.shape[1:])) / np.sqrt(len(X))
             factors = replace(factors, mean=mean)
