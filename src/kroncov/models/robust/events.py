@@ -19,6 +19,7 @@ FEWEST_SHOWERS, LARGER_SHOWER = 10, 10.0  # fewer bound nothing; else one may be
 LONE = 0.35  # of the neighbours of a wet entry are dry in showers, and fewer in a patch
 PHASES = 8  # peaks keep a rhythm if they crowd into one of so many parts of a cycle,
 CROWDING, CHANCE = 2.5, 3e-4  # with so many times its share of them, which luck gives this rarely
+REGULAR = 0.125  # of the cycles have such a peak, at the least. That admits one day of the week
 LARGER_PEAK = 3.0  # times the usual height of such peaks
 
 
@@ -117,6 +118,9 @@ def _crowded(steps: Array, chosen: Array, cycle: float) -> Array:
     width, phases = max(round(cycle / PHASES), 1), np.sort(steps[chosen] % cycle)
     counts = np.searchsorted(np.r_[phases, phases + cycle], phases + width) - np.arange(len(phases))
     inside = (steps % cycle - phases[counts.argmax()]) % cycle < width
-    count, share = inside[chosen].sum(), inside.mean()
+    # A spell of rough readings has several in one part, which count once.
+    cycles = np.unique((steps[chosen][inside[chosen]] - phases[counts.argmax()]) // cycle)
+    count, share = len(cycles), inside.mean()
     luck = special.bdtrc(count - 2, len(chosen) - 1, share)  # one of them has placed the part
-    return inside[chosen] & (luck < CHANCE) & (count > CROWDING * share * len(chosen))
+    is_regular = count > CROWDING * share * len(chosen) and count > REGULAR * np.ptp(cycles)
+    return inside[chosen] & (luck < CHANCE) & is_regular
