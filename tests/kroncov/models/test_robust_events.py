@@ -27,6 +27,7 @@ def clean():
         "air": 15 + 4 * day + 0.2 * noise[3],
         "pump": np.where((abs(STEPS - 50) < 10) | (STEPS == 300), 0, 8 + 0.2 * noise[4]),
         "moved": 0.2 * noise[5] + 6 * (STEPS > 220),
+        "wind_dir": (350 + 10 * rng.normal(size=len(STEPS))) % 360,
         "rain": np.isin(STEPS, [20, 140, 141, 280]) * rng.uniform(1, 12, len(STEPS)).round(1),
     }
     return pd.DataFrame(channels, pd.date_range("2024-03-04", periods=len(STEPS), freq="h"))
@@ -38,6 +39,7 @@ def damaged(clean):
     for name, (step, jump) in SPIKES.items():
         table.loc[table.index[step], name] += jump
     table.loc[table.index[240:244], "air"] = -9999
+    table.loc[table.index[125], "wind_dir"] = 160
     return table
 
 

@@ -50,6 +50,10 @@ class SeriesSearch(Search):
             on_grid = np.full((2, *given.values.shape), np.nan)
             answers = self.pilot.leave_one_out(given.like(given.own), given.like(ignore[given.rows]))
             on_grid[:, given.rows] = [given.numbers(each) for each in answers]
+            for channel, quantity in enumerate(self.pilot.screen_.quantities):
+                if quantity.turn:
+                    angles = given.values[:, channel] * (2 * np.pi / quantity.turn)
+                    on_grid[..., channel] = self.view.angle_errors(angles, ignore[:, channel])
             return on_grid
 
         return replace(self.view, left_out=left_out)

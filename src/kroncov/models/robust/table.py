@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 from scipy.ndimage import convolve1d
+from scipy.stats import norm
 
 from kroncov.models.robust.view import FURTHEST, Errors, View
 from kroncov.typing import Array, State
 
 STEPS_AROUND = {1: 3, 2: 24}  # for each reach, the steps on either side that a mean takes in
 SHARING, FEWEST_SHARING = 0.25, 3  # a surprise in this share of the channels, and in so many, widens them all
+ROUNDING = 1e-9  # radians; the error of a vane that stands still
 ECHO = 2.0  # deviations; a smaller shared surprise hides no spike, and is not worth a second look
 
 
@@ -53,6 +55,16 @@ class Table(View):
     def _left_out(self, ignore: Array) -> tuple[Array, Array]:
         error, deviation = self.left_out(ignore)
         return np.nan_to_num(error).clip(-FURTHEST, FURTHEST), np.nan_to_num(deviation, nan=1.0)
+
+    def angle_errors(self, angles: Array, ignore: Array) -> tuple[Array, Array]:
+        """In radians, from the readings nearby. The series would predict a cosine from its own sine."""
+        trusted = ~(np.isnan(angles) | ignore)
+        nearby = np.arctan2(*(self.among(trusted, part(angles)) for part in (np.sin, np.cos)))
+        error = np.where(
+            self.around(1.0 * trusted) > 0, (angles - nearby + np.pi) % (2 * np.pi) - np.pi, np.nan
+        )
+        sizes = np.abs(error[np.abs(error) > ROUNDING])
+        return error, np.full(len(error), np.median(sizes) / norm.ppf(0.75) if len(sizes) else 1.0)
 
     def around(self, values: Array, reach: int = 1) -> Array:
         rising = np.arange(1.0, STEPS_AROUND[reach] + 1)
