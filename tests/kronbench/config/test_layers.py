@@ -112,6 +112,7 @@ def keys_of(schema):
 
 def test_the_docs_have_every_key():
     pages = ["config/README.md", "docs/experiments.md", "docs/methods.md", "docs/masks-and-metrics.md"]
+    pages += ["docs/covariance.md"]
     text = "".join((HOME / page).read_text(encoding="utf-8") for page in pages)
     for file in (HOME / "workflow/schemas").iterdir():
         keys = set(keys_of(yaml.safe_load(file.read_text())))
