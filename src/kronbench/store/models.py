@@ -84,6 +84,8 @@ def _encode(value: Any, arrays: h5py.Group) -> Any:
         case np.ndarray():
             stored = arrays.create_dataset(str(len(arrays)), data=value, fletcher32=value.size > 1)
             return {"array": stored.name}
+        case _ if hasattr(value, "dims"):  # a DataArray, such as a field's domain
+            return _encode(np.asarray(value), arrays)
         case BaseEstimator() if _is_ours(type(value)):
             params, state = each(value.get_params(deep=False)), each(value.get_state())
             return {"estimator": f"kroncov.{type(value).__name__}", "params": params, "state": state}

@@ -109,7 +109,7 @@ class Labelled(Container):
 
     def _unwrap(self) -> Any:
         array = self.source
-        time, self.index = _time_of(array)
+        time, self.index = time_of(array)
         self.ordered = array.transpose(time, ...)
         others = self.ordered.dims[1:]
         if len(others) > 1:
@@ -143,7 +143,7 @@ class Labelled(Container):
         ]
 
 
-def _time_of(array: Any) -> tuple[Any, Any]:
+def time_of(array: Any) -> tuple[Any, Any]:
     """A DataArray's dimension of time, and its times or None."""
     dates: dict[Any, Any] = {}
     beside: dict[Any, Any] = {}  # dates that are not their dimension's index

@@ -128,7 +128,7 @@ def test_the_order_of_axes_and_of_frames_does_not_matter(fitted):
 def test_a_later_frame_gains_from_the_fit_and_a_saved_model_answers_alike(tmp_path):
     truth = sea((9, 20, 24))
     X = labelled(clouded(truth))
-    model, later = KroneckerField(np.ones((20, 24), bool)).fit(X[:8]), X[8]
+    model, later = KroneckerField(xr.ones_like(X[0], bool)).fit(X[:8]), X[8]
     gaps = later.isnull().to_numpy()
     assert rmse(model.impute(later), truth[8], gaps) < 0.5 * rmse(filled(later), truth[8], gaps)
     save_model(model, tmp_path / "model.h5")

@@ -10,7 +10,7 @@ import numpy as np
 
 from kroncov.chunks import is_lazy
 from kroncov.models.inputs import as_matrices, unmasked
-from kroncov.screening.containers import _time_of
+from kroncov.screening.containers import time_of
 from kroncov.screening.labels import check_labels, dims_of, labels_of, like
 from kroncov.trust import Finding
 from kroncov.typing import Array
@@ -57,7 +57,7 @@ class Cube:
             array = array.expand_dims(
                 "time" if "time" in array.coords and not array["time"].ndim else "frame"
             )
-        time, index = _time_of(array)
+        time, index = time_of(array)
         if self.source.ndim == 2 and time in self.source.dims:
             raise ValueError(f"X has only one axis beside {time!r}, so it is a table. Use KroneckerSeries.")
         across = sorted((dim for dim in array.dims if dim != time), key=lambda dim: _is_longitude(array[dim]))
