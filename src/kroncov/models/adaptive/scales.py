@@ -5,11 +5,14 @@ rows. Sample n gets the precision sum_k B_k' diag(w_nk) B_k, where w falls as th
 So a gap on an edge is filled along the edge.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from kroncov.chunks import spans
 from kroncov.gaussian import KroneckerGaussian, conjugate_gradients
 from kroncov.gaussian.tensors import sample_axes
 from kroncov.models.adaptive.correction import Correction, Fills
@@ -30,21 +33,25 @@ class LocalScales(Correction):
     more makes up for the averaging, which blunts an edge. The floor keeps a flat patch from seeming certain.
     """
 
-    rounds: int = 1
-    steps: int = 4
-    floor: float = 0.08
-    power: float = 1.1
+    rounds: int = 2
+    steps: int = 3
+    floor: float = 0.06
+    power: float = 1.05
 
     def change(self, fills: Fills) -> Array:
         solver = fills.solvers[self.on]
         bands, neighbours = Bands(solver.gaussian, solver.dtype(TOL)), Neighbours(solver.gaussian)
         start = (fills.under(self.on) - solver.gaussian.mean).astype(bands.roots.dtype)
+        pieces = spans(start.shape, copies=2 * BANDS)  # so that the bands stay in the processor's cache
+        return np.concatenate([self._move(bands, neighbours, start[at], fills.gaps[at]) for at in pieces])
+
+    def _move(self, bands: Bands, neighbours: Neighbours, start: Array, gaps: Array) -> Array:
         change = np.zeros_like(start)
         for _ in range(self.rounds):
             split = bands.split(start + change)
             energy = neighbours.average(split**2) / bands.expected
             weights = np.exp(-self.power * np.log(energy + self.floor))  # far quicker than a power
-            preconditioner = fills.gaps / (weights * bands.diagonals).sum(axis=0)
+            preconditioner = gaps / (weights * bands.diagonals).sum(axis=0)
             precision, slope = partial(bands.precision, weights), bands.merge(weights * split)
             change -= conjugate_gradients(precision, slope, preconditioner, 0, self.steps)[0]
         return change

@@ -18,8 +18,8 @@ LOWEST = 0.01  # times the least variance at the start; a floor that keeps the s
 WIDEST_RANGE = 1e12  # of the variances; data without noise would drive them apart until no block factors
 
 # Variances are pooled over directions whose ranks differ by a factor of about exp(width).
-LEARNED_WIDTH = 0.08  # BFCM's spectrum is nearly right, so one narrow step does
-COARSE_WIDTH, FINE_WIDTHS = 0.4, (0.2, 0.1)  # the cosine basis starts further off
+LEARNED_WIDTH = 0.15  # BFCM's spectrum is nearly right, so one narrow step does
+COARSE_WIDTH, FINE_WIDTHS = 0.4, (0.2, 0.06)  # the cosine basis starts further off
 RANK_OFFSET = 3  # so that the leading directions have neighbours too
 # Where BFCM learned little, the coarse step is repeated until it changes log variances by less than SETTLED.
 SETTLED, MOST_COARSE_STEPS = 0.15, 40
