@@ -11,7 +11,7 @@ from kroncov.typing import Array
 
 # A weight is halved if it rests on so few held-out entries: among observed ones, and deep inside holes.
 # The entries of one hole err together, so each of them counts for less.
-DOUBT = (10.0, 100.0)
+DOUBT = (25.0, 100.0)
 CAUTION = 1.5  # at 1 the worst group gains most, and at 2 nothing
 WORTH_ITS_TIME = 0.007  # a correction must lower the held-out error by this share, given the others
 WORTH_IN_SHARED_HOLES = 0.001  # where the record is short, several corrections hedge each other

@@ -50,15 +50,15 @@ class Proposer:
     def fit(
         cls, base: KroneckerGaussian, X: Array, used: Collection[str], seed: int, earlier: Proposer | None
     ) -> Proposer:
-        """The cosine spectrum does not depend on `base`, so that of an `earlier` fit is taken over."""
+        """The cosine spectrum hardly depends on `base`, so it goes on from that of an `earlier` fit."""
         chunks, chosen = Chunks(X, Completion), {name: CORRECTIONS[name] for name in used}
         gaussians = {
             BASE: base,
             LEARNED: in_learned_basis(base, chunks, seed) if "spectrum" in used else base,
         }
         if any(correction.on == COSINE for correction in chosen.values()):
-            cosine = earlier.gaussians[COSINE] if earlier else in_cosine_basis(base, chunks, seed)
-            gaussians[COSINE] = replace(cosine, mean=base.mean)
+            start = earlier.gaussians[COSINE] if earlier else None
+            gaussians[COSINE] = in_cosine_basis(base, chunks, seed, start)
         return cls(gaussians, {name: each.fit(gaussians[each.on], chunks) for name, each in chosen.items()})
 
     @classmethod

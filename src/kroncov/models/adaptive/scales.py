@@ -13,16 +13,29 @@ from functools import partial
 import numpy as np
 
 from kroncov.chunks import spans
-from kroncov.gaussian import KroneckerGaussian, conjugate_gradients
+from kroncov.gaussian import KroneckerGaussian, Solver, conjugate_gradients
 from kroncov.gaussian.tensors import sample_axes
 from kroncov.models.adaptive.correction import Correction, Fills
 from kroncov.models.adaptive.neighbours import Neighbours
+from kroncov.models.inputs import some_samples
 from kroncov.typing import Array, Shape
 
 BANDS = 5  # the two axes, the diagonal and the angles between; more gained nothing
 BAND_OVERLAP = 0.5  # the deviation of a band's bell curve, in bands; sharper ones ring in the picture
 FIRST_RANK = 0.01  # in place of 0, at which the leading direction would have no angle
 TOL = 0.05  # in deviations: the change is an estimate, and single precision does for it
+UNEVEN = 4.0  # a kurtosis within samples, which is 3 for a Gaussian and 6 to 8 for pictures
+JUDGED_SAMPLES, JUDGED_ENTRIES = 8, 2**14  # it is measured on at least so many of each
+ROUGHLY = 0.3  # the tolerance of their fills, in deviations
+
+
+def is_uneven(gaussian: KroneckerGaussian, X: Array) -> bool:
+    """Whether the whitened samples are rougher in some places than in others. If not, scales do nothing."""
+    X, solver = some_samples(X, max(JUDGED_ENTRIES // X[0].size, JUDGED_SAMPLES)), Solver(gaussian)
+    seen, axes = ~np.isnan(X), sample_axes(X)
+    squares = seen * solver.apply(-0.5, solver.fill(X - gaussian.mean, ROUGHLY)) ** 2
+    squares /= (squares.sum(axes, keepdims=True) + 1) / (seen.sum(axes, keepdims=True) + 1)
+    return bool(np.sum(squares**2) > UNEVEN * seen.sum())
 
 
 @dataclass(frozen=True)

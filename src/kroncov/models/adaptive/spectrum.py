@@ -1,6 +1,7 @@
 """A free variance for every direction of a Kronecker basis, in place of products plus noise."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,8 +19,8 @@ LOWEST = 0.01  # times the least variance at the start; a floor that keeps the s
 WIDEST_RANGE = 1e12  # of the variances; data without noise would drive them apart until no block factors
 
 # Variances are pooled over directions whose ranks differ by a factor of about exp(width).
-LEARNED_WIDTH = 0.15  # BFCM's spectrum is nearly right, so one narrow step does
-COARSE_WIDTH, FINE_WIDTHS = 0.4, (0.2, 0.06)  # the cosine basis starts further off
+LEARNED_WIDTH = 0.08  # BFCM's spectrum is nearly right, so one narrow step does
+COARSE_WIDTH, FINE_WIDTHS = 0.4, (0.2, 0.1)  # the cosine basis starts further off
 RANK_OFFSET = 3  # so that the leading directions have neighbours too
 # Where BFCM learned little, the coarse step is repeated until it changes log variances by less than SETTLED.
 SETTLED, MOST_COARSE_STEPS = 0.15, 40
@@ -38,8 +39,12 @@ def in_learned_basis(base: KroneckerGaussian, chunks: Chunks, seed: int) -> Kron
     return free_spectrum(base, chunks, [LEARNED_WIDTH], seed)
 
 
-def in_cosine_basis(base: KroneckerGaussian, chunks: Chunks, seed: int) -> KroneckerGaussian:
+def in_cosine_basis(
+    base: KroneckerGaussian, chunks: Chunks, seed: int, earlier: KroneckerGaussian | None = None
+) -> KroneckerGaussian:
     """That basis suits positions whose order means something, and reaches those that no sample shows."""
+    if earlier:
+        return free_spectrum(replace(earlier, mean=base.mean), chunks, FINE_WIDTHS[-1:], seed)
     gaussian = _stationary(base)
     for _ in range(MOST_COARSE_STEPS):
         before, gaussian = gaussian, free_spectrum(gaussian, chunks, [COARSE_WIDTH], seed)

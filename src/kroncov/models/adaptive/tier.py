@@ -24,6 +24,7 @@ from kroncov.models.adaptive.correction import BASE
 from kroncov.models.adaptive.deviations import TRAITS, level_variance, roughness
 from kroncov.models.adaptive.folds import SMALL, choose, folds, judge
 from kroncov.models.adaptive.proposals import CORRECTIONS, Proposer
+from kroncov.models.adaptive.scales import LocalScales, is_uneven
 from kroncov.models.axes import essential_shape, for_each_axis
 from kroncov.models.bfcm import BFCM
 from kroncov.models.inputs import summarise
@@ -60,6 +61,8 @@ class Tier:
         Y, bounds = ((X - centre) / scale).reshape(len(X), *essential_shape(shape)), (bounds - centre) / scale
         with warnings.catch_warnings(action="ignore", category=TrustWarning):
             bfcm.fit_screened(Y)
+        if not is_uneven(bfcm.gaussian_, Y):
+            parts = [name for name in parts if not isinstance(CORRECTIONS[name], LocalScales)]
         refits = list(folds(bfcm, Y, parts, seed)) if summary.counts.sum() >= FEWEST_OBSERVED else []
         weights, best = choose(refits, parts, bounds) if refits else (np.zeros((2, len(CORRECTIONS))), BASE)
         used = {name for name, column in zip(CORRECTIONS, weights.T, strict=True) if column.any()}
