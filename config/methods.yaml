@@ -57,14 +57,14 @@ methods:
   twodpca:
     label: 2DPCA
     origin: paper
-    about: PCA of the rows of all images.
+    about: PCA of the rows of all samples.
     cite: Yang, J., Zhang, D., Frangi, A. F. and Yang, J. (2004). Two-dimensional PCA. IEEE TPAMI 26.
     class: kroncov.TwoDPCA
     takes: [matrices]
   glram:
     label: GLRAM
     origin: paper
-    about: The row and column subspaces that reconstruct the images best.
+    about: The row and column subspaces that reconstruct the samples best.
     cite: Ye, J. (2005). Generalized low rank approximations of matrices. Machine Learning 61.
     class: kroncov.GLRAM
     takes: [matrices]
@@ -161,7 +161,7 @@ methods:
     class: kronbench.methods.biharmonic.Biharmonic
     takes: [matrices]
   raw:
-    label: Raw pixels
+    label: Raw entries
     origin: control
     about: The entries themselves as features.
     class: kronbench.methods.controls.Raw

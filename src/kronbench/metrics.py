@@ -43,13 +43,19 @@ class Metric:
         return 100 if self.percent else 1
 
     def format(self, value: float, like: float | None = None, signed: bool = False) -> str:
-        """Three significant digits, or as many decimals as the number `like` would get."""
+        """Three significant digits, or as many decimals as the number `like` would get.
+
+        A percentage has a decimal and two digits at least. Only zero prints as zero.
+        """
         if not isfinite(value):
             return DASH
-        size = abs(value if like is None else like)
-        decimals = 1 if self.percent else max(0, 2 - floor(log10(size))) if size else 3
-        spec = ".2g" if size >= 1e5 or decimals > 6 else f".{decimals}f"
-        return format(value * self.scale, "+" * signed + "z" + spec).replace("-", "\N{MINUS SIGN}")
+        value, size = value * self.scale, abs(value if like is None else like) * self.scale
+        digits, fewest = (2, 1) if self.percent else (3, 0)
+        decimals = max(fewest, digits - 1 - floor(log10(size))) if size else fewest or digits
+        spec = ".3g" if size >= 1e5 or decimals > 6 else f".{decimals}f"
+        if value and not float(format(value, spec)):
+            spec = ".1g"
+        return format(value, "+" * signed + "z" + spec).replace("-", "\N{MINUS SIGN}")
 
 
 def mae(truth: np.ndarray, fill: np.ndarray) -> float:

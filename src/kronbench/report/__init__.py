@@ -1,6 +1,8 @@
 """The report of a study. It reads stored results only, and fits nothing.
 
 study -> statistics -> comparisons -> ranking, claims -> sections (tables, plots) -> page
+
+`changes` compares the results of two runs, with the same tests.
 """
 
 from pathlib import Path

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Entry:
-    """A table's cell. `style` is a class of page.css, and `link` the id of its evidence on the page."""
+    """A table's cell. `style` is a class of page.css, and `link` an id there or a `Case.evidence`."""
 
     text: str
     note: str = ""
@@ -33,6 +34,11 @@ class Table:
     data: pd.DataFrame
     text_columns: int = 1
     folded_as: str = ""
+    evidence: Sequence[str] = ()
+
+    def spans(self, row: list[Entry]) -> bool:
+        """Whether the row is one entry across all columns, which heads the rows below it."""
+        return len(row) < len(self.header)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Figure:
     name: str
     caption: str
     drawing: matplotlib.figure.Figure
+    evidence: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

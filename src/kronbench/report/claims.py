@@ -86,7 +86,7 @@ def _finding(study: Study, claim: Claim, dataset: str, name: str) -> Finding:
 
     verdict, reason, deciding = _judge(study, claim, family, claim.metric)
     if lost := max(each.lost_splits for each in family):
-        reason += f" Without {counted(lost, 'lost fit')}."
+        reason += f" Without {counted(lost, 'unfinished fit')}."
     if claim.recheck:
         second, _, _ = _judge(study, claim, _family(study, claim, dataset, claim.recheck), claim.recheck)
         reason += f" With ranks chosen on training data: {_ON_STAND_IN[second]}."

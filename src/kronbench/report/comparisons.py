@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -51,17 +51,26 @@ class Comparison:
         return Comparison(self.rival, self.side, self.rival_sample, self.sample, gain, self.p, self.tests)
 
 
+def paired(
+    side: Side, rival: Side, ours: Sample, theirs: Sample, sign: int, splits: Collection[int] = ()
+) -> Comparison:
+    if shared := splits or ours.values.keys() & theirs.values.keys():
+        ours, theirs = ours.on(shared), theirs.on(shared)
+    return Comparison(side, rival, ours, theirs, ours.minus(theirs) if sign > 0 else theirs.minus(ours))
+
+
 def compare(
     study: Study, pairs: Iterable[tuple[Side, Side]], metric: str, splits: Collection[int] = ()
 ) -> list[Comparison]:
     """Test each pair on `splits`, or on all that both finished. Holm's correction is over the pairs."""
     family = []
     for side, rival in pairs:
-        ours, theirs = study.sample(*side, metric), study.sample(*rival, metric)
-        if shared := splits or ours.values.keys() & theirs.values.keys():
-            ours, theirs = ours.on(shared), theirs.on(shared)
-        gain = ours.minus(theirs) if study.metric(metric).sign > 0 else theirs.minus(ours)
-        family.append(Comparison(side, rival, ours, theirs, gain))
+        samples = study.sample(*side, metric), study.sample(*rival, metric)
+        family.append(paired(side, rival, *samples, study.metric(metric).sign, splits))
+    return corrected(family)
+
+
+def corrected(family: Sequence[Comparison]) -> list[Comparison]:
     adjusted = holm([each.gain.p for each in family])
     tests = int(np.isfinite(adjusted).sum())
     return [replace(each, p=p, tests=tests) for each, p in zip(family, adjusted, strict=True)]

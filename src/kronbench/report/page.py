@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kronbench.report.blocks import Figure, Heading, Scorecard, Section, Table
+from kronbench.report.blocks import Block, Figure, Heading, Scorecard, Section, Table
 from kronbench.report.claims import Finding, Verdict, findings
 from kronbench.report.latex import latex
 from kronbench.report.plots.saving import save_figures
@@ -21,6 +21,7 @@ from kronbench.report.sections import (
     detection,
     imputation,
     losses,
+    mean_ranks,
     methods,
     opening,
     provenance,
@@ -75,7 +76,7 @@ def write_report(study: Study, folder: Path, cores: int = 1) -> None:
         datasets=counted(study.ok["dataset"].nunique(), "data set"),
         first_screen=first_screen,
         sections=parts,
-        anchors=_anchors(parts, tables),
+        anchors=_anchors(blocks),
         images=images,
         verdicts=dict.fromkeys(Verdict, 0) | Counter(each.verdict for each in found if not each.stand_in),
         judged=any(each.verdict != Verdict.DATA_ABSENT for each in found if not each.stand_in),
@@ -88,7 +89,12 @@ def write_report(study: Study, folder: Path, cores: int = 1) -> None:
 
 
 def sections(study: Study, found: list[Finding]) -> list[Section]:
-    parts = [standings.section(study), methods.section(study), verdicts.section(study, found)]
+    parts = [
+        standings.section(study),
+        mean_ranks.section(study),
+        methods.section(study),
+        verdicts.section(study, found),
+    ]
     for experiment in (name for name in _EXPERIMENTS if name in study.scores["experiment"].values):
         part = _EXPERIMENTS[experiment](study)
         parts.append(replace(part, blocks=common.skipped_data(study, experiment) + part.blocks))
@@ -97,19 +103,18 @@ def sections(study: Study, found: list[Finding]) -> list[Section]:
     return [part for part in [*parts, losses.section(study), provenance.section(study)] if part]
 
 
-def _anchors(parts: list[Section], tables: list[Table]) -> set[str]:
-    """The ids on the page. A link to evidence that this study lacks is shown as plain text."""
-    blocks = [block for section in parts for block in section.blocks]
-    return {
-        *(f"table-{table.name}" for table in tables),
-        *(block.anchor for block in blocks if isinstance(block, Heading) and block.anchor),
-        *(
-            f"claim-{number}"
-            for block in blocks
-            if isinstance(block, Scorecard)
-            for number, _ in block.claims
-        ),
-    }
+def _anchors(blocks: list[Block]) -> dict[str, str]:
+    """For each link, the id of the first block that has its evidence. One without any is shown as text."""
+    anchors: dict[str, str] = {}
+    for block in reversed(blocks):
+        match block:
+            case Table() | Figure():
+                anchors |= dict.fromkeys(block.evidence, f"{type(block).__name__.lower()}-{block.name}")
+            case Heading() if block.anchor:
+                anchors[block.anchor] = block.anchor
+            case Scorecard():
+                anchors |= {f"claim-{number}": f"claim-{number}" for number, _ in block.claims}
+    return anchors
 
 
 def _with_labels(study: Study, data: pd.DataFrame) -> pd.DataFrame:

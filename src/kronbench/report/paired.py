@@ -11,13 +11,13 @@ import pandas as pd
 from kronbench.metrics import DASH, Metric
 from kronbench.report.blocks import Entry, Table, file_name
 from kronbench.report.comparisons import Comparison, against_all
+from kronbench.report.statistics import ALPHA
 from kronbench.report.study import Study
 from kronbench.report.tables import Column, header_of, interval_text, method_entry, methods_of, record_of
-from kronbench.report.wording import format_p
+from kronbench.report.wording import listing
 
-FAMILIES = (
-    "Each p-value is corrected by Holm's method for the tests of its case's best method against all others."
-)
+SMALLEST_P = 0.001  # that is printed
+UNCORRECTED = "Intervals are not corrected, so one may exclude zero where p is above 0.05."
 
 
 def paired_tables(study: Study, name: str, columns: Sequence[Column]) -> list[Table]:
@@ -45,12 +45,12 @@ def _paired_table(
                 rows[each.rival.method].append(gain_entry(each, study.metric(column.metric)))
                 records.append(comparison_record(each, column.metric))
     label = study.label(method)
+    measures = listing(list(dict.fromkeys(study.metric(each.metric).title for each in columns)))
     caption = (
-        f"Gain of {label} over each other method, with its 95% interval. Positive favours {label}. Paired "
-        "t-tests, with the Nadeau-Bengio correction over splits or a block bootstrap on a fixed mask; ▲ and "
-        "▼ mark p below 0.05. Holm's correction here is for a whole column. A paper's claim is corrected "
-        "for its own tests, and a win or a loss for those of the case's best method, so the same comparison "
-        "can have another p there."
+        f"Gain of {label} over each other method in {measures}, with its 95% interval. Positive favours "
+        f"{label}. ▲ and ▼ mark p below 0.05 in a paired t-test, with the Nadeau-Bengio correction over "
+        "splits or a block bootstrap on a fixed mask, and with Holm's correction for the tests of its "
+        f"column. {UNCORRECTED}"
     )
     folded_as = f"Paired tests of {label}"
     return Table(name, caption, header_of(columns), list(rows.values()), pd.DataFrame(records), 1, folded_as)
@@ -63,14 +63,27 @@ def gain_text(comparison: Comparison, metric: Metric) -> str:
     return f"{metric.format(gain.mean, like, signed=True)} {interval_text(gain, metric, like)}".strip()
 
 
+def p_figure(p: float) -> str:
+    """`= 0.043`, with more digits where three would not show its side of 5%."""
+    return f"< {SMALLEST_P}" if p < SMALLEST_P else f"= {p:.{5 if round(p, 3) == ALPHA else 3}f}"
+
+
+def p_text(comparison: Comparison) -> str:
+    """With the size of its family, and with the test's own p where the correction made the difference."""
+
+    if not np.isfinite(comparison.p):
+        return "no test"
+    alone = f"; alone, p {p_figure(comparison.gain.p)}" if comparison.gain.p < ALPHA <= comparison.p else ""
+    family = f" (of {comparison.tests} tests{alone})" if comparison.tests > 1 else ""
+    return f"p {p_figure(comparison.p)}{family}"
+
+
 def gain_entry(comparison: Comparison, metric: Metric) -> Entry:
     if not comparison.gain.splits:
         return Entry(DASH)
     mark, style = ("▲ ", "better") if comparison.wins else ("▼ ", "worse") if comparison.loses else ("", "")
     shared = f"; shared splits: {comparison.gain.splits}" if comparison.lost_splits else ""
-    return Entry(
-        gain_text(comparison, metric), mark + format_p(comparison.p, comparison.tests) + shared, style
-    )
+    return Entry(gain_text(comparison, metric), mark + p_text(comparison) + shared, style)
 
 
 def comparison_record(comparison: Comparison, metric: str) -> dict[str, Any]:
@@ -85,4 +98,5 @@ def comparison_record(comparison: Comparison, metric: str) -> dict[str, Any]:
         "p_holm": comparison.p,
         "tests": comparison.tests,
         "splits": gain.splits,
+        "overlap": max(comparison.sample.overlap, comparison.rival_sample.overlap),
     }

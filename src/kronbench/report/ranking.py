@@ -8,60 +8,87 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from kronbench.metrics import OWN_UNITS, Metric
 from kronbench.report.comparisons import Comparison, Side, compare
+from kronbench.report.statistics import rounded
 from kronbench.report.study import Case, Study
-from kronbench.report.wording import counted, listing
+from kronbench.report.wording import counted
 
-WHOLE_PERCENT = 0.1  # a margin of this size has two digits without a decimal
+_SHARE = Metric("share", percent=True)
 # The conditions that are curves: their parameter, and how to word a point.
 _POINTS = {
     "missing_share": ("share", "{:.0%} hidden"),
-    "sample_count": ("samples", "{} matrices"),
-    "likelihood": ("samples", "{} images"),
+    "sample_count": ("samples", "{} samples"),
+    "likelihood": ("samples", "{} samples"),
 }
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """One case. `methods` have the best first, by their mean `metric` over `splits`."""
+    """One case. `merits` have the best method first: the mean `metric` over `splits`, signed to rise."""
 
     title: str
     case: Case
     metric: str
-    methods: list[str]
+    merits: dict[str, float]
     splits: frozenset[int]
 
-    def contest(self, study: Study, method: str) -> Comparison:
-        """The method against the best of the others.
+    @property
+    def methods(self) -> list[str]:
+        return list(self.merits)
+
+    @property
+    def best(self) -> list[str]:
+        """More than one in a tie."""
+        return [method for method, merit in self.merits.items() if merit == max(self.merits.values())]
+
+    def contests(self, study: Study, method: str) -> list[Comparison]:
+        """A best method against each of the others, strongest first; any other against the best.
 
         Holm's family is always the leader against all others, so a win and its loser's loss have one p-value.
         """
-        leader, *others = self.methods
-        pairs = [(Side(self.case, leader), Side(self.case, other)) for other in others]
+        leader = method if method in self.best else self.methods[0]
+        pairs = [(Side(self.case, leader), Side(self.case, each)) for each in self.merits if each != leader]
         family = compare(study, pairs, self.metric, self.splits)
-        return family[0] if method == leader else family[others.index(method)].turned()
+        return family if method == leader else [c.turned() for c in family if c.rival.method == method]
+
+    def contest(self, study: Study, method: str) -> Comparison:
+        """The method against the best of the others."""
+        return self.contests(study, method)[0]
+
+
+def cases_of(study: Study, experiment: str, dataset: str, metric: str) -> list[tuple[str, Case]]:
+    """With their titles. Each point of a curve, and of a simulation's grid, is a case of its own."""
+    found = []
+    for condition in study.conditions(experiment, dataset):
+        case = Case(experiment, dataset, condition)
+        if condition not in _POINTS:
+            found.append((study.condition_label(condition), case))
+            continue
+        name, wording = _POINTS[condition]
+        rows = [row for method in study.methods(experiment) for row in study.rows(case, method, metric)]
+        steps = sorted({params[name] for _, _, params in rows})
+        for (where, point), step in product(study.grid(dataset).items(), steps):
+            title = ", ".join(filter(None, [wording.format(step), where]))
+            found.append((title, replace(case, params=point | {name: step})))
+    return found
 
 
 def rankings(study: Study, experiment: str, dataset: str, metric: str = "") -> list[Ranking]:
-    """Of every case that two methods have scores in. Each point of a curve is a case of its own.
+    """Of every case that two methods have scores in. The usual `metric` is the experiment's first."""
+    metric = metric or study.lead_metric(experiment, dataset)
+    found = (_ranking(study, *each, metric) for each in cases_of(study, experiment, dataset, metric))
+    return [each for each in found if len(each.merits) > 1]
 
-    Without a `metric`, they are by the experiment's first.
-    """
-    metric, found = metric or study.lead_metric(experiment, dataset), []
-    for condition in study.conditions(experiment, dataset):
-        case = Case(experiment, dataset, condition)
-        cases = {study.condition_label(condition): case}
-        if condition in _POINTS:
-            name, wording = _POINTS[condition]
-            rows = [row for method in study.methods(experiment) for row in study.rows(case, method, metric)]
-            steps = sorted({params[name] for _, _, params in rows})
-            cases = {wording.format(step): replace(case, params={name: step}) for step in steps}
-        found += [_ranking(study, title, each, metric) for title, each in cases.items()]
-    return [each for each in found if len(each.methods) > 1]
+
+def main_rankings(study: Study, experiment: str, dataset: str) -> list[Ranking]:
+    """Curves count only where there is nothing else."""
+    every = rankings(study, experiment, dataset)
+    return [each for each in every if not each.case.params] or every
 
 
 def _ranking(study: Study, title: str, case: Case, metric: str) -> Ranking:
@@ -73,9 +100,10 @@ def _ranking(study: Study, title: str, case: Case, metric: str) -> Ranking:
         if shared := splits & own if ranked else own:  # one that shares no split with the rest has no rank
             splits = shared
             ranked.append(method)
-    sign = study.metric(metric).sign
-    ranked.sort(key=lambda method: -sign * samples[method].on(splits).mean)
-    return Ranking(title, case, metric, ranked, splits)
+    merits = {
+        method: rounded(study.metric(metric).sign * samples[method].on(splits).mean) for method in ranked
+    }
+    return Ranking(title, case, metric, dict(sorted(merits.items(), key=lambda item: -item[1])), splits)
 
 
 def margin(contests: Sequence[Comparison], metric: Metric) -> str:
@@ -90,7 +118,7 @@ def margin(contests: Sequence[Comparison], metric: Metric) -> str:
 
     def amount(gain: float) -> str:
         if relative:
-            return f"{abs(gain):.0%}" if abs(gain) >= WHOLE_PERCENT else f"{abs(gain):.1%}"
+            return _SHARE.format(abs(gain)) + "%" if abs(gain) < 0.1 else f"{abs(gain):.0%}"
         return metric.format(abs(gain), like=max(abs(least), abs(most)))
 
     def way(gain: float) -> str:
@@ -124,7 +152,8 @@ def significance(contests: Sequence[Comparison]) -> str:
 class Lead:
     """The method that is best in most cases of one task on one data set, and its contest in each of them.
 
-    It has no contest in `unscored` further cases. It is `incomplete` if lost splits narrowed a ranking.
+    The `tied` methods are best in as many cases, and it has no significant lead in any over those `level`
+    with it. It has no contest in `unscored` further cases, and is `incomplete` if a failure cost a split.
     """
 
     experiment: str
@@ -132,6 +161,8 @@ class Lead:
     method: str
     metric: str
     contests: list[Comparison]
+    tied: list[str]
+    level: list[str]
     unscored: int
     incomplete: bool
 
@@ -143,25 +174,30 @@ class Lead:
     def cases(self) -> int:
         return len(self.contests) + self.unscored
 
-    def rivals(self, study: Study) -> str:
-        by_count = Counter(each.rival.method for each in self.contests).most_common()
-        return listing([study.label(method) for method, _ in by_count])
+    @property
+    def rivals(self) -> list[str]:
+        """The strongest of each case, the most frequent first."""
+        return [method for method, _ in Counter(each.rival.method for each in self.contests).most_common()]
 
 
 def lead(study: Study, experiment: str, dataset: str) -> Lead | None:
-    """Curves count only where there is nothing else."""
-    every = rankings(study, experiment, dataset)
-    main = [each for each in every if not each.case.params] or every
-    if not main:
+    if not (main := main_rankings(study, experiment, dataset)):
         return None
-    firsts = Counter(each.methods[0] for each in main)
+    firsts = Counter(method for each in main for method in each.best)
 
-    def merit(method: str) -> tuple[int, float]:
-        places = [each.methods.index(method) for each in main if method in each.methods]
-        return firsts[method], -float(np.mean(places))
+    def mean_place(method: str) -> float:
+        return float(np.mean([each.methods.index(method) for each in main if method in each.merits]))
 
-    best = max(firsts, key=merit)
-    entered = [each for each in main if best in each.methods]
-    contests = [each.contest(study, best) for each in entered]
-    lost = any(study.sample(each.case, name, each.metric).lost for each in entered for name in each.methods)
-    return Lead(experiment, dataset, best, main[0].metric, contests, len(main) - len(entered), lost)
+    best, *tied = sorted((each for each in firsts if firsts[each] == max(firsts.values())), key=mean_place)
+    entered = [each for each in main if best in each.merits]
+    families = [each.contests(study, best) for each in entered]
+    tested = [each for family in families for each in family if np.isfinite(each.p)]
+    beaten = {each.rival.method for each in tested if each.wins}
+    level = sorted(
+        {each.rival.method: None for each in tested if each.rival.method not in beaten}, key=mean_place
+    )
+    lost = any(study.sample(each.case, name, each.metric).lost for each in entered for name in each.merits)
+    contests = [family[0] for family in families]
+    return Lead(
+        experiment, dataset, best, main[0].metric, contests, tied, level, len(main) - len(entered), lost
+    )

@@ -9,7 +9,7 @@ from statistics import fmean
 
 import numpy as np
 
-from kronbench.report.statistics import Estimate, bootstrapped, estimate
+from kronbench.report.statistics import ROUNDING, Estimate, bootstrapped, estimate
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Sample:
 
     @property
     def sd(self) -> float:
-        return float(np.std(list(self.values.values()), ddof=1)) if len(self.values) > 1 else np.nan
+        sd = float(np.std(list(self.values.values()), ddof=1)) if len(self.values) > 1 else np.nan
+        return 0.0 if sd <= ROUNDING * abs(self.mean) else sd
 
     @property
     def estimate(self) -> Estimate:
@@ -47,4 +48,6 @@ class Sample:
         shared = sorted(self.values.keys() & other.values.keys())
         if shared and self.resampled is not None and other.resampled is not None:
             return bootstrapped(self.mean - other.mean, self.resampled - other.resampled, self.blocks)
-        return estimate([self.values[s] - other.values[s] for s in shared], max(self.overlap, other.overlap))
+        ours, theirs = (np.array([each.values[split] for split in shared]) for each in (self, other))
+        differences = np.where(np.isclose(ours, theirs, rtol=ROUNDING, atol=0), 0, ours - theirs)
+        return estimate(differences, max(self.overlap, other.overlap))

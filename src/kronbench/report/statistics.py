@@ -3,10 +3,11 @@
 Random splits of one data set share their samples, so the scores are correlated and a plain t-test
 overstates. Nadeau and Bengio (2003) widen the variance of a mean over J splits from s^2 / J to
 
-    s^2 (1 / J + overlap),    overlap = n_test / n_train,
+    s^2 (1 / J + overlap),
 
-and Holm (1979) allows for making several comparisons at once. A fixed mask has no splits, and takes its
-spread from `kronbench.bootstrap`.
+where each experiment records its `overlap`: n_test / n_train if a split uses all of the data. Holm (1979)
+allows for making several comparisons at once. A fixed mask has no splits, and takes its spread from
+`kronbench.bootstrap`.
 """
 
 from __future__ import annotations
@@ -15,12 +16,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
 from kronbench import bootstrap
 
 ALPHA = 0.05
+ROUNDING = 1e-9  # scores that differ by less than this share are the same
 
 
 @dataclass(frozen=True)
@@ -34,15 +37,22 @@ class Estimate:
     splits: int
 
 
+def rounded(score: float) -> float:
+    """To nine digits, so that scores which tie are equal."""
+    return float(f"{score:.9g}")
+
+
 def estimate(values: ArrayLike, overlap: float = 0.0) -> Estimate:
     """The corrected resampled t-test. Hand it the differences, split by split, for a paired test."""
     values = np.asarray(values, dtype=float)
     splits = len(values)
     mean = float(values.mean()) if splits else np.nan
+    if splits and abs(mean) <= ROUNDING * np.abs(values).max():
+        mean = 0.0
     if splits > 1 and not values.any():
         return Estimate(0.0, 0.0, 0.0, 1.0, splits)
     # Splits that all agree, as repeats of one mask on the same matrices do, say nothing of the spread.
-    if splits < 2 or np.ptp(values) <= 1e-9 * abs(mean):
+    if splits < 2 or np.ptp(values) <= ROUNDING * abs(mean):
         return Estimate(mean, np.nan, np.nan, np.nan, splits)
     error = float(np.sqrt(values.var(ddof=1) * (1 / splits + overlap)))
     reach = float(stdtrit(splits - 1, 1 - ALPHA / 2)) * error
@@ -56,6 +66,21 @@ def bootstrapped(value: float, resampled: np.ndarray, blocks: int) -> Estimate:
     error, reach = bootstrap.standard_error(resampled, blocks), bootstrap.reach(resampled, blocks)
     p = 2 * stdtr(blocks - 1, -abs(value) / error) if error else np.nan if value else 1.0
     return Estimate(value, value - reach, value + reach, float(p), 1)
+
+
+def friedman(ranks: np.ndarray) -> float:
+    """The p-value that the methods' ranks, of shape (data set, method), are all alike. They may tie."""
+    (sets, methods), centred = ranks.shape, ranks - ranks.mean()
+    if not centred.any():
+        return 1.0
+    statistic = (methods - 1) * sets**2 * np.sum(centred.mean(axis=0) ** 2) / np.sum(centred**2)
+    return float(scipy.special.chdtrc(methods - 1, statistic))
+
+
+def nemenyi(sets: int, methods: int) -> float:
+    """The least difference of two mean ranks that is significant, among all pairs (Demšar 2006, 3.2.2)."""
+    quantile = scipy.stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) / np.sqrt(2)
+    return float(quantile * np.sqrt(methods * (methods + 1) / (6 * sets)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

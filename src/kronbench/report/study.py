@@ -6,8 +6,9 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,10 @@ class Case:
     dataset: str
     condition: str
     params: Mapping[str, Any] = field(default_factory=dict)
+
+    def evidence(self, metric: str) -> str:
+        """What a link asks for, and a table or a curve offers."""
+        return json.dumps([self.experiment, self.dataset, self.condition, metric])
 
 
 class Study:
@@ -102,6 +107,16 @@ class Study:
     def is_field(self, dataset: str) -> bool:
         return bool(self.entry("datasets", dataset).keys() & FIELD_KEYS)
 
+    def is_simulated(self, dataset: str) -> bool:
+        entry = self.entry("datasets", dataset)
+        return entry.get("simulated", "function" in entry or entry.get("builtin") == "simulated_sensors")
+
+    def grid(self, dataset: str) -> dict[str, dict[str, Any]]:
+        """The points of a simulation's grid, by title. Other data has one, which is empty."""
+        grid = self.entry("datasets", dataset).get("grid", {})
+        points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+        return {", ".join(f"{name} = {value}" for name, value in each.items()): each for each in points}
+
     def data(self, dataset: str) -> Mapping[str, Any]:
         return self.provenance["datasets"].get(dataset, {})
 
@@ -112,9 +127,8 @@ class Study:
         return self.provenance["methods"].get(method, {}).get("origin", "user")
 
     def label(self, method: str) -> str:
-        """A method's name, marked if it is ours."""
-        label = self.provenance["methods"].get(method, {}).get("label") or method
-        return f"{label} (ours)" if self.origin(method) == "ours" and "ours" not in label else label
+        """Without a mark of its origin: in the user's paper, our methods are the rivals."""
+        return self.provenance["methods"].get(method, {}).get("label") or method
 
     def datasets(self, experiment: str) -> list[str]:
         """Those that the experiment ran on, in the config's order."""
@@ -141,7 +155,7 @@ class Study:
         return [(split, value, params) for split, value, params in rows if _agree(params, case.params)]
 
     def sample(self, case: Case, method: str, metric: str) -> Sample:
-        """A split's cells, such as its digits, are averaged. If one of them is lost, so is the split."""
+        """A split's cells, such as its classes, are averaged. If one of them is lost, so is the split."""
         lost_rows = self._lost_columns[
             self._lost.get((case.experiment, case.dataset, case.condition, method), [])
         ]
@@ -154,6 +168,13 @@ class Study:
         resampled = self._resampled.get((case.experiment, case.dataset, case.condition, method, metric))
         overlap, blocks = (self._recorded(case, method, name) for name in ("overlap", "blocks"))
         return Sample(values, Counter(lost.values()), overlap, resampled, round(blocks))
+
+    def seconds(self, case: Case, method: str) -> float:
+        """What a result costs: the median search for the settings, and the median fit at those."""
+        fits, searches = (
+            [row[1] for row in self.rows(case, method, m)] for m in (self.clock, "tune_seconds")
+        )
+        return median(fits or [np.nan]) + median(searches or [0])
 
     def curve(self, case: Case, method: str, metric: str, along: str) -> dict[float, Sample]:
         """A sample at each value of the parameter `along`."""

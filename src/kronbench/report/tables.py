@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from kronbench.metrics import DASH, Metric
-from kronbench.report.blocks import Entry, Table, file_name
+from kronbench.report.blocks import Entry, Table
 from kronbench.report.published import published
 from kronbench.report.samples import Sample
-from kronbench.report.statistics import Estimate
+from kronbench.report.statistics import Estimate, rounded
 from kronbench.report.study import Case, Study
 
 _STATUSES = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
@@ -23,11 +23,7 @@ class Column(NamedTuple):
     case: Case
     metric: str
     subtitle: str = ""
-
-
-def scores_anchor(experiment: str, dataset: str) -> str:
-    """The id on the page of the main table of an experiment on a data set."""
-    return "table-" + (experiment if experiment == "single_image" else file_name(experiment, dataset))
+    ranks: bool = True  # whether its best is bold
 
 
 def score_table(
@@ -41,16 +37,16 @@ def score_table(
         return []
     rows = {method: [method_entry(study, method)] for method in samples}
     records = []
-    for index, (_, case, metric_name, _) in enumerate(columns):
+    for index, (_, case, metric_name, _, ranks) in enumerate(columns):
         metric = study.metric(metric_name)
         whole = [row[index] for row in samples.values() if row[index].values and not row[index].lost]
-        best = max((metric.sign * each.mean for each in whole), default=np.nan)
-        sizes = [abs(row[index].mean) for row in samples.values() if row[index].values] or [0]
+        best = max((rounded(metric.sign * each.mean) for each in whole), default=np.nan)
+        sizes = [size for row in samples.values() if (size := abs(row[index].mean)) > 0] or [0]
         like = max(min(sizes), max(sizes) / 100)  # so that a column has one number of decimals
         for method, row in samples.items():
             sample, paper = row[index], published(case, method, metric_name)
             is_best = (
-                metric.sign != 0 and len(whole) > 1 and np.isclose(metric.sign * sample.mean, best, atol=0)
+                ranks and metric.sign != 0 and len(whole) > 1 and rounded(metric.sign * sample.mean) == best
             )
             band = interval_text(sample.estimate, metric, like) if sample.resampled is not None else ""
             notes = [losses(sample), band, f"paper: {paper * metric.scale:g}" if np.isfinite(paper) else ""]
@@ -63,11 +59,12 @@ def score_table(
         caption += " Mean ± standard deviation over the splits."
     if any(entry.style == "best" for row in rows.values() for entry in row):
         partly = any(each.lost and each.values for row in samples.values() for each in row)
-        among = ", among the methods that lost no split" if partly else ""
+        among = ", among the methods that finished every split" if partly else ""
         caption += f" Bold is the best of a column{among}."
     quoted_rows, quoted_records = _quoted(study, columns)
     data = pd.DataFrame(records + quoted_records)
-    return [Table(name, caption, header_of(columns), [*rows.values(), *quoted_rows], data)]
+    evidence = [each.case.evidence(each.metric) for each in columns]
+    return [Table(name, caption, header_of(columns), [*rows.values(), *quoted_rows], data, evidence=evidence)]
 
 
 def _quoted(study: Study, columns: Sequence[Column]) -> tuple[list[list[Entry]], list[dict[str, Any]]]:
@@ -75,7 +72,7 @@ def _quoted(study: Study, columns: Sequence[Column]) -> tuple[list[list[Entry]],
     rows, records = [], []
     for quote in study.entry("datasets", columns[0].case.dataset).get("quoted", []):
         row = [Entry(f"{quote['label']} (quoted)", quote["source"], "quoted")]
-        for _, case, metric, _ in columns:
+        for _, case, metric, *_ in columns:
             figure = quote["figures"].get(case.condition, {}).get(metric)
             row.append(
                 Entry(DASH if figure is None else f"{figure * study.metric(metric).scale:g}", style="quoted")
@@ -87,8 +84,8 @@ def _quoted(study: Study, columns: Sequence[Column]) -> tuple[list[list[Entry]],
     return rows, records
 
 
-def method_entry(study: Study, method: str) -> Entry:
-    return Entry(study.label(method), style="ours" if study.origin(method) == "ours" else "")
+def method_entry(study: Study, method: str, note: str = "") -> Entry:
+    return Entry(study.label(method), note, "ours" if study.origin(method) == "ours" else "")
 
 
 def spread(sample: Sample, metric: Metric, like: float) -> str:

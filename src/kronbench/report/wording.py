@@ -1,16 +1,13 @@
-"""How the report words tasks, conditions and numbers."""
+"""How the report words tasks, conditions and lists."""
 
 from __future__ import annotations
 
-from math import isfinite
-
 TIMES = "\N{MULTIPLICATION SIGN}"
-SMALLEST_P = 0.001  # that is printed
 
 TASKS = {
     "imputation": "Filling gaps",
     "detection": "Finding bad entries",
-    "single_image": "Learning from one image",
+    "single_image": "Learning from one sample",
     "recognition": "Recognition",
     "structure": "Row and column structure",
 }
@@ -32,24 +29,34 @@ CONDITIONS = {
     "made_clouds": "made clouds",
     "missing_share": "missing share",
     "sample_count": "sample count",
-    "single": "one image",
+    "single": "one sample",
     "spikes": "spikes",
     "hot": "hot entries",
     "stuck": "stuck runs",
     "events": "spikes among real events",
 }
+# What a built-in mask hides, where its name does not say.
+MASKS = {
+    "fixed": "the same scattered entries in every sample",
+    "block": "one rectangle, the same in every sample",
+    "moving_block": "one rectangle in every sample, elsewhere in each draw",
+    "dead_lines": "whole rows and columns, others in each sample",
+    "occlusion": "a rectangle at another place in each sample",
+    "outages": "runs in one channel at a time",
+    "lost_periods": "whole periods of one channel at a time",
+    "blackouts": "runs in every channel at once",
+    "points_and_outages": "scattered readings, and runs in one channel at a time",
+    "subsequence": "one run in some of each channel's windows",
+    "joint_outages": "runs in several channels at once",
+    "borrowed_clouds": "the real gaps of other frames, laid over the clearest",
+    "made_clouds": "smooth random patches, and some frames whole",
+}
 
 
-def format_p(p: float, tests: int = 1) -> str:
-    """A p-value, with the size of its family: corrected for other tests, it would be another figure."""
-    if not isfinite(p):
-        return "no test"
-    value = f"p < {SMALLEST_P}" if p < SMALLEST_P else f"p = {p:.3f}"
-    return f"{value} (of {tests} tests)" if tests > 1 else value
-
-
-def listing(words: list[str]) -> str:
-    """`a, b and c`"""
+def listing(words: list[str], most: int | None = None) -> str:
+    """`a, b and c`, or `a, b and 4 more`"""
+    if most and len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

@@ -24,6 +24,7 @@ class Draft:
 
     def __init__(self):
         self.rows, self.exhibits, self.rng = [], [], np.random.default_rng(0)
+        self.datasets = {}  # their entries in the config
 
     def score(self, where, method, metric, values, **params):
         for split, value in enumerate(values):
@@ -78,7 +79,7 @@ class Draft:
         for samples in (10, 30):
             where = ("structure", dataset, "likelihood")
             for metric, mean in (("log_likelihood", -level), ("fit_seconds", level)):
-                self.around(where, method, metric, mean, splits, digit="all", samples=samples)
+                self.around(where, method, metric, mean, splits, **{"class": "all"}, samples=samples)
             self.around((*where[:2], "recovery"), method, "row_error", level, splits, samples=samples)
         factors, graphs = {}, {}
         for side, size in (("row", 4), ("col", 6)):
@@ -89,9 +90,9 @@ class Draft:
             graphs[f"{side}_precision"] = (("rho", side, f"{side}2"), [chain, np.eye(size)])
         examples = (MATRICES, self.rng.random((2, 4, 6)))
         self.show(
-            ("structure", dataset, "covariance"), method, {"digit": "all"}, examples=examples, **factors
+            ("structure", dataset, "covariance"), method, {"class": "all"}, examples=examples, **factors
         )
-        self.show(("structure", dataset, "sparsity"), method, {"digit": "all"}, rho=[0.0, 4.0], **graphs)
+        self.show(("structure", dataset, "sparsity"), method, {"class": "all"}, rho=[0.0, 4.0], **graphs)
 
     def provenance(self):
         origins = {"bfcm_map": "paper", "ppca": "paper", "twodppca": "paper", "adaptivekronecker": "ours"}
@@ -99,7 +100,7 @@ class Draft:
         return {
             "study": "made <up>",
             "seed": 7,
-            "config": CONFIG,
+            "config": CONFIG | {"datasets": self.datasets},
             "versions": {"kronbench": "0.1.0"},
             "methods": {
                 row[3]: {"label": row[3], "origin": origins.get(row[3], "user")} for row in self.rows

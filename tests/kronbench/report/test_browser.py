@@ -40,6 +40,12 @@ def test_the_page_stands_alone_and_fits_the_screen(browser, whole_report, tmp_pa
         r"Filling gaps.*bfcm_map.*lower.*than adaptivek.*significant", first_finding.inner_text(), re.DOTALL
     )
 
+    bars_and_texts = page.evaluate(
+        """[...document.querySelectorAll('.gain svg')].map(bar =>
+            [bar.getBoundingClientRect().top, bar.previousElementSibling.getBoundingClientRect().bottom])"""
+    )
+    assert bars_and_texts and all(bar >= text - 0.5 for bar, text in bars_and_texts)
+
     cut_and_hinted = page.evaluate(
         """async () => {
             for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);

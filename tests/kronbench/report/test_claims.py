@@ -76,7 +76,7 @@ def test_one_rival_that_wins_sinks_a_claim_and_is_the_one_shown(draft):
 
 def test_a_verdict_says_when_it_lacks_a_split(draft):
     draft.lose(("single_image", "yale_cropped", "single"), "raw", 6)
-    assert "1 lost fit" in against_raw(draft, 0.086, 0.01)[0].reason
+    assert "1 unfinished fit" in against_raw(draft, 0.086, 0.01)[0].reason
 
 
 @pytest.mark.parametrize(("pca", "verdict"), [(0.6, Verdict.REPRODUCED), (0.9, Verdict.NOT_REPRODUCED)])

@@ -3,6 +3,8 @@ import re
 from html import unescape
 
 import pytest
+import yaml
+from studies import ROOT
 
 from kronbench.errors import UserError
 from kronbench.report import build
@@ -11,6 +13,8 @@ from kronbench.report.claims import findings
 from kronbench.report.page import sections
 from kronbench.report.published import CLAIMS
 from kronbench.report.sections import standings
+from kronbench.report.sections.common import against_time
+from kronbench.report.study import Case
 
 
 def text_of(folder):
@@ -74,8 +78,8 @@ def test_a_csv_has_labels_beside_its_keys(whole_report):
     labels = ["method", "method_label", "condition_label", "metric_label", "unit"]
     assert [rows[2][key] for key in labels] == [
         "adaptivekronecker",
-        "adaptivekronecker (ours)",
-        "one image",
+        "adaptivekronecker",
+        "one sample",
         "accuracy",
         "fraction",
     ]
@@ -87,11 +91,52 @@ def test_our_model_is_marked_and_its_losses_are_listed(draft):
         draft.around(where, "adaptivekronecker", "mse", 0.1).around(where, "ppca", "mse", rival)
         draft.around(where, "bfcm_map", "mse", 0.5)
     heading, summary, losses, *_ = standings.section(draft.study()).blocks
-    assert heading.text == "adaptivekronecker (ours)"
+    assert heading.text == "adaptivekronecker"
     assert "best score in 1 of 2 cases, and loses 1." in summary.text
     assert re.search(r"between (9\d|10\d)% higher and (49|50|51)% lower mean squared error", summary.text)
     assert "Significantly ahead in 1 of 2 cases, behind in 1" in summary.text
     assert losses.data[["condition", "rival"]].values.tolist() == [["block", "ppca"]]
+
+
+def test_only_the_page_calls_a_method_ours_since_the_files_go_into_the_users_paper(whole_report):
+    assert "adaptivekronecker (ours)" in text_of(whole_report)
+    for path in (whole_report / "tables").glob("*.tex"):
+        assert not re.search(r"\b(y?ours|our)\b", path.read_text(encoding="utf-8"), re.IGNORECASE), path.name
+
+
+def test_a_link_lands_on_the_scores_of_its_own_case_or_is_no_link(whole_report):
+    page = (whole_report / "report.html").read_text(encoding="utf-8")
+    links = {unescape(text): target for target, text in re.findall(r'<a href="#(.*?)">(.*?)</a>', page)}
+    for case, target in {
+        "10% hidden": "figure-imputation-missing_share",
+        "50 samples": "figure-imputation-sample_count",
+        "30 samples": "table-structure-",
+        "r=6": "table-recognition-",
+    }.items():
+        assert next(links[text] for text in links if text.endswith(case)).startswith(target)
+    assert "<span>Yale</span>" in page and not {"AR", "ORL", "Yale"} & links.keys()
+
+
+def test_samples_are_not_taken_for_images(whole_report):
+    """The papers' claims are about images, and the other sections about the user's data."""
+    page = (whole_report / "report.html").read_text(encoding="utf-8").partition("<body>")[2]
+    own = re.sub(r'<section id="(claims|provenance)">.*?</section>|<[^>]*>', " ", page, flags=re.DOTALL)
+    assert "Recognition" in own and not re.findall(r"\b(?:image|pixel|ink|digit)s?\b", own)
+
+
+def test_the_citation_has_the_year_of_the_release(whole_report):
+    released = yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))["date-released"]
+    assert f"year = {{{released.year}}}" in text_of(whole_report)
+
+
+def test_time_includes_the_search_for_the_settings(draft):
+    where = ("imputation", "d", "random")
+    draft.around(where, "own", "mse", 0.1).score(where, "own", "cpu_seconds", [1, 1, 1, 50])
+    draft.around(where, "ppca", "mse", 0.2).score(where, "ppca", "cpu_seconds", [2] * 4)
+    study = draft.score(where, "own", "tune_seconds", [7] * 4).study()
+    assert "in 4 times that rival's time" in standings.section(study).blocks[1].text
+    (figure,) = against_time(study, "t", "Error", {"d": Case(*where)}, "mse")
+    assert sorted(line.get_xdata()[0] for line in figure.drawing.axes[0].lines) == [2, 8]
 
 
 @pytest.mark.parametrize("experiment", ["structure", "imputation", "single_image", "recognition"])

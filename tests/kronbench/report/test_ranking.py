@@ -5,7 +5,7 @@ from scipy import stats
 
 from kronbench.report.comparisons import against_all
 from kronbench.report.ranking import lead, margin, rankings, significance
-from kronbench.report.sections import opening, standings
+from kronbench.report.sections import opening, recognition, standings
 from kronbench.report.study import Case
 from kronbench.store.results import Exhibit
 
@@ -55,7 +55,7 @@ def test_the_lead_counts_its_losses_and_names_each_strongest_rival(draft):
             draft.score((*WHERE[:2], condition), method, "mse", error * (1 + 0.01 * np.arange(-2, 3)))
     study = draft.study()
     best = lead(study, *WHERE[:2])
-    assert (best.method, best.ahead, best.rivals(study)) == ("a", 2, "b and c")
+    assert (best.method, best.ahead, best.rivals) == ("a", 2, ["b", "c"])
     assert margin(best.contests, study.metric("mse")) == "between 50% higher and 50% lower mean squared error"
     assert margin(best.contests[:2], study.metric("mse")) == "20% to 50% lower mean squared error"
     assert significance(best.contests) == "significantly ahead in 2 of 3 cases, behind in 1"
@@ -82,6 +82,71 @@ def test_a_win_and_its_losers_loss_are_one_test(draft):
     win, loss = (ranking.contest(study, method) for method in "ab")
     assert (loss.side.method, loss.rival.method, loss.p) == ("b", "a", win.p)
     assert (loss.sample.mean, loss.gain.mean, loss.gain.low) == pytest.approx((1.2, -0.2, -win.gain.high))
+
+
+def first_screen(study):
+    (table,) = opening.table(study, opening.leads(study))
+    return table.rows[0], opening.finding(study, opening.leads(study))
+
+
+def test_the_first_screen_says_the_measure_and_the_tie_and_agrees_with_the_bold(draft):
+    wobble = np.array([0.02, -0.02, 0.01, -0.01])
+    errors = {"raw": (0.13, 0.11), "glram": (0.12, 0.12), "pca": (0.135, 0.125)}
+    for turn, (method, row) in enumerate(errors.items()):
+        for condition, error in zip(("r=6", "r=8"), row, strict=True):
+            where = ("recognition", "d", condition)
+            draft.score(where, method, "error", error + np.roll(wobble, turn))
+            draft.score(where, method, "error_best_rank", 0.1 - 0.01 * turn + wobble)
+    study = draft.study()
+    (task, _, best, _, test), finding = first_screen(study)
+    assert task.note == "by error at the rank chosen in training"
+    assert (best.text, best.note) == ("glram", "in 1 of 2 cases, tied with raw")
+    assert test.note == "not told apart from raw and pca"
+    assert "tied with raw" in finding and "at the rank chosen in training" in finding
+    table = recognition.section(study).blocks[1]
+    assert {row[0].text for row in table.rows if any(each.style == "best" for each in row)} == {
+        "raw",
+        "glram",
+    }
+
+
+def test_scores_that_differ_by_rounding_tie(draft):
+    study = (
+        draft.score(WHERE, "a", "mse", [0.1, 0.2, 0.4]).score(WHERE, "b", "mse", [0.3, 0.15, 0.25]).study()
+    )
+    assert "is best, tied with" in first_screen(study)[1]
+    assert all("ties its one case" in each.note for each in standings.section(study).headline)
+
+
+@pytest.mark.parametrize(
+    "entry", [{"builtin": "simulated_sensors"}, {"function": "a.b"}, {"simulated": True}]
+)
+def test_a_lead_on_simulated_data_is_no_evidence(draft, entry):
+    draft.datasets["d"] = entry
+    study = draft.around(WHERE, "a", "mse", 0.1).around(WHERE, "b", "mse", 0.5).study()
+    (*_, test), finding = first_screen(study)
+    assert (test.text, test.style) == ("significantly ahead", "")
+    assert "no evidence about real data" in test.note and "no evidence about real data" in finding
+    assert "on simulated data" in standings.section(study).headline[0].note
+
+
+def test_a_better_published_figure_is_named_beside_the_lead(draft):
+    quotes = {"Better": 0.05, "Worse": 0.2}
+    draft.datasets["d"] = {
+        "quoted": [{"label": k, "figures": {"random": {"mse": v}}} for k, v in quotes.items()]
+    }
+    _, finding = first_screen(draft.around(WHERE, "a", "mse", 0.1).around(WHERE, "b", "mse", 0.5).study())
+    assert "the published figure of Better is better in 1 case" in finding and "Worse" not in finding
+
+
+def test_each_point_of_a_simulations_grid_is_a_case(draft):
+    draft.datasets["d"] = {"function": "a.b", "grid": {"strength": [1, 2]}}
+    for strength, method, score in ((1, "a", 9), (1, "b", 1), (2, "a", 1), (2, "b", 2)):
+        draft.around(
+            ("structure", "d", "likelihood"), method, "log_likelihood", score, samples=5, strength=strength
+        )
+    found = {each.title: each.best for each in rankings(draft.study(), "structure", "d")}
+    assert found == {"5 samples, strength = 1": ["a"], "5 samples, strength = 2": ["b"]}
 
 
 def test_a_rate_leads_by_points(draft):

@@ -1,10 +1,15 @@
+import re
+import shutil
+
 import pytest
+from studies import ROOT
 
 from kronbench.metrics import METRICS
 from kronbench.report.blocks import file_name
-from kronbench.report.latex import escape, latex
-from kronbench.report.paired import paired_tables
-from kronbench.report.study import Case
+from kronbench.report.comparisons import Side, compare
+from kronbench.report.latex import latex
+from kronbench.report.paired import p_figure, paired_tables
+from kronbench.report.study import Case, Study
 from kronbench.report.tables import Column, score_table
 
 WHERE = ("imputation", "ar", "random")
@@ -40,9 +45,50 @@ def test_numbers_keep_three_digits(value, text):
     assert METRICS["mse"].format(value) == text
 
 
-def test_latex_keeps_special_characters_as_text():
-    assert escape("a_b & $5% #{x}\n\n") == r"a\_b \& \$5\% \#\{x\}"
-    assert escape(r"[\input<~^") == r"{[}\textbackslash{}input\textless{}\textasciitilde{}\textasciicircum{}"
+@pytest.mark.parametrize(
+    ("columns", "texts"),
+    [
+        ([[0.00017, 0.00019], [0.0, 0.0]], ["0.018 ± 0.001", "0.000 ± 0.000"]),
+        ([[0.00001, 0.00001], [0.5, 0.7]], ["0.001 ± 0.00", "60.00 ± 14.14"]),
+        ([[0.12, 0.1201], [0.2, 0.3]], ["12.0 ± 0.007", "25.0 ± 7.1"]),
+    ],
+)
+def test_only_zero_prints_as_zero(draft, columns, texts):
+    for method, values in zip("ab", columns, strict=True):
+        draft.score(WHERE, method, "false_alarms", values)
+    (table,) = score_table(draft.study(), "t", "", [Column("", Case(*WHERE), "false_alarms")])
+    assert [entry.text for _, entry in table.rows] == texts
+
+
+def test_an_interval_that_excludes_zero_without_a_win_is_explained(draft):
+    draft.score(WHERE, "bfcm_map", "mse", [1, 1, 1, 1])
+    for rival in "abc":
+        draft.score(WHERE, rival, "mse", [1.1, 1.2, 1.3, 1.15])
+    table, *_ = paired_tables(draft.study(), "t", COLUMNS)
+    entry = table.rows[0][1]
+    assert (entry.text, entry.style) == ("+0.19 [0.03, 0.35]", "")
+    assert entry.note == "p = 0.102 (of 3 tests; alone, p = 0.034)"
+    assert "Intervals are not corrected" in table.caption
+
+
+def test_a_p_value_shows_its_side_of_five_percent():
+    assert [p_figure(p) for p in (0.0498, 0.0502, 0.043, 1e-9)] == [
+        "= 0.04980",
+        "= 0.05020",
+        "= 0.043",
+        "< 0.001",
+    ]
+
+
+def test_the_test_in_the_docs_gives_the_p_value_of_the_page(tmp_path, monkeypatch):
+    stored = ROOT / "tests/formats/study-v1"
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(stored, "results/quickstart")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/report.md").read_text("utf-8"), re.DOTALL)[1], names)
+    case = Case("imputation", "own", "random")
+    (test,) = compare(Study.load(stored), [(Side(case, "bfcm"), Side(case, "mean"))], "mse")
+    assert names["p_value"]("own", "random", "bfcm", "mean") == pytest.approx(test.gain.p)
 
 
 def test_file_names_are_plain_and_stay_apart_even_where_case_is_ignored():

@@ -17,7 +17,7 @@ from kronbench.report.study import Case, Study
 from kronbench.report.wording import counted
 
 Curve = Callable[[Case, str], Mapping[float, Sample]]
-_LOSSES = " A point is left out if any of its splits was lost."
+_LOSSES = " A point is left out unless all of its splits finished."
 SHORTEST_SECONDS = 1e-4  # a clock may read 0, which a logarithmic axis cannot show
 FOCUS_POINTS = 15  # how far past the worst method's best rate the plot against dimension reaches
 
@@ -73,23 +73,20 @@ def curves(
     if any(np.isfinite(each.spread).any() for series in drawn.values() for each in series.values()):
         caption += f" {spread} are one standard deviation over the splits."
     drawing = chart(drawn, looks(study, methods), x, Scale(study.metric(metric).title, **y))
-    return [Figure(name, caption + _LOSSES if lost else caption, drawing)]
+    evidence = [panels[title].evidence(metric) for title in drawn]
+    return [Figure(name, caption + _LOSSES if lost else caption, drawing, evidence)]
 
 
 def against_time(study: Study, name: str, what: str, panels: Mapping[str, Case], metric: str) -> list[Figure]:
     def point(case: Case, method: str) -> dict[float, Sample]:
-        seconds = [value for _, value, _ in study.rows(case, method, study.clock)]
-        return (
-            {max(float(np.median(seconds)), SHORTEST_SECONDS): study.sample(case, method, metric)}
-            if seconds
-            else {}
-        )
+        seconds = study.seconds(case, method)
+        return {max(seconds, SHORTEST_SECONDS): study.sample(case, method, metric)} if seconds >= 0 else {}
 
     clock = "CPU time" if study.clock == "cpu_seconds" else "time"
     corner = "Upper" if study.metric(metric).sign > 0 else "Lower"
     caption = (
-        f"{what} against {clock}. It is the median of one fit at the chosen settings, without the search for "
-        f"them. {corner} left is better."
+        f"{what} against {clock}. It is the search for a method's settings plus one fit at those, each the "
+        f"median over the splits. {corner} left is better."
     )
     x = Scale("seconds", True)
     return curves(study, name, caption, panels, point, x, metric, spread="Bars", log=metric in FILL_METRICS)
@@ -131,7 +128,7 @@ def skipped_data(study: Study, experiment: str) -> list[Block]:
 
 
 def straddling(study: Study, panels: Mapping[str, Case]) -> list[Block]:
-    """How many test images have an identical twin among the training images."""
+    """How many test samples have an identical twin among the training samples."""
     counts = {}
     for title, case in panels.items():
         samples = (
@@ -140,10 +137,10 @@ def straddling(study: Study, panels: Mapping[str, Case]) -> list[Block]:
         counts[title] = max(samples, key=lambda sample: len(sample.values))
     if not any(sample.values for sample in counts.values()):
         return []
-    leaks = "; ".join(f"{sample.mean:.1f} on {title}" for title, sample in counts.items() if sample.mean > 0)
+    leaks = "; ".join(f"{sample.mean:.3g} on {title}" for title, sample in counts.items() if sample.mean > 0)
     if not leaks:
-        return [Paragraph("No test image is identical to a training image.")]
-    text = "Some test images are identical to a training image, which flatters every method."
+        return [Paragraph("No test sample is identical to a training sample.")]
+    text = "Some test samples are identical to a training sample, which flatters every method."
     return [Paragraph(f"{text} Per split: {leaks}.", warning=True)]
 
 

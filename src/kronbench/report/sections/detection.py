@@ -44,7 +44,10 @@ def section(study: Study) -> Section:
             "entry above every clean one. The error is over all entries, as a share of that before repair."
         )
         changed = score_table(
-            study, file_name(NAME, dataset, "alarms"), "Percent of clean entries changed.", alarms
+            study,
+            file_name(NAME, dataset, "alarms"),
+            f"Percent of the clean entries of {label} changed.",
+            alarms,
         )
         erased = [
             Column(study.condition_label(each), Case(NAME, dataset, each), "events_erased")

@@ -5,13 +5,15 @@ from __future__ import annotations
 import pandas as pd
 
 from kronbench.report.blocks import Entry, Section, Table
+from kronbench.report.sections.provenance import CITATION
 from kronbench.report.study import Study
+from kronbench.report.tables import method_entry
 from kronbench.report.wording import TASKS
 
 _ORIGINS = {
     "paper": "from the papers",
-    "ours": "ours",
-    "user": "yours",
+    "ours": "from kronbench",
+    "user": "added in this study",
     "peer": "rival",
     "control": "control",
 }
@@ -32,12 +34,10 @@ def section(study: Study) -> Section | None:
         ]
         tuned = ", ".join(dict.fromkeys(key for section in [entry, *own] for key in section.get("grid", {})))
         about, origin = entry.get("about", entry.get("class", "")), study.origin(method)
-        cite = entry.get("cite", "kronbench" if origin == "ours" else "")
+        cite = entry.get("cite", CITATION if origin == "ours" else "")
         rows.append(
             [
-                Entry(
-                    study.label(method), f"{method}; {_ORIGINS[origin]}", "ours" if origin == "ours" else ""
-                ),
+                method_entry(study, method, f"{method}; {_ORIGINS[origin]}"),
                 Entry(about, tuned and f"Tuned: {tuned}."),
                 Entry("", cite),
             ]

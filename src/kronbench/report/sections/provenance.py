@@ -14,11 +14,15 @@ _STATISTICS = [
     "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scand. J. Statistics 6.",
     "Carlstein, E. (1986). The use of subseries values for estimating the variance of a general statistic "
     "from a stationary sequence. Annals of Statistics 14.",
+    "Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7.",
 ]
-_BIBTEX = """@software{{kronbench,
+YEAR = 2026  # of the release, as in CITATION.cff
+CITATION = f"The kronbench contributors ({YEAR}). kronbench."
+_BIBTEX = """@misc{{kronbench,
   author  = {{{{The kronbench contributors}}}},
   title   = {{kronbench: {{Kronecker}}-factored covariance models, and a benchmark for them}},
-  version = {{{version}}},{note}
+  year    = {{{year}}},
+  note    = {{Version {version}}},
 }}"""
 
 
@@ -43,7 +47,7 @@ def section(study: Study) -> Section:
     threads = sorted(set(study.ok.loc[study.ok["metric"] == "threads", "value"]))
     software = ", ".join(f"{name} {version}" for name, version in versions.items())
     commit = study.provenance.get("run", {}).get("commit")
-    note = f"\n  note    = {{commit {commit}}}," if commit else ""
+    version = versions.get("kronbench", "") + (f", commit {commit}" if commit else "")
     blocks: list[Block] = [
         *_run(study),
         _data_table(study),
@@ -60,7 +64,7 @@ def section(study: Study) -> Section:
             "For the benchmark and the methods marked as ours, cite kronbench; for the tests, the papers "
             "below."
         ),
-        Listing("BibTeX", _BIBTEX.format(version=versions.get("kronbench", ""), note=note), open=True),
+        Listing("BibTeX", _BIBTEX.format(year=YEAR, version=version), open=True),
         *map(Paragraph, _STATISTICS),
     ]
     summary = (

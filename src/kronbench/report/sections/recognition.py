@@ -7,20 +7,24 @@ from kronbench.report.paired import paired_tables
 from kronbench.report.sections import common
 from kronbench.report.study import Case, Study
 from kronbench.report.tables import Column, score_table
+from kronbench.report.wording import TASKS
 
 NAME = "recognition"
-_PROTOCOLS = {"error_best_rank": "best rank on test set", "error": "rank chosen in training"}
+_PROTOCOLS = {"error": "rank chosen in training", "error_best_rank": "best rank on test set"}
 
 
 def section(study: Study) -> Section:
     blocks: list[Block] = []
     for dataset in study.datasets(NAME):
         columns = [
-            Column(condition, Case(NAME, dataset, condition), metric, protocol)
+            Column(condition, Case(NAME, dataset, condition), metric, protocol, metric == "error")
             for metric, protocol in _PROTOCOLS.items()
             for condition in study.conditions(NAME, dataset)
         ]
-        caption = f"Error in percent on {study.data_label(dataset)}, with r training images a class."
+        caption = (
+            f"Error in percent on {study.data_label(dataset)}, with r training samples a class. The best "
+            "rank on the test set flatters a method with many ranks, so those columns have no best."
+        )
         blocks.append(Heading(study.data_label(dataset)))
         blocks += score_table(study, file_name(NAME, dataset), caption, columns)
         blocks += paired_tables(study, file_name(NAME, dataset, "tests"), columns)
@@ -38,10 +42,10 @@ def section(study: Study) -> Section:
     ]
     blocks += [Heading("Dimension and time"), *figures] if figures else []
     summary = (
-        f"Each method learns features from r images a class. Up to {study.settings(NAME)['test_per_class']} "
-        "other images of each class then take the label of their nearest training image, or the one that a "
-        f"classifier gives them ({common.splits(study, NAME)}, shared by all methods). The paper reports the "
-        "best rank on the test set, which flatters a method with many ranks to try; beside it stands the "
-        "error at a rank chosen on the training images alone."
+        f"Each method learns features from r samples a class. Up to {study.settings(NAME)['test_per_class']} "
+        "other samples of each class then take the label of their nearest training sample, or the one that a "
+        f"classifier gives them ({common.splits(study, NAME)}, shared by all methods). Methods are compared "
+        "at a rank chosen on the training samples alone. Beside that stands the best rank on the test set, "
+        "which the 2DPPCA paper reports."
     )
-    return Section(NAME, "Recognition", summary, blocks)
+    return Section(NAME, TASKS[NAME], summary, blocks)

@@ -1,4 +1,4 @@
-"""Learning from one image: the BFCM paper's Table 2."""
+"""Learning from one sample: the BFCM paper's Table 2."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from kronbench.report.paired import paired_tables
 from kronbench.report.sections import common
 from kronbench.report.study import Study
 from kronbench.report.tables import Column, score_table
+from kronbench.report.wording import TASKS
 
 NAME = "single_image"
 
@@ -24,9 +25,9 @@ def section(study: Study) -> Section:
     ]
     settings = study.settings(NAME)
     summary = (
-        "A projection is learned from one image of a class that is kept out of the test; PCA, which cannot "
-        f"do that, gets up to {settings['examples']} images of {settings['outsiders']} such classes. Test "
-        f"images then take the label of the nearest of {settings['gallery_per_class']} images a class, with "
-        f"settings cross-validated among those ({common.splits(study, NAME)})."
+        "A projection is learned from one sample of a class that is kept out of the test; PCA, which cannot "
+        f"do that, gets up to {settings['examples']} samples of {settings['outsiders']} such classes. "
+        f"Test samples then take the label of the nearest of {settings['gallery_per_class']} samples a "
+        f"class, with settings cross-validated among those ({common.splits(study, NAME)})."
     )
-    return Section(NAME, "Learning from one image", summary, blocks)
+    return Section(NAME, TASKS[NAME], summary, blocks)

@@ -10,10 +10,10 @@ import pandas as pd
 
 from kronbench.report.blocks import Block, Entry, Heading, Paragraph, Section, Table, file_name
 from kronbench.report.comparisons import Comparison
-from kronbench.report.paired import FAMILIES, comparison_record, gain_entry
+from kronbench.report.paired import UNCORRECTED, comparison_record, gain_entry
 from kronbench.report.ranking import Ranking, margin, rankings, significance
 from kronbench.report.study import Study
-from kronbench.report.tables import losses, method_entry, scores_anchor
+from kronbench.report.tables import losses, method_entry
 from kronbench.report.wording import TASKS, capitalised, counted
 
 Contest = tuple[Ranking, Comparison]
@@ -27,9 +27,7 @@ def section(study: Study) -> Section | None:
     tallies = []
     for method in (each for origin in ("user", "ours") for each in methods if study.origin(each) == origin):
         if contests := [(each, each.contest(study, method)) for each in ranked if method in each.methods]:
-            lost, anchor = sum(each.gain.mean < 0 for _, each in contests), file_name("record", method)
-            tested = significance([each for _, each in contests])
-            tally = f"{_tally(lost, len(contests))} ({tested})"
+            tally, anchor = _tally(study, [each for _, each in contests]), file_name("record", method)
             tallies.append(Entry(study.label(method), tally, link=anchor))
             blocks += [Heading(study.label(method), anchor), *_record(study, method, contests, ranked)]
     if leaders := [(each, each.contest(study, each.methods[0])) for each in ranked if not each.case.params]:
@@ -54,10 +52,19 @@ def _cases(study: Study, task: str, dataset: str) -> list[Ranking]:
     return rankings(study, task, dataset) + repairs
 
 
-def _tally(lost: int, cases: int) -> str:
-    if cases == 1:
-        return f"{'loses' if lost else 'wins'} its one case"
-    return f"loses {lost or 'none'} of {cases}"
+def _tally(study: Study, contests: Sequence[Comparison]) -> str:
+    signs = np.sign([each.gain.mean for each in contests]).tolist()
+    if len(signs) == 1:
+        text = f"{['loses', 'ties', 'wins'][int(signs[0]) + 1]} its one case"
+    else:
+        text = f"loses {signs.count(-1) or 'none'} of {len(signs)}" + f", ties {signs.count(0)}" * (
+            0 in signs
+        )
+    simulated = sum(study.is_simulated(each.side.case.dataset) for each in contests)
+    made_up = (
+        f"; {'all' if simulated == len(signs) > 1 else simulated} on simulated data" if simulated else ""
+    )
+    return f"{text} ({significance(contests)}{made_up})"
 
 
 def _record(study: Study, method: str, contests: Sequence[Contest], ranked: Sequence[Ranking]) -> list[Block]:
@@ -71,7 +78,9 @@ def _record(study: Study, method: str, contests: Sequence[Contest], ranked: Sequ
         text += f" {TASKS[task]}: {margin(own, study.metric(metric))} than its strongest rival"
         time = _time_ratio(study, own)
         if time > 0:
-            text += f", in {f'{time:.2g}' if time < 10 else f'{time:,.0f}'} times that rival's time"
+            text += (
+                f", in {f'{time:.2g}' if time < 10 else f'{time:,.0f}'} times that rival's time with tuning"
+            )
         text += "."
     samples = (study.sample(each.case, method, each.metric) for each in ranked)
     if unscored := sum(bool(sample.lost) and not sample.values for sample in samples):
@@ -87,11 +96,8 @@ def _record(study: Study, method: str, contests: Sequence[Contest], ranked: Sequ
 
 
 def _time_ratio(study: Study, contests: Sequence[Comparison]) -> float:
-    """The geometric mean, over the cases, of the time of one fit divided by the rival's."""
-    pairs = [
-        [study.sample(*side, study.clock).on(each.sample.values).mean for side in (each.side, each.rival)]
-        for each in contests
-    ]
+    """The geometric mean, over the cases, of the method's time divided by the rival's."""
+    pairs = [[study.seconds(*each.side), study.seconds(*each.rival)] for each in contests]
     return float(np.exp(np.mean(np.log(pairs) @ [1, -1]))) if np.min(pairs) > 0 else np.nan
 
 
@@ -100,12 +106,12 @@ def _table(study: Study, name: str, caption: str, contests: Sequence[Contest], n
     for ranking, each in contests:
         metric, case = study.metric(ranking.metric), ranking.case
         methods = [each.side.method, each.rival.method] if named else [each.rival.method]
-        scores = [Entry(metric.format(side.mean), losses(side)) for side in (each.sample, each.rival_sample)]
-        title, anchor = (
-            f"{study.data_label(case.dataset)}, {ranking.title}",
-            scores_anchor(case.experiment, case.dataset),
-        )
-        where = Entry(title, metric.title, link=anchor)
+        sides = each.sample, each.rival_sample
+        scores = [
+            Entry(metric.format(s.mean, min(abs(s.mean) for s in sides) or None), losses(s)) for s in sides
+        ]
+        title = f"{study.data_label(case.dataset)}, {ranking.title}"
+        where = Entry(title, metric.title, link=case.evidence(ranking.metric))
         rows.append([where, *(method_entry(study, m) for m in methods), *scores, gain_entry(each, metric)])
     titles = (
         ["Best", "Next best", "Best's score", "Next's"]
@@ -114,4 +120,7 @@ def _table(study: Study, name: str, caption: str, contests: Sequence[Contest], n
     )
     header = [Entry(title) for title in ("Case", *titles, "Gain [95%]")]
     data = pd.DataFrame([comparison_record(each, ranking.metric) for ranking, each in contests])
-    return Table(name, f"{caption} {FAMILIES}", header, rows, data, text_columns=3 if named else 2)
+    caption += (
+        f" Holm's correction is for the tests of a case's best method against all others. {UNCORRECTED}"
+    )
+    return Table(name, caption, header, rows, data, text_columns=3 if named else 2)

@@ -39,7 +39,7 @@ def section(study: Study) -> Section:
     for dataset in study.datasets(NAME):
         blocks.append(Heading(study.data_label(dataset)))
         if shown := _first_method(study, dataset, "covariance"):
-            blocks += [_covariances(study, shown), _relations(shown)]
+            blocks += [_covariances(study, shown), _relations(study, shown)]
         if shown := _first_method(study, dataset, "sparsity"):
             blocks.append(_graphs(study, shown))
         blocks += _found_graphs(study, dataset) + structure_scores.of_dataset(study, dataset)
@@ -61,6 +61,13 @@ def _first_method(study: Study, dataset: str, condition: str) -> list[Exhibit]:
     return natsorted(mine, key=_class_of)[:_MOST_CLASSES]
 
 
+def _sides(study: Study, dataset: str) -> dict[str, str]:
+    """Each axis under the name that its file gave it."""
+    return {
+        side: brief(study.data(dataset).get(f"{side}_name") or usual, 16) for side, usual in _SIDES.items()
+    }
+
+
 def _class_of(exhibit: Exhibit) -> str:
     return next(iter(exhibit.params.values()))
 
@@ -71,7 +78,7 @@ def _classes(shown: Sequence[Exhibit]) -> list[str]:
 
 def _covariances(study: Study, shown: Sequence[Exhibit]) -> Figure:
     mosaics = []
-    for side, title in _SIDES.items():
+    for side, title in _sides(study, shown[0].dataset).items():
         tiles = [paint_signed(each.arrays[f"{side}_covariance"].values) for each in shown]
         labels = line_labels(shown[0].arrays, side)
         titles = _classes(shown) if side == "row" else [""] * len(shown)
@@ -84,7 +91,7 @@ def _covariances(study: Study, shown: Sequence[Exhibit]) -> Figure:
     return Figure(file_name(NAME, shown[0].dataset, "covariances"), caption, picture(*mosaics))
 
 
-def _relations(shown: Sequence[Exhibit]) -> Figure:
+def _relations(study: Study, shown: Sequence[Exhibit]) -> Figure:
     kinds = [(side, relation) for side in _SIDES for relation in range(2)]
     tiles = []
     for index in range(len(kinds)):
@@ -94,7 +101,8 @@ def _relations(shown: Sequence[Exhibit]) -> Figure:
         tiles.append(
             [paint(x[index % len(x)], *ends, "gray_r") for x, ends in zip(examples, limits, strict=True)]
         )
-    titles = [f"{_SIDES[side]},\n{('highest', 'lowest')[relation]}" for side, relation in kinds]
+    names = _sides(study, shown[0].dataset)
+    titles = [f"{names[side]},\n{('highest', 'lowest')[relation]}" for side, relation in kinds]
     row_labels, col_labels = (line_labels(shown[0].arrays, side) for side in _SIDES)
     mosaic = Mosaic(tiles, titles, _classes(shown), row_labels, col_labels, leading=0.25)
     drawing = picture(mosaic)

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,11 +35,11 @@ FOCUS_NATS = 0.5  # a likelihood's axis ends this far below the worst method's b
 def of_dataset(study: Study, dataset: str) -> list[Block]:
     """A table for each metric, with a column for each size and each point of a simulation's grid."""
     case, label = Case(NAME, dataset, "likelihood"), study.data_label(dataset)
-    sizes, points, blocks = _sizes(study, case), _points(study, dataset), list[Block]()
+    sizes, points, blocks = _sizes(study, case), study.grid(dataset), list[Block]()
     for metric, stem in _scored(study, case).items():
         columns = [
-            Column(f"{size} samples", replace(case, params=point | {"samples": size}), metric, _title(point))
-            for point, size in product(points, sizes)
+            Column(f"{size} samples", replace(case, params=point | {"samples": size}), metric, where)
+            for (where, point), size in product(points.items(), sizes)
         ]
         stems = [NAME, dataset] if metric == "log_likelihood" else [NAME, dataset, stem]
         caption = f"{capitalised(METRICS[metric].title)} on {label}."
@@ -58,9 +57,9 @@ def of_dataset(study: Study, dataset: str) -> list[Block]:
 def figures(study: Study) -> list[Figure]:
     """Each metric against the number of samples, the likelihood against time, and the factors' recovery."""
     panels = {
-        ", ".join(filter(None, [title, _title(point)])): replace(case, params=point)
+        ", ".join(filter(None, [title, where])): replace(case, params=point)
         for title, case in cases(study, NAME, "likelihood").items()
-        for point in _points(study, case.dataset)
+        for where, point in study.grid(case.dataset).items()
     }
     x, found, sized = Scale("training samples", log=True), [], {}
     for metric, stem in _METRICS.items():
@@ -81,9 +80,9 @@ def _sweeps(study: Study, case: Case) -> list[Figure]:
         if len(values) < 2 or not all(isinstance(value, Real) for value in values):
             continue
         panels = {}
-        for point, size in product(_points(study, case.dataset), _sizes(study, case)):
+        for point, size in product(study.grid(case.dataset).values(), _sizes(study, case)):
             rest = {key: value for key, value in point.items() if key != name}
-            title = ", ".join(filter(None, [f"{size} samples", _title(rest)]))
+            title = ", ".join([f"{size} samples", *(f"{key} = {value}" for key, value in rest.items())])
             panels[title] = replace(case, params=rest | {"samples": size})
         for metric, stem in _scored(study, case).items():
             file = file_name(NAME, case.dataset, stem, name)
@@ -109,16 +108,6 @@ def _along(study: Study, metric: str, parameter: str) -> Curve:
     return curve
 
 
-def _points(study: Study, dataset: str) -> list[dict[str, Any]]:
-    """Those of a simulation's grid. Other data has one, which is empty."""
-    grid = study.entry("datasets", dataset).get("grid", {})
-    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-
-
-def _title(point: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in point.items())
-
-
 def _scored(study: Study, case: Case) -> dict[str, str]:
     methods = study.methods(NAME)
     return {name: stem for name, stem in _METRICS.items() if any(study.rows(case, m, name) for m in methods)}
@@ -130,7 +119,7 @@ def _sizes(study: Study, case: Case) -> list[int]:
 
 
 def _median_table(study: Study, name: str, columns: Sequence[Column]) -> list[Table]:
-    """Of the methods that lost no cell."""
+    """Of the methods that finished every cell."""
     medians = {
         method: [
             np.median([row[1] for row in study.rows(each.case, method, each.metric)]) for each in columns
@@ -147,9 +136,9 @@ def _median_table(study: Study, name: str, columns: Sequence[Column]) -> list[Ta
     text = METRICS["log_likelihood"].format
     rows = [[method_entry(study, m), *(Entry(text(x, like=1)) for x in row)] for m, row in medians.items()]
     caption = (
-        "The same as medians over classes and splits. Where an entry never varies in training, a model "
-        "can grow sure of it, and one new sample that differs there then outweighs all others in the mean. "
-        "Tests and verdicts use the mean."
+        "Held-out log-likelihood (nats an entry), as medians over classes and splits. Where an entry never "
+        "varies in training, a model can grow sure of it, and one new sample that differs there then "
+        "outweighs all others in the mean. Tests and verdicts use the mean."
     )
     data = pd.DataFrame([[m, *row] for m, row in medians.items()], columns=["method", *titles])
     return [Table(name, caption, header_of(columns), rows, data)]

@@ -22,12 +22,12 @@ from kronbench.report.blocks import (
 )
 from kronbench.report.claims import Finding, Verdict, published_pair
 from kronbench.report.comparisons import Comparison
-from kronbench.report.paired import comparison_record, gain_entry, gain_text
+from kronbench.report.paired import UNCORRECTED, comparison_record, gain_entry, gain_text, p_text
 from kronbench.report.published import EXPERIMENTS, PAPERS, papers_data
 from kronbench.report.sections.provenance import describe_data
 from kronbench.report.study import Study
-from kronbench.report.tables import interval_text, scores_anchor
-from kronbench.report.wording import format_p, listing
+from kronbench.report.tables import interval_text
+from kronbench.report.wording import listing
 
 # A method that a study does not define has no label in it.
 _NAMES = {"bfcm_map": "BFCM", "twodppca": "2DPPCA", "matrixgp": "matrix GP", "raw": "raw pixels"}
@@ -37,11 +37,12 @@ _SUMMARY = (
     "is the paper's own model here, without our changes."
 )
 _STAND_INS = " Dashed marks are the same tests on other data: they stand in, and are no verdict on a paper."
+_WITHIN = "Holm's correction is within a claim and a data set."
 _RULES = (
     "A claim is reproduced if each of its comparisons is significant in the claimed direction (5%, with the "
     "corrections of Nadeau-Bengio and Holm). It is not reproduced if one is significant the other way, or "
     "shows no gain and rules out the published one. A row shows the comparison least kind to the claim. "
-    "Brackets are 95% intervals, before Holm's correction; under “Ours”, that of the first figure. A claim "
+    "Brackets are 95% intervals, before Holm's correction; under “Here”, that of the first figure. A claim "
     "that there is no gain needs every interval to end below a stated margin. Holm's correction here is for "
     "the claim's own tests, so that adding a method changes no verdict. The tables further down correct for "
     "all methods, so the same comparison can have a larger p there."
@@ -97,7 +98,7 @@ def _scorecard(study: Study, experiment: str, findings: Sequence[Finding]) -> Bl
 
 def _evidence(finding: Finding) -> Evidence:
     metric, deciding = METRICS[finding.claim.metric], finding.deciding
-    scores = scores_anchor(finding.claim.experiment, finding.dataset)
+    scores = deciding.side.case.evidence(finding.claim.metric)
     about = (
         Entry(finding.name, "stand-in" if finding.stand_in else "", link=scores),
         Entry(_contest(finding, deciding)),
@@ -117,7 +118,7 @@ def _evidence(finding: Finding) -> Evidence:
     ends = np.array([deciding.gain.low, deciding.gain.mean, deciding.gain.high])
     bar = tuple(ends / (np.abs(ends).max() or 1)) if np.isfinite(ends).all() else ()
     ours = Entry(means, interval_text(own, metric, own.mean))
-    gain = Entry(gain_text(deciding, metric), format_p(deciding.p, deciding.tests))
+    gain = Entry(gain_text(deciding, metric), p_text(deciding))
     return Evidence(*about, published, ours, gain, verdict, bar)
 
 
@@ -141,16 +142,19 @@ def _verdict_table(study: Study, findings: Sequence[Finding]) -> Table:
     records: list[dict[str, object]] = []
     for each in findings:
         shown, claim = _evidence(each), each.claim
-        stated = records and records[-1]["claim"] == claim.number
-        statement = Entry("" if stated else f"{claim.number}. {claim.statement}")
-        data = Entry(f"{each.name} (stand-in)" if each.stand_in else each.name, shown.contest.text)
-        rows.append([statement, data, Entry(each.outcome), shown.published, shown.ours, shown.gain])
+        if not records or records[-1]["claim"] != claim.number:
+            rows.append([Entry(f"{claim.number}. {claim.statement}", METRICS[claim.metric].title)])
+        data = Entry(f"{each.name} (stand-in)" if each.stand_in else each.name)
+        rows.append([data, shown.contest, Entry(each.outcome), shown.published, shown.ours, shown.gain])
         about = {"claim": claim.number, "paper": PAPERS[claim.paper]["authors"], "source": claim.source}
         about |= {"statement": claim.statement, "data": each.name, "stand_in": each.stand_in}
         about |= {"verdict": each.outcome, "reason": each.reason, "our_data": _difference(study, each)}
         records.append(about | _record(each, each.deciding))
-    header = [Entry(title) for title in ("Claim", "Data", "Verdict", "Published", "Ours", "Gain [95%]")]
-    caption = "The claims of both papers, each with the comparison least kind to it."
+    header = [Entry(title) for title in ("Data", "Comparison", "Verdict", "Published", "Here", "Gain [95%]")]
+    caption = (
+        "The claims of both papers, each with its measure and the comparison least kind to it. "
+        f"{_WITHIN} {UNCORRECTED}"
+    )
     return Table("claims", caption, header, rows, pd.DataFrame(records), 3, "The verdicts as one table")
 
 
@@ -164,12 +168,11 @@ def _comparison_table(findings: Sequence[Finding]) -> list[Table]:
                 Entry(metric.format(metric.sign * (paper[0] - paper[1]), signed=True)),
                 gain_entry(each, metric),
             )
-            rows.append(
-                [Entry(str(claim.number)), Entry(finding.name), Entry(_contest(finding, each)), *gains]
-            )
+            contest = Entry(_contest(finding, each), metric.title)
+            rows.append([Entry(str(claim.number)), Entry(finding.name), contest, *gains])
             records.append({"claim": claim.number} | _record(finding, each))
-    header = [Entry(title) for title in ("Claim", "Data", "Comparison", "Published gain", "Our gain [95%]")]
-    caption = "Every comparison behind the verdicts. Holm's correction is within a claim and a data set only."
+    header = [Entry(title) for title in ("Claim", "Data", "Comparison", "Published gain", "Gain here [95%]")]
+    caption = f"Every comparison behind the verdicts. {_WITHIN} {UNCORRECTED}"
     table = Table(
         "claims-tests", caption, header, rows, pd.DataFrame(records), 3, "Every comparison behind them"
     )
