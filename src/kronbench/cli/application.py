@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from kronbench.cli.compare import compare
 from kronbench.cli.init import init
 from kronbench.cli.inspect import inspect
 from kronbench.cli.restore import restore
@@ -21,6 +22,7 @@ app.command()(init)
 app.command(
     add_help_option=False, context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False}
 )(run)
+app.command()(compare)
 app.command()(inspect)
 app.command()(restore)
 
