@@ -86,6 +86,7 @@ additionalProperties:
     # How it is shown
     label: {type: string}
     credit: {type: string}
+    simulated: {description: Whether the report calls it no evidence about real data., type: boolean}
     quoted:
       type: array
       items:

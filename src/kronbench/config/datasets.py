@@ -21,6 +21,7 @@ _NOT_FOR_READING = (
     "conditions",
     "scored",
     "quoted",
+    "simulated",
     "windows",
 )
 

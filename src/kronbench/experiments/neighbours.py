@@ -4,7 +4,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 import xarray as xr
@@ -18,7 +18,7 @@ from kronbench.experiments.tuning import Stopwatch
 from kronbench.methods import adapters
 from kronbench.methods.method import Method, Setting
 
-UNLABELLED = "the data has no labels; give its entry `labels`, or put its images in one folder a class"
+UNLABELLED = "the data has no labels; give its entry `labels`, or put its samples in one folder a class"
 
 
 def nearest(queries: np.ndarray, gallery: np.ndarray, leave_out: bool = False) -> np.ndarray:
@@ -91,7 +91,7 @@ class NearestNeighbour(Experiment):
         if common["standardised"]:
             matrices = entry_scale(matrices[given.get("examples", given["train"]).values])(matrices)
         examples, labels = self.examples(given, method)
-        start, outcomes = perf_counter(), []
+        start, outcomes = process_time(), []
         for projection in projections:
             ranks = projection.chains(len(examples), self.settings["ranks"])[int(part)]
             outcomes += self.trials(projection, ranks, matrices, given)
@@ -102,7 +102,7 @@ class NearestNeighbour(Experiment):
             {
                 "trials": json.dumps([asdict(trial) for trial in trials]),
                 "failed_ranks": len(outcomes) - len(trials),
-                "tune_seconds": perf_counter() - start if len(outcomes) > 1 else 0.0,
+                "tune_seconds": process_time() - start if len(outcomes) > 1 else 0.0,
                 "examples": len(examples),
             }
         )

@@ -24,14 +24,14 @@ class Stopwatch:
 
 
 def tune(method: Method, loss: Callable[[Setting], float]) -> tuple[Setting, float]:
-    """The point of the grid with the lowest loss, and the seconds that the search took.
+    """The point of the grid with the lowest loss, and the CPU seconds that the search took.
 
     A point that the model refuses, such as a rank too large for the data, is passed over, unless all are.
     """
     settings = method.settings()
     if len(settings) == 1:
         return settings[0], 0.0
-    start, losses = perf_counter(), {}
+    start, losses = process_time(), {}
     for index, setting in enumerate(settings):
         try:
             losses[index] = loss(setting)
@@ -39,7 +39,7 @@ def tune(method: Method, loss: Callable[[Setting], float]) -> tuple[Setting, flo
             log.warning("%s: passing over %s: %s", method.name, setting, error)
             if not losses and index == len(settings) - 1:
                 raise
-    return settings[min(losses, key=losses.__getitem__)], perf_counter() - start
+    return settings[min(losses, key=losses.__getitem__)], process_time() - start
 
 
 def record(model: Any, setting: Setting, times: dict[str, float], tune_seconds: float) -> xr.Dataset:

@@ -15,7 +15,7 @@ from kronbench.report.sections.gallery import field_maps, gallery
 from kronbench.report.sections.provenance import describe_data
 from kronbench.report.study import Case, Study
 from kronbench.report.tables import Column, score_table
-from kronbench.report.wording import TASKS, capitalised, counted, listing
+from kronbench.report.wording import MASKS, TASKS, capitalised, counted, listing
 
 NAME = "imputation"
 _CURVES = ("missing_share", "sample_count")
@@ -49,11 +49,13 @@ def _protocol(study: Study, dataset: str) -> str:
     for case in masks(study, dataset):
         rows = [row for method in study.methods(NAME) for row in study.rows(case, method, "n_test")]
         label = study.condition_label(case.condition)
+        hides = MASKS.get(study.entry("masks", case.condition).get("function", case.condition))
+        label += f" ({hides}; " if hides else " ("
         if any(study.rows(case, method, "blocks") for method in study.methods(NAME)):
-            fixed.append(f"{label} ({rows[0][1]:,.0f} scored)")
+            fixed.append(f"{label}{rows[0][1]:,.0f} scored)")
         elif rows:
             draws, size = counted(len({row[0] for row in rows}), "draw"), fmean(row[1] for row in rows)
-            drawn.append(f"{label} ({draws} of about {size:,.0f} entries)")
+            drawn.append(f"{label}{draws} of about {size:,.0f} entries)")
     text = f"The data is {describe_data(study, dataset)}."
     if study.is_series(dataset) and (windows := settings.get("windows")):
         text += (
@@ -144,10 +146,10 @@ def _trends(study: Study, of_series: bool) -> list[Figure]:
         *curves(
             study,
             file_name(NAME, "sample_count"),
-            "Error against the number of matrices to learn from. The same ones are scored throughout.",
+            "Error against the number of samples to learn from. The same ones are scored throughout.",
             panels("sample_count"),
             along(study, metric, "samples"),
-            Scale("matrices", log=True),
+            Scale("samples", log=True),
             metric,
             log=True,
         ),

@@ -8,14 +8,16 @@ from dataclasses import replace
 import pandas as pd
 
 from kronbench.metrics import DASH, METRICS
-from kronbench.report.blocks import Block, Entry, Figure, Section, Table, file_name
+from kronbench.report.blocks import Block, Entry, Figure, Paragraph, Section, Table, file_name
 from kronbench.report.plots.charts import Scale
 from kronbench.report.samples import Sample
 from kronbench.report.sections.common import cases, curves
 from kronbench.report.sections.imputation import NAME, masks
 from kronbench.report.study import Case, Study
 from kronbench.report.tables import Column, losses, method_entry, score_table
+from kronbench.report.wording import counted
 
+HONEST = (0.85, 0.95)  # the coverage of 90% intervals that is called about right
 _TABLES = {
     "coverage": ("Percent of the hidden entries of {} inside a method's 90% interval. 90 is ideal.", ""),
     "crps": ("Continuous ranked probability score on {}. Lower is better.", "CRPS on {}"),
@@ -27,7 +29,7 @@ def section(study: Study) -> Section | None:
     if not probabilistic:
         return None
     others = set(study.methods(NAME)) - probabilistic
-    blocks: list[Block] = []
+    blocks: list[Block] = [Paragraph(text) for each in study.methods(NAME) if (text := _answer(study, each))]
     series: list[Case] = []
     for dataset in study.datasets(NAME):
         if study.is_series(dataset):
@@ -52,6 +54,32 @@ def section(study: Study) -> Section | None:
         "draws or else from a Gaussian of its deviation, also rewards their being narrow."
     )
     return Section("uncertainty", "Error bars", summary, blocks)
+
+
+def _answer(study: Study, method: str) -> str:
+    """Whether a method's 90% intervals hold, and where they hold least."""
+    found = {
+        title: sample.mean
+        for title, case in cases(study, NAME).items()
+        if case in masks(study, case.dataset) and (sample := study.sample(case, method, "coverage")).values
+    }
+    if not found:
+        return ""
+    least, covered, every = (
+        min(found, key=found.__getitem__),
+        sorted(found.values()),
+        counted(len(found), "case"),
+    )
+    span = " to ".join(dict.fromkeys(map(METRICS["coverage"].format, (covered[0], covered[-1]))))
+    faults = {
+        f"too narrow (under {HONEST[0]:.0%})": sum(each < HONEST[0] for each in covered),
+        f"too wide (over {HONEST[1]:.0%})": sum(each > HONEST[1] for each in covered),
+    }
+    verdict = " and ".join(f"{fault} in {count} of {every}" for fault, count in faults.items() if count)
+    return (
+        f"The 90% intervals of {study.label(method)} are {verdict or 'about right'}: they hold {span}% of "
+        f"the hidden entries{f', and least on {least}' if len(found) > 1 else ''}."
+    )
 
 
 def _figure(study: Study, name: str, data: str, panels: Mapping[str, Case]) -> list[Figure]:
