@@ -134,9 +134,10 @@ def _rows(table: Table, panel: list[int], wanted: list[int], needed: list[int]) 
             continue
         text, own = row(entries)
         heading = [rf"\multicolumn{{{len(panel)}}}{{@{{}}l@{{}}}}{{{line}}} \\" for line in above]
-        space = [r"\addlinespace[2pt]"] if own > 1 else []
+        space = [r"\addlinespace[2pt]"] * (own > 1)
+        heading = [r"\addlinespace", *heading] if heading else []
         rows.append(
-            Row("\n".join([*heading, text, *space]), len(above) + own + len(space) / 4, opening, height + 2)
+            Row("\n".join([*heading, text, *space]), len(heading) + own + len(space) / 4, opening, height + 2)
         )
         above = []
     return rows

@@ -63,9 +63,10 @@ def _first_method(study: Study, dataset: str, condition: str) -> list[Exhibit]:
 
 def _sides(study: Study, dataset: str) -> dict[str, str]:
     """Each axis under the name that its file gave it."""
-    return {
-        side: brief(study.data(dataset).get(f"{side}_name") or usual, 16) for side, usual in _SIDES.items()
+    names = {
+        side: brief(study.data(dataset).get(f"{side}_name") or name, 16) for side, name in _SIDES.items()
     }
+    return names if names["row"] != names["col"] else _SIDES
 
 
 def _class_of(exhibit: Exhibit) -> str:
@@ -123,9 +124,9 @@ def _relations(study: Study, shown: Sequence[Exhibit]) -> Figure:
 
 def _graphs(study: Study, shown: Sequence[Exhibit]) -> Figure:
     exhibit = next((each for each in shown if _class_of(each) == "8"), shown[0])  # the paper's example
-    arrays = exhibit.arrays
-    paths = {title: list(arrays[f"{side}_precision"].values) for side, title in _SIDES.items()}
-    labels = {title: line_labels(arrays, side) for side, title in _SIDES.items()}
+    arrays, sides = exhibit.arrays, _sides(study, exhibit.dataset)
+    paths = {title: list(arrays[f"{side}_precision"].values) for side, title in sides.items()}
+    labels = {title: line_labels(arrays, side) for side, title in sides.items()}
     titles = [f"\N{GREEK SMALL LETTER RHO} = {rho:g}" for rho in arrays["rho"].values]
     caption = (
         f"Precision graphs of {study.label(exhibit.method)} for class “{_class_of(exhibit)}” as the "
@@ -145,12 +146,12 @@ def _found_graphs(study: Study, dataset: str) -> list[Block]:
     found = {label: pair for label, pair in found.items() if not all(map(np.all, pair))}
     if not found:
         return []
-    arrays = shown[0].arrays
+    arrays, sides = shown[0].arrays, _sides(study, dataset)
     if "true_row_covariance" in arrays:
         truths = [np.linalg.inv(arrays[f"true_{side}_covariance"].values) for side in _SIDES]
         found = {"The truth": truths} | found
-    paths = dict(zip(_SIDES.values(), zip(*found.values(), strict=True), strict=True))
-    labels = {title: line_labels(arrays, side) for side, title in _SIDES.items()}
+    paths = dict(zip(sides.values(), zip(*found.values(), strict=True), strict=True))
+    labels = {title: line_labels(arrays, side) for side, title in sides.items()}
     of_class = "" if _class_of(shown[0]) == "all" else f" of class “{_class_of(shown[0])}”"
     caption = f"The graphs that were found in {arrays.sizes['sample']} samples{of_class}. {_EDGES}"
     return [Figure(file_name(NAME, dataset, "edges"), caption, graphs(paths, labels, list(found)))]
