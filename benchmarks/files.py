@@ -51,11 +51,14 @@ def files(options: Namespace) -> Iterator[Target]:
         paths = whole, tenth, small = [Path(folder, f"{name}.csv") for name in ("whole", "tenth", "small")]
         for path, count in zip(paths, (rows, rows // 10, 100), strict=True):
             save_log(path, count, options.seed)
-        table, costs = Table({f"{rows:,} rows": "", "seconds": ".2f", "MB": ".0f"}), []
-        for name, read in ("pandas.read_csv", read_by_pandas), ("read_series", read_series):
-            runs = [in_fresh_process(cost, read, whole, small) for _ in range(options.repeats)]
-            costs.append(np.min(runs, axis=0))
-            table.row(name, costs[-1][0], costs[-1][1] / MB)
+        readers = {"pandas.read_csv": read_by_pandas, "read_series": read_series}
+        runs = [
+            [in_fresh_process(cost, read, whole, small) for read in readers.values()]
+            for _ in range(options.repeats)
+        ]
+        table, costs = Table({f"{rows:,} rows": "", "seconds": ".2f", "MB": ".0f"}), np.min(runs, axis=0)
+        for name, (seconds, size) in zip(readers, costs, strict=True):
+            table.row(name, seconds, size / MB)
         growth = writing_seconds(whole) / writing_seconds(tenth)
     slower, larger = costs[1] / np.maximum(costs[0], 1e-9)
     yield Target("Time over pandas", slower, at_most=5)

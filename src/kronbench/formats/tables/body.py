@@ -13,7 +13,7 @@ from kronbench.errors import UserError, option
 from kronbench.formats.guards import listed
 from kronbench.formats.options import Options
 from kronbench.formats.tables.cells import Notation, is_word
-from kronbench.formats.tables.sheet import Sheet, column_of
+from kronbench.formats.tables.sheet import Sheet
 from kronbench.formats.tables.stamps import is_stamp, is_year
 
 PREVIEW = 400  # rows that decide where the data starts, and which columns tell the time
@@ -77,7 +77,7 @@ class Body:
         return list(dict.fromkeys(columns))
 
     def cells(self, column: int) -> pa.Array:
-        return self.with_gaps(column_of(self.sheet.rows, column).take(self.rows).combine_chunks())
+        return self.with_gaps(self.sheet.cells(self.rows, [column]))
 
     def with_gaps(self, cells: pa.Array) -> pa.Array:
         """With NaN for the user's words for gaps."""

@@ -86,9 +86,8 @@ class Notation:
         mark, other = self.decimal, "," if self.decimal == "." else "."
         if mark == ".":
             with suppress(pa.ArrowInvalid):  # most columns are no more than this
-                return np.array(pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())), np.array(
-                    [], int
-                )
+                is_gap = pc.or_(pc.equal(cells, ""), pc.equal(cells, "NA"))
+                return np.array(pc.if_else(is_gap, None, cells).cast(pa.float64())), np.array([], int)
         is_plain = fits(cells, f"-?{_plain(mark)}")
         pointed = pc.replace_substring(cells, ",", ".") if mark == "," else cells
         values = np.array(pc.if_else(is_plain, pointed, None).cast(pa.float64()))

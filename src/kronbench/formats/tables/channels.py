@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError, option
-from kronbench.formats.tables.cells import NO_READING, factorised, firsts, fits, not_a_number
+from kronbench.formats.tables.body import PREVIEW
+from kronbench.formats.tables.cells import NO_READING, firsts, fits, not_a_number
 from kronbench.formats.tables.readings import Readings
 from kronbench.formats.tables.stamps import TIME_NAME
 from kronbench.formats.tables.year_counts import LAST_COUNT
@@ -55,8 +56,9 @@ def describes_station(table: Readings, column: int, stations: np.ndarray) -> boo
     is_minute = not table.body.header and column - 1 == table.roles.get("hour")
     if not (stations.any() or is_minute or STATION.match(name) or PLACE.fullmatch(name)):
         return False
-    codes = factorised(table.body.cells(column))[0]
-    return bool((codes == codes[firsts(stations)][stations]).all())
+    cells = table.numbers[column] if column in table.numbers else table.codes([column])
+    own = cells[firsts(stations)] if stations.any() else cells[:1]
+    return all(np.array_equal(cells[:end], own[stations[:end]], equal_nan=True) for end in (PREVIEW, None))
 
 
 def _is_code(table: Readings, column: int, names: set[str]) -> bool:

@@ -1,6 +1,5 @@
 """The numbers of a table, and a copy of it in which every untouched cell keeps its text."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,16 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from kronbench.formats.file import Change, File, Layers, Written, unfaithful
 from kronbench.formats.source import distinct
 from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.cells import FALLBACK, Precision
-from kronbench.formats.tables.sheet import Cells, Edits, Sheet, column_of
+from kronbench.formats.tables.sheet import Cells, Edits, Sheet
 
-PRECISION_CELLS = 100_000  # that show how the numbers are written
+PRECISION_CELLS = 1_000_000  # that show how the numbers are written
 
 
 @dataclass
@@ -113,17 +111,17 @@ class TableFile(File):
         """Each cell is as it was, but for the edited ones, which are empty only where they should be."""
         if len(copy.lines) != len(edits.order):
             raise unfaithful("its rows")
-        edited = defaultdict(list)
-        for row, column in ((row, column) for row, cells in edits.cells.items() for column in cells):
-            edited[column].append(row)
-        for column in range(self.body.width):
-            old, new = column_of(self.body.sheet.rows, column).take(edits.order), column_of(copy.rows, column)
-            is_same, rows = np.array(pc.equal(old, new)), edited[column]
-            is_same[rows] = np.array(pc.equal(new, ""))[rows] == [
-                not edits.cells[row][column] for row in rows
-            ]
-            if not is_same.all():
-                raise unfaithful(f"line {copy.lines[~is_same][0]}")
+        columns, count = range(self.body.width), len(self.body.sheet.lines)
+        old = self.body.sheet.cells(np.arange(count), columns)
+        new = copy.cells(np.arange(len(edits.order)), columns)
+        order = np.arange(len(old), dtype=np.int32).reshape(count, -1)[edits.order]
+        is_same = np.array(pc.equal(old.take(order.ravel()), new)).reshape(order.shape)
+        is_empty = np.array(pc.equal(new, "")).reshape(order.shape)
+        for row, cells in edits.cells.items():
+            for column, text in cells.items():
+                is_same[row, column] = is_empty[row, column] == (not text)
+        if not is_same.all():
+            raise unfaithful(f"line {copy.lines[~is_same.all(axis=1)][0]}")
 
     def _follows(self) -> np.ndarray:
         """How many of the sheet's rows come up to each of ours."""
@@ -139,10 +137,12 @@ class TableFile(File):
 
     def _precisions(self, change: Change) -> list[Precision]:
         kept = ~change.where & np.isfinite(self.values) & ~np.isin(self.values, change.markers)
-        most, seen = PRECISION_CELLS // len(self.columns) + 1, []
-        for at, column in enumerate(self.columns):
-            rows = self.rows[kept[:, at]]
-            rows = pa.array(rows[:: len(rows) // most + 1])
-            seen.append(column_of(self.body.sheet.rows, column).take(rows).unique().to_pylist())
+        most = PRECISION_CELLS // len(self.columns) + 1
+        rows = np.union1d(np.arange(0, len(kept), len(kept) // most + 1), kept.argmax(axis=0))
+        rows = rows[~self.is_new[rows]]
+        cells = np.array(self.body.sheet.cells(self.rows[rows], self.columns)).reshape(
+            len(rows), len(self.columns)
+        )
+        seen = [set(texts[is_kept]) for texts, is_kept in zip(cells.T, kept[rows].T, strict=True)]
         shared = Precision.of(set().union(*seen)) or FALLBACK
         return [(self.are_channels and Precision.of(cells)) or shared for cells in seen]

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from kronbench.errors import UserError, option
 from kronbench.formats.guards import FLOAT_BYTES, check_size, listed, sides
@@ -22,10 +21,9 @@ FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*(e-\d+|e\+0+)?", re.IGNORECASE)
 
 def read_table_matrices(body: Body) -> Source:
     body.check_widths(exactly=True)
-    check_size(shape := (len(body.rows), body.width), FLOAT_BYTES)
+    check_size((len(body.rows), body.width), FLOAT_BYTES)
     columns, label, layout = _assign_columns(body)
-    cells = pc.list_flatten(pc.list_slice(body.sheet.rows.take(body.rows), 0, body.width)).combine_chunks()
-    cells = body.with_gaps(cells.take(np.arange(len(cells)).reshape(shape)[:, columns].ravel()))
+    cells = body.with_gaps(body.sheet.cells(body.rows, columns))
     values, odd = body.notation.read(cells)
     for at in odd[:1]:
         raise not_a_number(cells[at].as_py(), body.lines[at // len(columns)], columns[at % len(columns)])

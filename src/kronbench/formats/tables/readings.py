@@ -17,7 +17,7 @@ from kronbench.formats.tables.cells import NO_READING, NUMBER, factorised, first
 from kronbench.formats.tables.clocks import Times
 from kronbench.formats.tables.file import TableFile
 from kronbench.formats.tables.header import is_header
-from kronbench.formats.tables.sheet import column_of
+from kronbench.formats.tables.sheet import cells_of
 from kronbench.formats.tables.stamps import Stamps, by_format, is_stamp
 from kronbench.formats.tables.time_columns import Roles
 from kronbench.formats.tables.time_parts import TimeCells, unlike_the_others
@@ -62,13 +62,14 @@ class Readings:
         values, start, told = np.empty((len(body.rows), len(columns))), 0, []
         is_odd, is_empty = np.zeros((2, *values.shape), bool)
         for rows in body.sheet.blocks(body.rows):
-            told.append([body.with_gaps(column_of(rows, column)) for column in roles.values()])
+            told.append([body.with_gaps(cells_of(rows, [column])) for column in roles.values()])
             own, start = slice(start, start + len(rows)), start + len(rows)
-            for at, column in enumerate(columns):
-                values[own, at], odd = body.notation.read(cells := body.with_gaps(column_of(rows, column)))
-                is_odd[own, at][odd], is_empty[own, at] = True, pc.equal(cells, "")
-        cells = dict(zip(roles, map(pa.concat_arrays, zip(*told, strict=True)), strict=True))
-        return cls(body, roles, cells, columns, values, is_odd, is_empty)
+            cells = body.with_gaps(cells_of(rows, columns))
+            numbers, odd = body.notation.read(cells)
+            values[own].ravel()[:], is_empty[own].ravel()[:] = numbers, np.array(pc.binary_length(cells)) == 0
+            is_odd[own].flat[odd] = True
+        times = dict(zip(roles, map(pa.concat_arrays, zip(*told, strict=True)), strict=True))
+        return cls(body, roles, times, columns, values, is_odd, is_empty)
 
     def without(self, dropped: np.ndarray, reason: str) -> Self:
         if not dropped.any():
@@ -161,7 +162,7 @@ class Readings:
         return [" ".join(filter(None, name)) for name in zip(*parts, strict=True)]
 
     def left_alone(self, used: list[int]) -> list[int]:
-        written = np.compress(~self.is_empty.all(axis=0), self.columns).tolist()
+        written = (c for c, is_empty in zip(self.columns, self.is_empty.T, strict=True) if not is_empty.all())
         return sorted({*written, *self.odd, *self.messages} - {*used})
 
     def described(self, keys: list[int], others: list[int], is_timed: bool) -> str:

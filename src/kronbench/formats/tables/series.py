@@ -84,7 +84,8 @@ def _without_copies_and_events(table: Readings) -> tuple[Readings, Times]:
     body, times, one = table.body, table.times(), table.codes([])
     measured = find_channels(table, body.named(body.options.channel, "channel"), one)
     is_read = np.any([~np.isnan(table.numbers[column]) for column in measured], axis=0)
-    of_messages = table.is_odd.any(axis=0) & (table.is_empty | ~is_read[:, None]).all(axis=0)
+    of_messages = table.is_odd[~is_read].any(axis=0)
+    of_messages[of_messages] = table.is_empty[:, of_messages][is_read].all(axis=0)
     table.messages.update(np.compress(of_messages, table.columns).tolist())
     # In a long table, a station's remark on its gap stands beside the others' readings.
     has_message = table.is_odd[:, of_messages].sum(axis=1) > 0

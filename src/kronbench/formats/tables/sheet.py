@@ -1,7 +1,7 @@
 """What a format of tables offers: rows of text, and a copy in which some cells differ."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -41,21 +41,24 @@ class Sheet(ABC):
     list_suffix = ".csv"
 
     def __post_init__(self) -> None:
-        self.head, facts = pa.array([], ROW), [np.zeros((4, 0), np.int32)]
-        for rows, lines in self.source():
-            self.head = self.head or rows
-            first, widths = column_of(rows, 0), np.array(pc.list_value_length(rows))
-            # A bare "#" beside other cells names a column of row numbers.
-            is_bare = np.array(pc.equal(first, "#")) & ((widths == 1) | (self.delimiter == " "))
-            is_comment, sizes = (
-                is_bare | pc.starts_with(first, "# "),
-                pc.binary_length(pc.binary_join(rows, "")),
-            )
-            facts.append(np.array([lines, widths, is_comment, sizes], np.int32))
-        lines, widths, is_comment, sizes = np.hstack(facts)
+        self.head = next((rows for rows, _ in self.source()), ())
+        if not len(self.head):
+            raise UserError("it is empty.")
+        lines, self.widths, self.is_comment, is_written = map(np.concatenate, zip(*self.skim(), strict=True))
         self.lines = lines.cumsum(dtype=np.int32)  # on which each row ends, from 1
-        self.widths, self.is_comment = widths.copy(), is_comment > 0
-        self.written = np.flatnonzero((sizes > 0) & ~self.is_comment).astype(np.int32)
+        self.written = np.flatnonzero(is_written).astype(np.int32)  # neither blank nor comments
+
+    def skim(self) -> Iterator[tuple[np.ndarray, ...]]:
+        return map(self.facts, self.source())
+
+    def facts(self, block: Block) -> tuple[np.ndarray, ...]:
+        """Of each row: its lines, its cells, whether it is a comment, and whether it has other text."""
+        rows, lines = block
+        first, widths = cells_of(rows, [0]), np.array(pc.list_value_length(rows))
+        # A bare "#" beside other cells names a column of row numbers.
+        is_bare = np.array(pc.equal(first, "#")) & ((widths == 1) | (self.delimiter == " "))
+        is_comment = is_bare | pc.starts_with(first, "# ")
+        return lines, widths, is_comment, ~is_comment & pc.not_equal(pc.binary_join(rows, ""), "")
 
     @cached_property
     def rows(self) -> pa.ChunkedArray:
@@ -72,6 +75,11 @@ class Sheet(ABC):
             yield rows if len(own) == len(rows) else rows.take(own)
             start += len(rows)
 
+    def cells(self, rows: np.ndarray, columns: Sequence[int]) -> pa.Array:
+        """Row by row, for rows that rise. The text is kept from then on."""
+        _ = self.rows
+        return pa.concat_arrays([cells_of(block, columns) for block in self.blocks(rows)])
+
     def listed(self, rows: Iterable[int]) -> list[list[str]]:
         return [(self.head if row < len(self.head) else self.rows)[row].as_py() for row in rows]
 
@@ -84,11 +92,13 @@ class Sheet(ABC):
         """A new table, which opens wherever this one does."""
 
 
-def column_of(rows: pa.Array | pa.ChunkedArray, column: int) -> pa.Array | pa.ChunkedArray:
-    """A row that ends before it has an empty cell."""
-    if len(rows) and pc.min(pc.list_value_length(rows)).as_py() > column:
-        return pc.list_element(rows, column)
-    return pc.list_flatten(pc.list_slice(rows, column, column + 1, return_fixed_size_list=True)).fill_null("")
+def cells_of(rows: pa.Array, columns: Sequence[int]) -> pa.Array:
+    """Those of these columns, row by row. A row that ends before a column has an empty cell."""
+    bounds = rows.offsets.to_numpy()
+    places = bounds[:-1, None] + np.array(columns, bounds.dtype)
+    if (np.diff(bounds) > max(columns, default=0)).all():
+        return pc.take(rows.values, places.ravel(), boundscheck=False)
+    return rows.values.take(pa.array(places.ravel(), mask=(places >= bounds[1:, None]).ravel())).fill_null("")
 
 
 def chosen_table(sizes: Mapping[str, int], key: str | None, kind: str) -> str:

@@ -52,6 +52,18 @@ class Text(Sheet):
         source, suffixes = partial(_blocks, path, kind, name, delimiter), SUFFIXES + (".zip",) * bool(name)
         return cls(path, source, suffixes, name, delimiter, kind=kind, size=size, is_cut_short=is_cut_short)
 
+    def skim(self) -> Iterator[tuple[np.ndarray, ...]]:
+        """Lines that start with a digit and hold no quotes need not be split to be counted."""
+        for text in _texts(self.path, self.kind, self.name):
+            data = np.frombuffer(f"\n{text}\n".encode(), np.uint8)
+            ends = np.flatnonzero(data == ord("\n"))
+            is_written = np.isin(data[ends[:-1] + 1], list(b"0123456789"))
+            if '"' in text or self.delimiter == " " or not is_written.all():
+                yield self.facts(_split(text, self.delimiter))
+            else:
+                widths = 1 + np.diff(np.searchsorted(np.flatnonzero(data == ord(self.delimiter)), ends))
+                yield is_written, widths.astype(np.int32), ~is_written, is_written
+
     def write(self, out: Path, edits: Edits) -> tuple[Self, list[str]]:
         with _opened(self.path, self.kind, self.name) as file:
             text = file.read(self.size).decode(errors="surrogateescape")
@@ -131,7 +143,7 @@ def _texts(path: Path, kind: str, name: str) -> Iterator[str]:
     """Whole lines, many at a time. A quoted cell may span several."""
     with io.TextIOWrapper(_opened(path, kind, name), "utf-8-sig", "backslashreplace") as file:
         while text := file.read(BLOCK) + file.readline():
-            text += "".join(_until_quote(file)) if text.count('"') % 2 else ""
+            text += "".join(_until_quote(file)) if '"' in text and text.count('"') % 2 else ""
             if "\0" in text:
                 raise UserError(
                     "it is no plain text, since it holds NUL bytes. If it is a table in UTF-16 (Unicode "
@@ -148,19 +160,22 @@ def _until_quote(lines: Iterator[str]) -> Iterator[str]:
 
 
 def _blocks(path: Path, kind: str, name: str, delimiter: str) -> Iterator[Block]:
-    for text in _texts(path, kind, name):
-        lines = pc.split_pattern(pa.array([text]), "\n").values
-        if delimiter == " ":
-            lines = pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)), " ")
-        rows, taken = pc.split_pattern(lines, delimiter), np.ones(len(lines), int)
-        trim = pc.ascii_trim_whitespace if text.isascii() else pc.utf8_trim_whitespace
+    return (_split(text, delimiter) for text in _texts(path, kind, name))
+
+
+def _split(text: str, delimiter: str) -> Block:
+    lines = pc.split_pattern(pa.array([text]), "\n").values
+    if delimiter == " ":
+        lines = pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)), " ")
+    rows, taken = pc.split_pattern(lines, delimiter), np.ones(len(lines), np.int32)
+    trim = pc.ascii_trim_whitespace if text.isascii() else pc.utf8_trim_whitespace
+    cells = trim(rows.values)
+    if '"' in text and fits(cells.filter(pc.match_substring(cells, '"')), '"[^"]*"').all():
+        cells = trim(pc.ascii_trim(cells, '"'))
+    elif '"' in text:  # quotes hold delimiters, line ends or other quotes
+        rows, taken = _by_csv(lines.to_pylist(), delimiter)
         cells = trim(rows.values)
-        if '"' in text and fits(cells.filter(pc.match_substring(cells, '"')), '"[^"]*"').all():
-            cells = trim(pc.ascii_trim(cells, '"'))
-        elif '"' in text:  # quotes hold delimiters, line ends or other quotes
-            rows, taken = _by_csv(lines.to_pylist(), delimiter)
-            cells = trim(rows.values)
-        yield pa.ListArray.from_arrays(rows.offsets, cells), taken
+    return pa.ListArray.from_arrays(rows.offsets, cells), taken
 
 
 def _by_csv(lines: list[str], delimiter: str) -> Block:
