@@ -45,7 +45,10 @@ def test_a_file_of_any_format_version_gives_the_fills_that_it_gave_when_saved(pa
     model = load_model(path)
     assert type(model) is type(MODELS[name])
     with np.load(FOLDER / f"model-{version}-answers.npz") as then:
-        np.testing.assert_allclose(answers(model, then["X"]), then[name], rtol=1e-3, atol=1e-3)
+        # This table is a later one to a series. Format 2 blended other parts, so its fills are only near;
+        # tests/kroncov/series/test_migration.py holds their error, and the fills of the fit's own table.
+        near = 0.1 if version == "v2" and name.endswith("Series") else 1e-3
+        np.testing.assert_allclose(answers(model, then["X"]), then[name], rtol=1e-3, atol=near)
 
 
 def test_the_fill_from_a_file_of_format_version_1_is_the_dense_conditional_mean():
