@@ -17,14 +17,14 @@ TEST_LEVEL = 0.05
 
 def describe(source: Source, damaged: np.ndarray) -> dict[str, str]:
     """`damaged` is the source's array, with NaN in every gap."""
-    data, values = source.data, damaged[source.places >= 0] if source.is_series else damaged
+    data, values = source.data, damaged[source.places >= 0]
     finite = values[np.isfinite(values)]
     gaps, infinite = int(np.isnan(values).sum()), int(np.isinf(values).sum())
     facts = {"read as": data.attrs["read_as"]}
     if source.is_series:
         facts |= {"times": str(source.timeline), "channels": listed(tick_labels(data, "channel"), 40)}
     else:
-        facts["shape"] = f"{len(values)} samples of {sides(values.shape[1:])}, {source.array.dtype}"
+        facts["shape"] = f"{len(damaged)} samples of {sides(damaged.shape[1:])}, {source.array.dtype}"
     facts["range"] = f"{finite.min():g} to {finite.max():g}" if finite.size else "no finite value"
     facts["missing"] = f"{100 * gaps / values.size:.3g}% ({gaps:,} of {values.size:,} entries)"
     if not source.is_series:
