@@ -13,7 +13,7 @@ from kroncov.typing import Array
 
 REACH = 4  # steps along each axis, to the furthest entries that give the background
 SHARE = 0.12  # of an entry's departure; less in its witnesses is no echo of it. A sharp star has 0.15 to 0.5
-USUAL_QUANTILE, UNUSUAL = 0.8, 2.0  # an echo counts at so many times this quantile of all entries' echoes
+USUAL_QUANTILE, UNUSUAL = 0.8, 2.3  # an echo counts at so many times this quantile of all entries' echoes
 SAMPLED = 1000  # entries are enough for that quantile
 FEWEST_SHOWERS, LARGER_SHOWER = 10, 10.0  # fewer bound nothing; else one may be so many times any other
 LONE = 0.35  # of the neighbours of a wet entry are dry in showers, and fewer in a patch
