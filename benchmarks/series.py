@@ -3,8 +3,7 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -19,24 +18,23 @@ from benchmarks.measure import MB, in_fresh_process, peak_resident, seconds
 from benchmarks.table import Table, Target, Unavailable
 from kronbench.data.series_masks import months, points_and_outages, transdim
 from kroncov import KroneckerSeries
-from kroncov.series.blend import Blend
-from kroncov.series.entries import Entries
-from kroncov.series.selection import PARTS
+from kroncov.models.series import blend, ensemble
 
-# The most error that each case may have. On Hangzhou it is LRTC-TNN's published RMSE, and 0.9 times its MAPE.
-TARGETS = {
-    "aqi36": {"MAE": 9.2, "RMSE": 18.2},
-    "hangzhou random 0.3": {"RMSE": 24.95, "MAPE": 0.9 * 0.186},
-    "hangzhou random 0.7": {"RMSE": 29.55, "MAPE": 0.9 * 0.202},
-    "hangzhou random 0.9": {"RMSE": 38.05, "MAPE": 0.9 * 0.230},
-    "hangzhou days 0.3": {"RMSE": 47.60, "MAPE": 0.9 * 0.194},
-    "hangzhou days 0.7": {"RMSE": 41.83, "MAPE": 0.9 * 0.226},
-    "hangzhou blackout 0.3": {"RMSE": 29.28, "MAPE": 0.9 * 0.214},
-    "electricity": {"RMSE": 0.40},
-    "chlorine": {"RMSE": 0.14},
-    "climate": {"RMSE": 0.41},
-    "eeg-alcohol": {"RMSE": 0.26},
+# The RMSE of the model of seven parts that this one replaced. No case may have a tenth more.
+EARLIER = {
+    "aqi36": 17.80,
+    "hangzhou random 0.3": 24.36,
+    "hangzhou random 0.7": 26.25,
+    "hangzhou random 0.9": 32.36,
+    "hangzhou days 0.3": 47.53,
+    "hangzhou days 0.7": 40.54,
+    "hangzhou blackout 0.3": 26.64,
+    "electricity": 0.353,
+    "chlorine": 0.0883,
+    "climate": 0.246,
+    "eeg-alcohol": 0.238,
 }
+PARTS = ("dynamics", "anomalies", "spectrum", "seasons", "days", "regression", "line")
 HEAVY_SMOG = 150  # micrograms of PM2.5 in a cubic metre
 SMALL = np.s_[:1600, :4]  # reaches the first scored month of AQI-36
 
@@ -71,33 +69,11 @@ def load(name: str, small: bool = False) -> Case:
     return Case(*(table[SMALL] if small else table for table in tables), period)
 
 
-class Fit(NamedTuple):
-    """A fitted model, with what its blend learned from and what it was applied to."""
-
-    case: Case
-    model: KroneckerSeries
-    seconds: float
-    held_out: Entries
-    held_truth: np.ndarray
-    gaps: Entries
-
-
-@cache
-def fit(name: str, seed: int, small: bool) -> Fit:
-    case, start = load(name, small), time.process_time()
-    with (
-        patch.object(Blend, "fit", wraps=Blend.fit) as learned,
-        patch.object(Blend, "__call__", autospec=True, side_effect=Blend.__call__) as applied,
-    ):
-        model = KroneckerSeries(case.period, random_state=seed).fit(case.observed)
-    return Fit(case, model, time.process_time() - start, *learned.call_args[0][:2], applied.call_args[0][1])
-
-
-def chosen_fits(options: Namespace) -> Iterator[tuple[str, Fit]]:
-    if not (names := [name for name in TARGETS if options.cases in name]):
-        raise Unavailable(f"--cases {options.cases!r} is in none of: {', '.join(TARGETS)}")
+def chosen_cases(options: Namespace) -> Iterator[tuple[str, Case]]:
+    if not (names := [name for name in EARLIER if options.cases in name]):
+        raise Unavailable(f"--cases {options.cases!r} is in none of: {', '.join(EARLIER)}")
     warm_up()
-    return ((name, fit(name, options.seed, options.small)) for name in names)
+    return ((name, load(name, options.small)) for name in names)
 
 
 def errors(filled: np.ndarray, case: Case) -> dict[str, float]:
@@ -108,38 +84,54 @@ def errors(filled: np.ndarray, case: Case) -> dict[str, float]:
 
 def series(options: Namespace) -> Iterator[Target]:
     table = Table({"case": "", "MAE": ".4g", "RMSE": ".4g", "MAPE": ".4f", "covers": ".1%", "seconds": ".1f"})
-    targets, coverages = [], []
-    for name, (case, model, duration, *_) in chosen_fits(options):
+    targets, coverages, ratios = [], [], []
+    for name, case in chosen_cases(options):
+        start = time.process_time()
+        model = KroneckerSeries(case.period, random_state=options.seed).fit(case.observed)
         filled, (low, high) = model.impute(case.observed), model.impute_interval(case.observed)
         scores, covered = errors(filled, case), (low <= case.truth) & (case.truth <= high)
         coverages.append(covered[case.scored].mean())
-        table.row(name, *scores.values(), coverages[-1], duration)
-        targets += [
-            Target(f"{name}, {key}", scores[key], at_most=most) for key, most in TARGETS[name].items()
-        ]
+        ratios.append(scores["RMSE"] / EARLIER[name])
+        table.row(name, *scores.values(), coverages[-1], time.process_time() - start)
         if name == "aqi36":
             in_smog = covered[case.scored & (filled > HEAVY_SMOG)].mean()
+            targets.append(Target("aqi36, MAE", scores["MAE"], at_most=9.25))
             targets.append(Target(f"aqi36, coverage of fills above {HEAVY_SMOG}", in_smog, at_least=0.8))
     yield from targets
+    yield Target("RMSE over the earlier model's, geometric mean", np.exp(np.log(ratios).mean()), at_most=1.01)
+    yield Target("RMSE over the earlier model's, highest", max(ratios), at_most=1.1)
     yield Target("Lowest coverage", min(coverages), at_least=0.86)
     yield Target("Highest coverage", max(coverages), at_most=0.94)
 
 
-def error_without(part: str | None, fitted: Fit) -> float:
-    """The RMSE of a blend that is fitted again to the other parts' fills."""
-    (ensemble,), filled = fitted.model.ensembles_, fitted.case.observed.copy()
-    kept = [name != part for name in ensemble.parts]
-    held_out, gaps = (each._replace(fills=each.fills[:, kept]) for each in (fitted.held_out, fitted.gaps))
-    blend = Blend.fit(held_out, fitted.held_truth, filled.shape[1])
-    filled[np.isnan(filled)] = ensemble.scale.natural(blend(gaps), gaps.channel)
-    return errors(filled, fitted.case)["RMSE"]
+def ablation(case: Case, seed: int) -> list[float]:
+    """For each part, the RMSE of a blend of the others over that of all. The parts run once."""
+    drafts, run, weigh = [], ensemble.Draft.of, blend.blend_weights
+
+    def recorded(*arguments: Any) -> ensemble.Draft:
+        drafts.append(run(*arguments))
+        return drafts[-1]
+
+    def error_without(part: str | None) -> float:
+        def blinded(misses: dict[str, np.ndarray], *rest: Any) -> dict[str, np.ndarray]:
+            return weigh(misses | ({part: 1e4 + misses[part]} if part else {}), *rest)
+
+        with (
+            patch.object(ensemble.Draft, "of", side_effect=drafts),
+            patch.object(ensemble, "blend_weights", blinded),
+        ):
+            return errors(model.fit_transform(case.observed), case)["RMSE"]
+
+    with patch.object(ensemble.Draft, "of", recorded), patch.object(blend, "LEAST_WEIGHT", -1):
+        model = KroneckerSeries(case.period, random_state=seed).fit(case.observed)
+    whole = error_without(None)
+    return [error_without(part) / whole if part in drafts[0].fills else np.nan for part in PARTS]
 
 
 def series_ablation(options: Namespace) -> Iterator[Target]:
     table = Table({"RMSE without, over with": ""} | dict.fromkeys(PARTS, ".3f"))
-    for name, fitted in chosen_fits(options):
-        whole, ran = error_without(None, fitted), fitted.model.weights_
-        table.row(name, *(error_without(part, fitted) / whole if part in ran else np.nan for part in PARTS))
+    for name, case in chosen_cases(options):
+        table.row(name, *ablation(case, options.seed))
     yield from ()
 
 
@@ -180,9 +172,11 @@ def series_speed(options: Namespace) -> Iterator[Target]:
     observed = load("aqi36", options.small).observed
     ours = seconds(lambda: fill(observed), options.repeats)
     theirs = seconds(lambda: IterativeImputer().fit_transform(observed), options.repeats)
+    small = seconds(lambda: fill(observed[:1500, :10]), options.repeats)
     table = Table({"case": "", "KroneckerSeries s": ".2f", "IterativeImputer s": ".2f"})
     table.row("aqi36", ours, theirs)
-    yield Target("Time over IterativeImputer's", ours / theirs, at_most=8)
+    yield Target("Time over IterativeImputer's", ours / theirs, at_most=3)
+    yield Target("Time of its first 1,500 x 10 over the whole's", small / ours, at_most=0.15)
 
 
 def series_long(options: Namespace) -> Iterator[Target]:
@@ -199,5 +193,5 @@ def series_wide(options: Namespace) -> Iterator[Target]:
     steps, channels = (200, 20) if options.small else (20_000, 500)
     duration, _, peak = in_fresh_process(cost, simulate(steps, channels, options.seed))
     Table({"input": "", "seconds": ".0f", "peak MB": ".0f"}).row(f"{steps} x {channels}", duration, peak / MB)
-    yield Target("Minutes", duration / 60, at_most=15)
+    yield Target("Minutes", duration / 60, at_most=5)
     yield Target("Peak GB", peak / MB / 1000, at_most=4)

@@ -13,7 +13,7 @@ _HOMES = {
     "KroneckerClassifier": "models.classifier",
     "KroneckerCovariance": "models.covariance",
     "KroneckerField": "models.field",
-    "KroneckerSeries": "series",
+    "KroneckerSeries": "models.series",
     "MatrixGP": "models.matrix_gp",
     "MatrixNormal": "models.matrix_normal",
     "PCA": "models.pca",

@@ -7,7 +7,7 @@ import numpy as np
 
 from kronbench.data.scaling import entry_scale
 from kronbench.methods.series import unfold
-from kroncov.series.period import find_period, fold
+from kroncov.models.series.cycle import find_period, fold
 
 
 def shrink(matrix: np.ndarray, threshold: float, spared: int = 0) -> np.ndarray:

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from kronbench.data.scaling import entry_means
 from kroncov.interpolation import interpolate
-from kroncov.series.period import find_period, fold
+from kroncov.models.series.cycle import find_period, fold
 
 
 class Linear:

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from kronbench import load_model, save_model
 from kroncov import KroneckerSeries
-from kroncov.series.period import phase_of
+from kroncov.models.series.cycle import phase_of
 from kroncov.trust import TrustWarning
 
 

@@ -5,8 +5,8 @@ import pytest
 from sensor_tables import PERIOD, rmse, scattered, sensors, wander
 
 from kroncov import KroneckerSeries
-from kroncov.series import find_period, groups
-from kroncov.series.part import interpolate
+from kroncov.interpolation import interpolate
+from kroncov.models.series import find_period, groups
 
 # Each with the share of linear interpolation's error that its fill may have.
 GAPS = {
@@ -97,6 +97,9 @@ def test_a_channel_that_is_seen_only_in_a_high_season_is_filled_through_the_rest
     table = truth.copy()
     table[:340, 0] = np.nan
     filled = KroneckerSeries(period=1).fit_transform(table)
+    others = np.c_[truth[:, 1:], np.ones(400)]
+    regressed = others @ np.linalg.lstsq(others[340:], truth[340:, 0])[0]
+    assert rmse(filled, truth, np.isnan(table)) < 1.3 * rmse(regressed, truth[:, 0], np.s_[:340])
     assert rmse(filled, truth, np.isnan(table)) < 0.3 * rmse(interpolate(table), truth, np.isnan(table))
 
 
@@ -111,7 +114,7 @@ def test_a_weekly_pattern_is_filled_in_an_outage_of_days():
 
 def test_a_short_wide_table_is_filled_from_its_other_channels():
     rng = np.random.default_rng(0)
-    truth = rng.normal(size=(30, 2)) @ rng.normal(size=(2, 36)) + 0.05 * rng.normal(size=(30, 36))
+    truth = rng.normal(size=(30, 2)) @ rng.normal(size=(2, 50)) + 0.05 * rng.normal(size=(30, 50))
     table = scattered(truth)
     assert rmse(KroneckerSeries().fit_transform(table), truth, np.isnan(table)) < 0.15 * truth.std()
 

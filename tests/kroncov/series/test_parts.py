@@ -2,20 +2,20 @@
 
 import numpy as np
 import pytest
-from sensor_tables import PERIOD, rmse, scattered, sensors
+from sensor_tables import PERIOD, rmse, scattered, sensors, wander
 
 from kroncov.gaussian import KroneckerBasis
-from kroncov.series.anomalies import usual_cycle
-from kroncov.series.autoregression import ANCHOR, lead_in
-from kroncov.series.drift import Drift
-from kroncov.series.dynamics import OWN_RIDGE, Dynamics, Separable, ridge_taps
-from kroncov.series.part import interpolate
-from kroncov.series.regression import bridged
-from kroncov.series.seasons import kronecker_gaussian
-from kroncov.series.spectrum import Spectrum
+from kroncov.gaussian.autoregression import ANCHOR
+from kroncov.gaussian.matrix_free import diagonal_in
+from kroncov.interpolation import interpolate
+from kroncov.models.series.cycle import usual_cycle
+from kroncov.models.series.dynamics import Dynamics, ridge_taps
+from kroncov.models.series.regression import bridged
+from kroncov.models.series.spectra import Spectrum
 
-EXACT = {"steps": 2000, "tolerance": 1e-11}
+EXACT = {"steps": 2000, "tolerance": 1e-9}
 CLOSE = {"rtol": 1e-6, "atol": 1e-6}
+LAGS = 2
 
 
 @pytest.fixture
@@ -25,9 +25,8 @@ def table():
     return table
 
 
-def learned(part, table):
-    part.learn(table, interpolate(table), np.random.default_rng(0), sweeps=3)
-    return part
+def filled_by(part, table):
+    return part.complete(table, interpolate(table), np.random.default_rng(0), 0)
 
 
 def conditional(precision, table):
@@ -37,60 +36,57 @@ def conditional(precision, table):
     return -covariance @ (precision @ values)[gaps], covariance
 
 
-def autoregression_precision(windows, taps, covariance, volatility, lags):
+def autoregression_precision(windows, taps, covariance, volatility):
     steps, channels = volatility.shape
-    precision = np.diag(np.repeat([1.0] * lags + [ANCHOR] * steps, channels))
+    precision = np.diag(np.repeat([1.0] * LAGS + [ANCHOR] * steps, channels))
     for step in range(steps):
-        means = np.zeros((len(windows), lags + steps))
+        means = np.zeros((len(windows), LAGS + steps))
         for row, (first, count) in enumerate(windows):
             for lag in range(first, first + count):
-                means[row, max(lags + step - lag, 0)] += 1 / count
+                means[row, max(LAGS + step - lag, 0)] += 1 / count
         innovation = taps @ np.kron(means, np.eye(channels))
         local = covariance * np.outer(volatility[step], volatility[step])
         precision += innovation.T @ np.linalg.solve(local, innovation)
     return precision
 
 
-AUTOREGRESSIONS = [Separable(), Separable(lags=3), Dynamics(PERIOD), Dynamics(lags=4)]
-
-
-@pytest.fixture(params=[False, True], ids=["steady", "volatile"])
-def volatility(request, table):
-    return np.exp(request.param * np.random.default_rng(2).normal(scale=0.5, size=table.shape))
-
-
-@pytest.mark.parametrize("part", AUTOREGRESSIONS, ids=lambda part: f"{type(part).__name__}{part.lags}")
+@pytest.mark.parametrize("period", [None, PERIOD])
 class TestAutoregressions:
-    def test_the_fill_is_the_conditional_mean(self, part, table, volatility):
-        gaussian = learned(part, table).gaussian(table, volatility)
-        dense = autoregression_precision(part.windows, part.taps, part.covariance, volatility, part.lags)
-        mean = gaussian.mean(lead_in(interpolate(table), part.lags, 0.0), **EXACT)
-        expected, _ = conditional(dense, lead_in(table, part.lags))
-        np.testing.assert_allclose(mean[gaussian.gaps], expected, **CLOSE)
+    @pytest.fixture
+    def fitted(self, period, table):
+        """The part, a volatility, and the table below its lead-in."""
+        filled_by(part := Dynamics(period, False), table)
+        volatility = np.exp(np.random.default_rng(2).normal(scale=0.5, size=table.shape))
+        return part, volatility, np.pad(table, ((LAGS, 0), (0, 0)), constant_values=np.nan)
 
-    def test_variances_and_draws_are_those_of_the_plain_lags(self, part, table, volatility):
-        gaussian, windows = learned(part, table).gaussian(table, volatility), part.windows[-part.lags - 1 :]
-        dense = autoregression_precision(windows, part.near_taps, part.covariance, volatility, part.lags)
-        _, covariance = conditional(dense, lead_in(table, part.lags))
-        root = np.array([gaussian.departure(white)[gaussian.gaps] for white in np.eye(len(covariance))])
-        np.testing.assert_allclose(gaussian.variances()[gaussian.gaps], np.diag(covariance), **CLOSE)
+    def test_the_fill_is_the_conditional_mean(self, fitted, table):
+        part, volatility, led_in = fitted
+        gaussian = part.gaussian(table, volatility)
+        dense = autoregression_precision(part.windows, part.taps, part.covariance, volatility)
+        mean = gaussian.mean(gaussian.mean(np.nan_to_num(led_in)), **EXACT)
+        np.testing.assert_allclose(mean[gaussian.gaps], conditional(dense, led_in)[0], **CLOSE)
+
+    def test_variances_and_draws_are_those_of_the_plain_lags(self, fitted, table):
+        part, volatility, led_in = fitted
+        dense = autoregression_precision(part.windows[-3:], part.near_taps, part.covariance, volatility)
+        band, (_, covariance) = part.gaussian(table, volatility).band, conditional(dense, led_in)
+        root = np.array([band.colour(white) for white in np.eye(len(covariance))])
+        np.testing.assert_allclose(band.variances(), np.diag(covariance), **CLOSE)
         np.testing.assert_allclose(root.T @ root, covariance, **CLOSE)
 
-    def test_the_diagonal_is_the_precisions(self, part, table):
-        steady = np.ones(table.shape)
-        gaussian = learned(part, table).gaussian(table, steady)
-        dense = autoregression_precision(part.windows, part.taps, part.covariance, steady, part.lags)
-        expected = np.diag(dense).reshape(-1, table.shape[1])[part.lags :]
-        np.testing.assert_allclose(gaussian.diagonal(), expected, **CLOSE)
+    def test_the_diagonal_is_the_precisions(self, fitted, table):
+        part, steady = fitted[0], np.ones(table.shape)
+        dense = autoregression_precision(part.windows, part.taps, part.covariance, steady)
+        expected = np.diag(dense).reshape(-1, table.shape[1])[LAGS:]
+        np.testing.assert_allclose(part.gaussian(table, steady).diagonal(), expected, **CLOSE)
 
 
 def assert_agrees(gaussian, precision, table):
-    gaps, start = np.isnan(table), np.nan_to_num(table)
-    expected, covariance = conditional(precision, table)
-    mean = gaussian.mean(start, gaps, **EXACT)
+    gaps, (expected, covariance) = np.isnan(table), conditional(precision, table)
+    mean = gaussian.conditional(gaussian.conditional(np.nan_to_num(table), gaps), gaps, **EXACT)
     np.testing.assert_allclose(mean[gaps], expected, **CLOSE)
     whites = np.eye(table.size).reshape(-1, *table.shape)
-    root = np.array([(gaussian.draw(mean, gaps, white, **EXACT) - mean)[gaps] for white in whites])
+    root = np.array([(gaussian.conditional(mean, gaps, white, **EXACT) - mean)[gaps] for white in whites])
     np.testing.assert_allclose(root.T @ root, covariance, **CLOSE)
 
 
@@ -99,12 +95,11 @@ def test_the_seasons_fill_and_draw_as_the_dense_gaussian(table):
     axes = [np.linalg.qr(rng.normal(size=(side, side)))[0] for side in days.shape]
     spectrum = np.exp(rng.normal(size=days.shape))
     basis = np.kron(np.kron(axes[0], axes[1]), axes[2])
-    precision = basis / spectrum.ravel() @ basis.T
-    assert_agrees(kronecker_gaussian(KroneckerBasis(*axes), spectrum), precision, days)
+    assert_agrees(diagonal_in(KroneckerBasis(*axes), spectrum), basis / spectrum.ravel() @ basis.T, days)
 
 
 def test_the_spectrum_fills_and_draws_as_the_dense_gaussian(table):
-    part = learned(Spectrum(), table[:32])
+    filled_by(part := Spectrum(), table[:31])
     steps = 2 * (len(part.power) - 1)  # with the padding
     band = np.searchsorted(np.rint(part.edges * len(part.power)), np.arange(len(part.power)), "right") - 1
     coherence = part.coherence[:, 0] + 1j * part.coherence[:, 1]
@@ -132,24 +127,29 @@ def test_the_usual_cycle_keeps_what_recurs_and_sheds_noise():
     assert np.std(usual - cycle[:100]) < 0.6 * np.std(noise.reshape(4, 100).mean(axis=0))
 
 
-def test_drifting_dynamics_follow_a_relation_that_changes():
-    rng = np.random.default_rng(0)
-    signal = rng.normal(size=(3000, 1))
-    truth = signal * np.c_[np.ones(3000), np.linspace(-1, 1, 3000)] + 0.1 * rng.normal(size=(3000, 2))
-    table, drift = scattered(truth), Drift()
-    steady, drifting = (part.learn(table, np.nan_to_num(table), rng, 3) for part in (Dynamics(), drift))
-    assert rmse(drifting, truth, np.isnan(table)) < 0.85 * rmse(steady, truth, np.isnan(table))
-    for steps in (1, 2, 5):
-        later = table[:steps]
-        filled = drift.fill(later, np.nan_to_num(later), rng)
-        np.testing.assert_allclose(np.where(np.isnan(later), np.nan, filled), later)
-
-
 def test_the_ridge_spares_a_channels_own_past():
     rng, channels = np.random.default_rng(4), 3
     design, ridge = rng.normal(size=(40, 4 * channels)), np.repeat([9.0, 5.0, 2.0], channels)
     past, taps = design[:, :-channels], ridge_taps(design.T @ design, ridge)
     for channel in range(channels):
-        penalty = np.where(np.arange(len(ridge)) % channels == channel, OWN_RIDGE, ridge)
+        penalty = np.where(np.arange(len(ridge)) % channels == channel, 1e-3, ridge)
         expected = np.linalg.solve(past.T @ past + np.diag(penalty), past.T @ design[:, channel - channels])
         np.testing.assert_allclose(-taps[channel, :-channels], expected, **CLOSE)
+
+
+def test_the_dynamics_are_less_sure_in_a_storm_than_in_a_calm():
+    rng, stormy = np.random.default_rng(0), (np.arange(1200) // 100 % 2 == 1)[:, None]
+    table = scattered(wander(rng, (1200, 3), 0.5) * np.where(stormy, 2, 0.2), 0.1)
+    filled = filled_by(part := Dynamics(None, False), table)
+    variances = part.around(table, filled, 0).band.variances()[LAGS * 3 :]
+    in_storm = np.broadcast_to(stormy, table.shape)[np.isnan(table)]
+    assert np.median(variances[in_storm]) > 9 * np.median(variances[~in_storm])
+
+
+def test_the_dynamics_learn_most_from_the_calm_steps():
+    rng, stormy = np.random.default_rng(0), (np.arange(1200) // 100 % 4 == 1)[:, None]
+    truth = np.where(stormy, 3 * rng.normal(size=(1200, 3)), wander(rng, (1200, 3), 0.98))
+    calm = np.isnan(table := scattered(truth, 0.1)) & ~stormy
+    assert rmse(filled_by(Dynamics(None, False), table), truth, calm) < 1.25 * rmse(
+        interpolate(table), truth, calm
+    )

@@ -21,8 +21,8 @@ from kroncov.models.robust.hot import CERTAIN
 from kroncov.models.robust.residuals import Residuals, deletion_residuals
 from kroncov.models.robust.searches import Given, MatrixSearch, Search
 from kroncov.models.robust.series_search import SeriesSearch
+from kroncov.models.series import KroneckerSeries
 from kroncov.parameters import Rule, Rules, check_parameters, instance
-from kroncov.series import KroneckerSeries
 from kroncov.state import Stateful
 from kroncov.typing import Array, State
 

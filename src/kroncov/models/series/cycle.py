@@ -1,24 +1,22 @@
-"""Finding a table's period, and folding the table by it."""
+"""A table's period, its usual cycle, and where in that cycle a later table starts."""
 
 from functools import reduce
 from typing import Any
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
 from scipy.signal import find_peaks
 
 from kroncov.typing import Array
 
+WEEK = 7
 FEWEST_CYCLES = 3
 SHALLOWEST_DIP = 0.05  # in the logarithm of the variogram
 NOISE_DIPS = 10  # a dip must also be this many times 1 / sqrt(observations), which is the variogram's noise
 NEARLY_AS_DEEP = 0.6  # of the deepest dip; so the day is taken, and not the week
 ROUGHNESS = 0.08  # noise can move the bottom of one dip by this share of the period
-MOST_MULTIPLES = 8  # beyond them, a cycle that is no whole number of steps is out of phase
 RECURRENCE = 4  # standard errors by which the multiples must dip, since a slow drift makes single dips too
-CLOCK_MISFIT = 2  # readings overrule the clock if it misfits this many times as much, and by one variance
-SLOT_WIDTH = 1.5  # a slot that few days show borrows from the slots within about this distance
 
 
 def find_period(table: Any) -> int | None:
@@ -50,7 +48,7 @@ def _recurring(variogram: Array, rough: int) -> int | None:
     """The period near `rough` whose multiples dip most, or None if they dip no more than by chance."""
     reach = int(rough * ROUGHNESS)
     periods = np.arange(rough - reach, rough + reach + 1)[:, None]
-    multiples = periods * np.arange(1, np.clip((len(variogram) - 1) // periods.max(), 1, MOST_MULTIPLES) + 1)
+    multiples = periods * np.arange(1, np.clip((len(variogram) - 1) // periods.max(), 1, WEEK + 1) + 1)
     dips = (uniform_filter1d(variogram, rough) - variogram).take(multiples, mode="clip")
     best = dips.mean(axis=1).argmax()
     recurs = dips[best].mean() > RECURRENCE * dips[best].std() / np.sqrt(dips.shape[1])
@@ -59,8 +57,10 @@ def _recurring(variogram: Array, rough: int) -> int | None:
 
 def _squared_differences(values: Array) -> Array:
     """For each lag, the sum of squared differences in standard units, and the number of pairs in it."""
-    seen, size = ~np.isnan(values), fft.next_fast_len(2 * len(values), real=True)
+    steps, seen = np.arange(len(values)), ~np.isnan(values)
     x = np.where(seen, (values - np.nanmean(values)) / np.nanstd(values), 0)
+    x -= seen * np.polynomial.Polynomial.fit(steps[seen], x[seen], 1)(steps)  # a trend would hide the dips
+    x, size = x / (x[seen].std() + 1e-6), fft.next_fast_len(2 * len(values), real=True)
     ones, first, second = fft.rfft([seen, x, x**2], size)
     return fft.irfft([2 * (ones.conj() * second).real - 2 * np.abs(first) ** 2, np.abs(ones) ** 2], size)
 
@@ -71,13 +71,20 @@ def fold(table: Array, period: Any, padding: Any = np.nan) -> Array:
     return padded.reshape(-1, period, table.shape[1])
 
 
-def mean_day(days: Array) -> Array:
-    """The mean over days, in which the nearby slots count as one more day."""
-    sums, counts = np.nansum(days, axis=0), np.sum(~np.isnan(days), axis=0, dtype=float)
-    near_sums, near_counts = (
-        gaussian_filter1d(term, SLOT_WIDTH, axis=0, mode="wrap") for term in (sums, counts)
-    )
-    return (sums + near_sums / (near_counts + 0.01)) / (counts + 1)
+def usual_cycle(table: Array, period: int | None) -> Array:
+    """A complete table's mean, plus its mean day and its mean week as far as it is long enough to tell.
+
+    Each harmonic is shrunk by the share of it that is noise, as a Wiener filter does.
+    """
+    usual = table.mean(axis=0, keepdims=True)
+    for length in (period, WEEK * period) if period else ():
+        if (count := len(table) // length) >= FEWEST_CYCLES:
+            usual = np.tile(usual, (length // len(usual), 1))
+            waves = fft.rfft(fold(table, length)[:count] - usual, axis=1)
+            mean, noise = waves.mean(axis=0), waves.var(axis=0, ddof=1) / count
+            ratio = uniform_filter1d(np.abs(mean) ** 2 / (noise + 1e-12), 3, axis=0)
+            usual += fft.irfft(mean * (1 - 1 / np.maximum(ratio, 1)), length, axis=0)
+    return usual
 
 
 def phase_of(table: Array, usual_day: Array, offset: int | None = None) -> int:
@@ -98,4 +105,4 @@ def phase_of(table: Array, usual_day: Array, offset: int | None = None) -> int:
     if offset is None:
         return best
     slot = offset % len(usual_day)
-    return slot if misfits[slot] + energy <= CLOCK_MISFIT * (misfits[best] + energy) + 1 else best
+    return slot if misfits[slot] + energy <= 2 * (misfits[best] + energy) + 1 else best

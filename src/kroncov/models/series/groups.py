@@ -7,8 +7,7 @@ from scipy.spatial.distance import squareform
 from kroncov.typing import Array
 
 MOST_CHANNELS = 128  # the dynamics cost a group's width squared at each step
-MOST_GROUP_ENTRIES = 4_000_000  # a group's work needs about 500 bytes for each
-MOST_BAND = 50_000_000  # the sum over steps of the gaps squared; the band holds a few times as many numbers
+MOST_ENTRIES = 4_000_000  # of a group, whose work needs about 500 bytes for each
 
 
 def group_channels(table: Array) -> list[Array]:
@@ -17,8 +16,9 @@ def group_channels(table: Array) -> list[Array]:
     if not len(varying):
         return []
     table = table[:, varying]
-    crowding = np.sum(np.isnan(table).mean(axis=1) ** 2) + 1
-    width = max(int(min(MOST_CHANNELS, MOST_GROUP_ENTRIES / len(table), np.sqrt(MOST_BAND / crowding))), 1)
+    # The band of the dynamics holds a few numbers for each pair of gaps in a step.
+    crowding, room = np.sum(np.isnan(table).mean(axis=1) ** 2) + 1, MOST_ENTRIES / len(table)
+    width = max(int(min(MOST_CHANNELS, room, max(room / 4, 40), np.sqrt(12 * MOST_ENTRIES / crowding))), 1)
     if len(varying) <= width:
         return [varying]
     standard = np.nan_to_num((table - np.nanmean(table, axis=0)) / np.nanstd(table, axis=0))
