@@ -12,6 +12,7 @@ from kroncov.models.adaptive import PARTS, scales
 from kroncov.models.adaptive.blend import fit_weights
 from kroncov.models.adaptive.correction import BASE, KRONECKER_WEIGHT, Fills, LowRank
 from kroncov.models.adaptive.folds import folds
+from kroncov.models.adaptive.loudness import tier_limits
 from kroncov.models.adaptive.neighbours import Neighbours, depth
 from kroncov.models.adaptive.proposals import Proposals
 from kroncov.models.adaptive.spectrum import free_spectrum, in_cosine_basis
@@ -247,7 +248,7 @@ def test_skewed_data_is_filled_through_its_logarithm():
     assert model.weights_[0, PARTS.index("warp")] > 0.5
 
 
-@pytest.mark.parametrize(("count", "gain", "level"), [(2, 1000, 0), (1, 30, 0), (12, 100, 20)])
+@pytest.mark.parametrize(("count", "gain", "level"), [(2, 1000, 0), (12, 100, 20), (18, 30, 0)])
 def test_loud_samples_do_not_harm_the_others(count, gain, level):
     X = separable(8, 7).sample(20) + level
     X[:count] *= gain
@@ -257,6 +258,12 @@ def test_loud_samples_do_not_harm_the_others(count, gain, level):
     (low, high), gaps = model.impute_interval(gappy), np.isnan(gappy)
     assert np.mean(((low < X) & (high > X))[gaps]) > 0.8 and (high - low)[quiet].max() < 5
     assert np.abs(model.sample_imputations(gappy, 2) - X)[:, quiet].max() < 5
+
+
+def test_a_small_patch_of_a_steep_field_is_not_taken_for_a_quiet_sample():
+    X = separable().sample(20) + 20 * np.arange(14)[:, None]
+    X[:8, 1:] = np.nan
+    assert tier_limits(X).tolist() == [np.inf]
 
 
 def test_the_record_of_held_out_entries_tells_the_real_error():

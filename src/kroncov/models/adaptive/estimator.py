@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from kroncov.models.adaptive.correction import BASE
-from kroncov.models.adaptive.loudness import spreads, tier_limits, tier_of
+from kroncov.models.adaptive.loudness import tier_limits, tier_of
 from kroncov.models.adaptive.proposals import CORRECTIONS
 from kroncov.models.adaptive.tier import Tier
 from kroncov.models.axes import for_each_axis, inverses
@@ -87,7 +87,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
         return np.array([quantity.low, quantity.high] if quantity.depth == 1 else [-np.inf, np.inf])
 
     @property
-    def _bounds(self) -> Any:  # type: ignore[override]
+    def _bounds(self) -> Any:
         return self.bounds if "bounds" in self.parts or not isinstance(self.bounds, str) else None
 
     @property
@@ -125,9 +125,10 @@ class AdaptiveKronecker(MaximumVarianceModel):
             raise ValueError(f"parts has {unknown}, but must be chosen from {PARTS}.")
         n_components, seed = self._resolve_components(), self._seed()
         parts = [part for part in CORRECTIONS if part in self.parts]
-        self.tier_limits_ = tier_limits(sizes := spreads(X))
+        self.tier_limits_ = tier_limits(X)
         bfcm = BFCM(max_iter=self.max_iter, tol=self.tol, random_state=self.random_state)
-        self.tiers_, levels, rows = [], tier_of(sizes, self.tier_limits_), []
+        self.tiers_: list[Tier] = []
+        levels, rows = tier_of(X, self.tier_limits_), []
         for level in reversed(range(len(self.tier_limits_))):  # so that `bfcm` is left fitted to all samples
             samples = np.flatnonzero(levels >= level)
             tier, record = Tier.fit(bfcm, X[samples], parts, self.bounds_, seed)
@@ -143,7 +144,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
 
     def _by_tier(self, X: Array, answer: Callable[[Tier, Array], Array]) -> Array:
         """Each sample's answer from its own tier."""
-        levels = tier_of(spreads(X), self.tier_limits_)
+        levels = tier_of(X, self.tier_limits_)
         answers = np.concatenate([answer(self.tiers_[n], X[levels == n]) for n in np.unique(levels)])
         return answers[np.argsort(np.argsort(levels, kind="stable"))]
 

@@ -90,7 +90,7 @@ class Tier:
 
     @classmethod
     def from_state(cls, state: State) -> Tier:
-        parts = {
+        parts: State = {
             "proposer": Proposer.from_state(**state["proposer"]),
             "gaussian": KroneckerGaussian.from_state(state["gaussian"]),
             "calibration": Calibration(**state["calibration"]),
