@@ -57,6 +57,7 @@ class MatrixFiller(Filler):
         self.along, self.has_one_unit = range(1, 1 + len(shape)), self.scaled_by is None
         if not self.has_one_unit:
             self.channel_axis = 1 + SCALED_AXES.get(self.scaled_by, self.scaled_by) % len(shape)
+            self.along = [axis for axis in self.along if axis != self.channel_axis]  # no line joins two units
         elif "channel" in source.array.dims or (source.array.shape[0] == 1 and "col" in source.data.coords):
             self.channel_axis = len(shape)
 
