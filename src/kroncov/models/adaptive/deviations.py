@@ -38,11 +38,14 @@ def roughness(
     return np.sqrt(whole), np.column_stack([depth, np.log(whole), np.log(near[entries])])
 
 
-def calibrate(errors: Array, deviations: Array, traits: Array, shared_holes: bool) -> Calibration:
+def calibrate(
+    errors: Array, deviations: Array, traits: Array, distinct: int, shared_holes: bool
+) -> Calibration:
+    """The folds of small data hold the same entries again, so `distinct` says how many they are."""
     if shared_holes:  # the few places would pass their luck off as an effect of depth
         traits = traits * (np.arange(TRAITS) > 0)
     calibration = Calibration.fit(errors, deviations, traits)
-    offsets = calibration.offsets + np.log1p(OPTIMISM / len(errors)) / 2
+    offsets = calibration.offsets + np.log1p(OPTIMISM / distinct) / 2
     offsets += shared_holes * GAUSSIANS_SAY * (np.log(UNKNOWN_MEAN) / 2 - offsets)
     return replace(calibration, offsets=offsets)
 

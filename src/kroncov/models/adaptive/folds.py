@@ -135,7 +135,8 @@ def judge(
     """
     rows = [fold.measured(gaussian, blend(fold.proposals, weights).clip(*bounds), seed) for fold in folds]
     entries, truth, fills, deviations, traits = map(np.concatenate, zip(*rows, strict=True))
-    calibration = calibrate(fills - truth, deviations, traits, all(fold.shared_holes for fold in folds))
+    shared_holes = all(fold.shared_holes for fold in folds)
+    calibration = calibrate(fills - truth, deviations, traits, len(np.unique(entries)), shared_holes)
     reach = calibration.half_width() * calibration.deviations(deviations, traits)
     numbers = np.repeat(np.arange(len(rows)), [len(row[0]) for row in rows])
     return calibration, entries, np.clip([fills, fills - reach, fills + reach], *bounds), numbers
