@@ -4,10 +4,9 @@ from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
 from kroncov.chunks import Chunks, spans
-from kroncov.gaussian import Completion
+from kroncov.gaussian import Completion, conjugate_gradients
 from kroncov.gaussian.tensors import sandwich
 from kroncov.models.base import MatrixModel
 from kroncov.models.inputs import require_two_samples, resolve_ranks, summarise
@@ -81,13 +80,15 @@ class SubspaceModel(MatrixModel):
         gaps, known = np.flatnonzero(np.isnan(Y)), np.nan_to_num(Y)
         spread = np.zeros(Y.shape)
 
-        def system(fills: Array) -> Array:
+        def system(fills: Array, _: Array) -> Array:
             spread.put(gaps, fills)
             return (1 + self.ridge_) * fills - self._project(spread).take(gaps)
 
         if len(gaps):
-            operator = LinearOperator((len(gaps), len(gaps)), system, dtype=float)
-            fills, _ = cg(operator, self._project(known).take(gaps), rtol=1e-10, maxiter=2000)
+            target = self._project(known).take(gaps)[None]
+            fills, _ = conjugate_gradients(
+                system, target, np.ones_like(target), 1e-20 * np.sum(target**2), 2000
+            )
             known.put(gaps, fills)
         return known
 
