@@ -10,7 +10,7 @@ from importlib import import_module
 from studies import ROOT
 
 OURS = ("kronbench", "kroncov")
-PUBLIC_DESPITE_THE_UNDERSCORE = {"_asdict", "_fields", "_make", "_replace", "_exit"}  # of named tuples, and os
+PUBLIC_DESPITE_THE_UNDERSCORE = {"_asdict", "_fields", "_make", "_replace", "_exit"}  # named tuples, and os
 
 
 def is_private(name):
