@@ -3,6 +3,7 @@
 Mappings define and merge; lists select and are replaced.
 """
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -41,17 +42,27 @@ class Config:
     folders: dict[tuple[str, str], Path]  # (section, name) -> the folder of the file that defined it
 
 
-def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None) -> Config:
+def load(
+    files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None, shipped: Sequence[Path] = SHIPPED
+) -> Config:
     """The config for `--configfile files --config overrides`."""
     if not files and Path(OWN_CONFIG).is_file():
         files = [Path(OWN_CONFIG)]
-    shipped = [Layer(path, read_yaml(path)) for path in SHIPPED]
     own_files = [Layer(path, read_yaml(path), own=True) for path in (Path(file).resolve() for file in files)]
     command_line = Layer(Path("--config").absolute(), typed(dict(overrides or {})), own=True)
+    return _resolved(shipped, [*own_files, command_line])
 
+
+def load_mapping(content: Mapping[str, Any], folder: Path) -> Config:
+    """The config for a mapping that Snakemake has read. Its paths are relative to `folder`."""
+    as_written = typed(json.loads(json.dumps(content, default=str)))  # with keys and dates as text
+    return _resolved(SHIPPED, [Layer(folder.resolve() / "config", as_written, own=True)])
+
+
+def _resolved(shipped: Sequence[Path], own_layers: Sequence[Layer]) -> Config:
     values: dict[str, Any] = defaults() | {"masks": {}, "metrics": {}}
     folders, own_entries = {}, []
-    for path, content, own in [*shipped, *own_files, command_line]:
+    for path, content, own in [*(Layer(file, read_yaml(file)) for file in shipped), *own_layers]:
         content = {key: value for key, value in content.items() if value is not None}
         _spell_out(content, path.parent, values)
         for section, name, entry in _definitions(content):
@@ -63,7 +74,7 @@ def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None)
                 continue
             values.get(section, {}).pop(name, None)
             # Every method that ships has an origin, so one without was added to the catalogue by the user.
-            if path not in CATALOGUES or (section == "methods" and "origin" not in entry):
+            if path not in shipped[: len(CATALOGUES)] or (section == "methods" and "origin" not in entry):
                 own_entries.append((section, name))
         if own:
             _yield_to(content, values)
@@ -72,7 +83,7 @@ def load(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None)
     if isinstance(values["study"], int | float):
         values["study"] = str(values["study"])
     validate(values)
-    selection.join(values, own_entries, [layer.content for layer in [*own_files, command_line]])
+    selection.join(values, own_entries, [layer.content for layer in own_layers])
     selection.check(values)
     return Config(values, folders)
 

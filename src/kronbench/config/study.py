@@ -4,6 +4,7 @@ A job's `spec` is all that its result depends on besides its input files, the di
 Snakemake reruns a job when its spec changes.
 """
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
@@ -14,6 +15,7 @@ from kronbench.config.code import code_of, folder_of, located
 from kronbench.config.datasets import Dataset
 from kronbench.config.layers import Config
 from kronbench.config.paths import DATA, PACKAGE, files_in, slug
+from kronbench.config.portable import portable
 from kronbench.config.schema import defaults
 from kronbench.config.selection import settings_for
 from kronbench.config.sources import digest, reached_from
@@ -28,6 +30,12 @@ Wildcards = Mapping[str, str]
 _WORDING = ("label", "origin", "about", "cite")
 # Code that a fit imports, but which only says where it runs, or reads files that it never sees.
 _NO_PART_OF_A_FIT = [PACKAGE / name for name in ("cluster", "formats", "stages/progress.py")]
+_FILES = {
+    "normalise": "data/{dataset}.h5",
+    "prepare": "{experiment}/{dataset}/given.h5",
+    "fit": "{experiment}/{dataset}/fits/{method}.h5",
+    "evaluate": "{experiment}/{dataset}/evaluation.h5",
+}
 
 
 def _spec(stage: str, code: Iterable[Path] = (), **fields: Any) -> str:
@@ -61,6 +69,7 @@ class Study:
         self.downloads = {
             file.source: file.download for key in self.present for file in self.datasets[key].downloaded
         }
+        self.portable = portable(config)
 
     def _used(self, key: str) -> list[str]:
         return list(dict.fromkeys(name for each in self.settings.values() for name in each.get(key, [])))
@@ -117,6 +126,30 @@ class Study:
 
     def methods_of(self, wildcards: Wildcards) -> list[str]:
         return sorted(map(slug, self.settings[wildcards["experiment"], wildcards["dataset"]]["methods"]))
+
+    def file_of(self, stage: str, wildcards: Wildcards) -> str:
+        return f"{self.folder}/work/{_FILES[stage]}".format(**wildcards)
+
+    def _work(self) -> dict[str, str]:
+        """The spec of each job before the summary, by its file."""
+        specs = {
+            "normalise": [
+                (each, self.normalise_spec(each)) for each in ({"dataset": k} for k in self.present)
+            ],
+            "prepare": [(each, self.experiment_spec("prepare", each)) for each in self.problems],
+            "evaluate": [(each, self.experiment_spec("evaluate", each)) for each in self.problems],
+            "fit": [(each, self.fit_spec(each)) for each in self.fits],
+        }
+        return {self.file_of(stage, each): spec for stage, jobs in specs.items() for each, spec in jobs}
+
+    @cached_property
+    def planned(self) -> dict[str, str]:
+        """Those specs as they were when first asked for. A data file's signature may change later."""
+        return self._work()
+
+    def specs(self) -> dict[str, str]:
+        """The spec that each HDF5 file should say it was made with."""
+        return {f"{self.folder}/exhibits.h5": self.summarise_spec()} | self._work()
 
     def download_spec(self, wildcards: Wildcards) -> str:
         # Without its code: a checked file stays good, and compute nodes may have no network.
@@ -192,6 +225,9 @@ class Study:
                 each.name: {"label": each.label, "origin": each.origin} for each in self.methods.values()
             },
             absent={each.name: each.absent for each in self.datasets.values()},
+            portable=self.portable,
+            # Snakemake overlooks a change to a job whose file is gone, as it is after that job has failed.
+            work=hashlib.sha256(json.dumps(self.planned, sort_keys=True).encode()).hexdigest()[:16],
         )
 
     def report_spec(self) -> str:
