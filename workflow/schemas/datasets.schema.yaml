@@ -35,6 +35,7 @@ additionalProperties:
     shape: {type: [array, string]}
     order: {enum: [C, F, c, f]}
     sample_axis: {type: integer}
+    subject: {type: [string, integer, array]}
     header_line: {type: integer, minimum: 0}
     columns: {type: [string, integer, array]}
     labels: {type: [string, integer, boolean]}

@@ -25,7 +25,7 @@ def settings_for(values: Mapping[str, Any], experiment: str, dataset: str) -> di
     settings, entry = dict(values["experiments"][experiment]), values["datasets"][dataset]
     for name, keys in FOR_KINDS.items():
         section = settings.pop(name, {})
-        settings |= section if entry.keys() & keys else {}
+        settings |= section if entry.keys() & keys and "subject" not in entry else {}
     if experiment == "imputation" and "windows" in entry:
         settings["windows"] = settings.get("windows", {}) | entry["windows"]
     if experiment == "imputation" and entry.keys() & OF_A_PROTOCOL:

@@ -93,7 +93,7 @@ def normalise(
     """
     if simulation:
         return Simulation(simulation).pool()
-    series = bool(period or reading.keys() & SERIES_KEYS)
+    series = bool(period or reading.keys() & SERIES_KEYS) and "subject" not in reading
     field = bool(field or frames or last)
     if field and series:
         raise UserError("`field` is for frames in time, and `time`, `time_axis` or `period` for a series.")

@@ -17,3 +17,9 @@ def test_an_infinity_is_refused_with_its_sample(tmp_path):
     np.save(tmp_path / "x.npy", matrices)
     with pytest.raises(UserError, match="sample 4 holds an infinity"):
         normalise(str(tmp_path / "x.npy"))
+
+
+def test_subjects_with_times_are_a_stack(tmp_path):
+    rows = [f"p{p},{day},{p + day},{p * day}" for p in range(6) for day in (0, 3 + p, 20 + p)]
+    (tmp_path / "x.csv").write_text("\n".join(["patient,day,a,b", *rows]))
+    assert normalise(str(tmp_path / "x.csv"), subject="patient", time="day")["matrices"].shape[:2] == (6, 3)
