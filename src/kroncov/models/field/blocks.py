@@ -55,7 +55,7 @@ class Blocks:
         The rows that `are_draws` are independent between blocks, so they are scaled to keep their variance.
         """
         if (axis := len(spans)) == 3:
-            return answer(spans)  # type: ignore[arg-type]
+            return answer(spans)
         parts = [self.join(answer, are_draws, *spans, span) for span in self.spans[axis]]
         if len(parts) == 1:
             return parts[0]

@@ -22,7 +22,7 @@ def calibrate(cube: Any, blocks: Blocks, filler_of: Callable[[Block], Filler]) -
     cells = np.cumsum([filler.domain.sum() for filler in fillers])
     count = min(-(-len(fillers) // ONE_IN), MOST_BLOCKS)
     spread = np.unique(np.searchsorted(cells, cells[-1] * (np.arange(count) + 0.5) / count))
-    found = []
+    found: list[list[Array]] = []
     for number in [*spread, *np.setdiff1d(range(len(fillers)), spread)]:  # the rest stand in for empty ones
         block, filler = blocks.all[number], fillers[number]
         if len(found) < len(spread) and filler.domain.any():

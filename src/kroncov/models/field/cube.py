@@ -27,6 +27,9 @@ class Cube:
     `steps` are the times, or else the frames' numbers.
     """
 
+    source: Any
+    labelled: Any  # the source, with the axes of `values` if they have names
+
     def __init__(self, source: Any) -> None:
         self.source = self.labelled = source = (
             source if hasattr(source, "shape") else np.array(unmasked(source))

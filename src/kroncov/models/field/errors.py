@@ -52,7 +52,8 @@ def _along(places: Array, values: Array) -> Array:
     """At each place, a line through the means of the values in short stretches."""
     stretch = (3 * places).astype(int)
     counts, *sums = (np.bincount(stretch, weights) for weights in (None, places, values))
-    return np.interp(places, *(each[counts > 0] / counts[counts > 0] for each in sums))
+    middles, means = np.array(sums)[:, counts > 0] / counts[counts > 0]
+    return np.interp(places, middles, means)
 
 
 def _nearby(sums: Array, counts: Array) -> Array:

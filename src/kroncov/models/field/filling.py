@@ -118,7 +118,8 @@ class Reader:
 
     def interval(self, fill: Array, deviation: Array, readings: Array, level: float) -> tuple[Array, Array]:
         reach = self.calibration.half_width(level) * deviation
-        return self.quantity.interval(*map(self.warp.back, (fill, fill - reach, fill + reach)), readings)
+        centre, low, high = map(self.warp.back, (fill, fill - reach, fill + reach))
+        return self.quantity.interval(centre, low, high, readings)
 
     def deviation(self, fill: Array, deviation: Array, readings: Array) -> Array:
         if self.warp.knee:

@@ -81,4 +81,4 @@ def _penalty(shape: tuple[int, ...], axis: int) -> Array:
     slopes = np.diff(factors[axis][axis == 0 :], axis=0)
     bends = np.diff(slopes, axis=0)
     factors[axis] = STIFFNESS * (bends.T @ bends + TILT * slopes.T @ slopes)
-    return reduce(np.kron, factors)
+    return np.kron(np.kron(factors[0], factors[1]), factors[2])
