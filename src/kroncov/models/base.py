@@ -188,9 +188,9 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
         self._check_plain()
         matrices = self._trusted(self._checked(X))
         if np.isnan(matrices).any():
-            matrices = np.where(
-                np.isnan(matrices), self.screen_.values(self._filled(matrices), matrices), matrices
-            )
+            filled = self._filled(matrices)
+            bounded = self.screen_.values(filled, matrices)
+            matrices = np.where(np.isnan(matrices) & ~np.isnan(bounded), bounded, filled)
         return self._transform(matrices)
 
     def _checked(self, X: Any) -> Array:

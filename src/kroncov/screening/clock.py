@@ -29,6 +29,8 @@ SLACK = 0.25  # of a step, by which a time may be off its place and count as eve
 RAREST_STEP = 0.05  # a distance that fewer neighbouring rows have is an accident, not the step
 STEADY = 6  # equal distances in a row are a pace of the logger, and no jitter
 MOST_THINNING = 30  # steps for each row, on a grid that is made finer for a faster pace
+ON_BEAT, BEAT_CHANCE = 0.3, 8.0  # the least mean of the times' phases, and Rayleigh's statistic for it
+ROUND_COUNTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30)  # of a unit, in the step of a schedule
 MANY_REPEATS = 0.25  # of the times; with more, they are not the steps of one series
 LONG_ABSENCE = 10_000  # steps; nothing is carried over a longer one, and rows of gaps cost memory
 DAY = 86_400.0
@@ -67,7 +69,11 @@ def lay_out(times: Array, step: float | None = None) -> TimeGrid:
     uneven = np.abs(exact - jumps) > SLACK * np.maximum(np.sqrt(jumps * SLACK), 1)
     if (jumps[distances > 0] == 0).any():  # parts of a step must add up, or time would shrink
         jumps = np.diff(np.rint(np.r_[0, np.where(uneven | (jumps == 0), exact, jumps).cumsum()]))
-    if (
+    if (uneven | (jumps != np.rint(exact))).any() and (beat := _beat(elapsed[order], step, not fitted)):
+        own, places = beat
+        if own != step or np.ptp(np.r_[0, jumps.cumsum()] - places) > 1 - JITTER:  # rounding has added up
+            step, jumps, uneven = own, np.diff(np.rint(places)), np.abs(places - np.rint(places))[1:] > SLACK
+    elif (
         fitted
         and np.mean(uneven | (jumps == 0)) > 0.5
         and abs((own := usual_step(distances)) / step - 1) > JITTER
@@ -117,6 +123,17 @@ def usual_step(distances: Array) -> float:
     mean, error = single.mean(), np.ptp(single) * np.sqrt(len(ordered) - len(single) + 1) / len(single)
     rounded = (round(mean / unit) * unit for unit in UNITS.values())
     return float(next((length for length in rounded if length and abs(length - mean) <= error), mean))
+
+
+def _beat(elapsed: Array, step: float, is_free: bool) -> tuple[float, Array] | None:
+    """If the times scatter about a schedule: its step, this or a round one near it, and their places."""
+    rounded = np.outer(list(UNITS.values()), ROUND_COUNTS).ravel()
+    steps = [step, *rounded[is_free & (np.abs(rounded / step - 1) <= SLACK)]]
+    phases = np.array([np.exp(2j * np.pi * elapsed / each).mean() for each in steps])
+    best = np.abs(phases).argmax()
+    if abs(phases[best]) < max(ON_BEAT, np.sqrt(BEAT_CHANCE / len(elapsed))):
+        return None
+    return float(steps[best]), elapsed / steps[best] - np.angle(phases[best]) / (2 * np.pi)
 
 
 def _finest_pace(distances: Array, step: float) -> float:

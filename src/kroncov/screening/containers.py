@@ -117,6 +117,15 @@ class Labelled(Container):
             self.names = [", ".join(cell) for cell in product(*sides)]
         elif others and others[0] in array.indexes:
             self.names = list(array.indexes[others[0]])
+        elif others:  # CF keeps the stations' names beside their dimension
+            beside = (
+                each.to_index()
+                for name, each in array.coords.items()
+                if each.dims == others and name != "unit"
+            )
+            self.names = next(
+                (list(each) for each in beside if each.is_unique and each.dtype.kind == "O"), None
+            )
         return self.ordered.to_numpy().reshape(array.sizes[time], -1)
 
     def _time_first(self, array: Array) -> Array:

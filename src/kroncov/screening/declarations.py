@@ -13,7 +13,7 @@ UNBOUNDED = (-np.inf, np.inf)
 
 # These are sought among a name's words, in lower case and parted by spaces.
 DIRECTION = re.compile(
-    r"\b((wind|wave|swell|current|gust|w|mw) ?dir|m?wd|direction|azimuth|heading|windrichtung)\b"
+    r"\b((wind|wave|swell|current|gust|w|mw) ?dir(ection)?|m?wd|direction|azimuth|heading|windrichtung)\b"
     r"|^dir\b|bearing$"
 )
 NO_DIRECTION = re.compile(r"\b(std|sd|stdev|sigma|deviation|spread|speed|qc|flag)\b")
@@ -23,7 +23,7 @@ NEVER_NEGATIVE = re.compile(
 TEMPERATURE = re.compile(r"\b(temp\w*|t(air|soil|min|max|avg|mean)|sst|dew ?point|anomaly)\b")
 STATE = re.compile(r"\b(state|status|mode|class|category|type)\b")
 # These match a whole unit.
-ANGLE = re.compile(r"°|deg(rees?)?([ _]?(t|true))?")
+ANGLE = re.compile(r"[°º]|deg(rees?)?([ _]?(t|true|from (true )?north))?")
 RADIAN = re.compile(r"rad(ians?)?")
 CELSIUS = re.compile(r"(°|deg(rees?)?)[ _]?[cf]|celsius")
 AMOUNT = re.compile(r"mm(/\w+| \w+-1)?|%|pp[mb]|[µμumn]?g[/ ](m\^?-?[3³]|l)")
@@ -48,12 +48,14 @@ class Declared:
             unit = bracketed[1]
         names = " ".join([name, *(str(attrs.get(key, "")) for key in ("name", "standard_name", "long_name"))])
         words = " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", names).lower()))
-        classes = np.ravel(attrs.get("flag_values", ()))
+        flags = attrs.get("flag_values", ())
+        classes = np.ravel([*map(int, re.findall(r"-?\d+", flags))] if isinstance(flags, str) else flags)
+        valid = attrs.get("valid_range", (attrs.get("valid_min"), attrs.get("valid_max")))
         return cls(
             words,
             unit.strip("()[] ").lower(),
             tuple(np.unique(classes).astype(float).tolist()) if classes.dtype.kind in "iuf" else (),
-            _ends(attrs["valid_range"]) if _is_pair(attrs.get("valid_range")) else UNBOUNDED,
+            _ends(valid) if _is_pair(valid) else UNBOUNDED,
             turn=float(attrs["modulo"]) if isinstance(attrs.get("modulo"), Real) else None,
         )
 
@@ -64,8 +66,12 @@ class Declared:
 
     @property
     def is_direction(self) -> bool:
-        named = DIRECTION.search(self.words) and not NO_DIRECTION.search(self.words)
-        return bool(named) and self.may_be_angle
+        """By its name, and a unit that does not gainsay it."""
+        return self._names_direction and self.may_be_angle and (self.has_angular_unit or not self.unit)
+
+    @property
+    def _names_direction(self) -> bool:
+        return bool(DIRECTION.search(self.words) and not NO_DIRECTION.search(self.words))
 
     @property
     def has_angular_unit(self) -> bool:
@@ -73,7 +79,7 @@ class Declared:
 
     @property
     def may_be_angle(self) -> bool:
-        return self.has_angular_unit or not (self.unit or self.is_signed)
+        return (self.has_angular_unit or self._names_direction or not self.unit) and not self.is_signed
 
     @property
     def is_signed(self) -> bool:

@@ -23,7 +23,19 @@ def labels_of(X: Any) -> Labels:
     """A DataArray's coordinates along a sample's axes, or a data frame's columns."""
     if hasattr(X, "columns"):
         return [_plain(np.asarray(X.columns))]
-    return [_plain(X[dim].to_numpy()) if dim in X.coords else None for dim in getattr(X, "dims", ())[1:]]
+    return [_along(X, dim) for dim in getattr(X, "dims", ())[1:]]
+
+
+def _along(X: Any, dim: Any) -> list[Any] | None:
+    """Its own coordinate; or else the one that varies most along it, such as lat(y) or lat(y, x)."""
+    if dim in X.coords:
+        return _plain(X[dim].to_numpy())
+    lines = [
+        _plain(each.isel({other: 0 for other in each.dims if other != dim}).to_numpy())
+        for _, each in sorted(X.coords.items(), key=lambda item: str(item[0]))
+        if dim in each.dims and X.dims[0] not in each.dims
+    ]
+    return max(lines, key=lambda line: len(set(line)), default=None)
 
 
 def declared_by(X: Any) -> Declared:
@@ -34,7 +46,7 @@ def attributes_of(X: Any) -> dict[str, Any]:
     """With its name, and less a `valid_range` that xarray has left in the packed numbers of a file."""
     is_packed = {"scale_factor", "add_offset"} & set(getattr(X, "encoding", ()))
     return {"name": X.name or ""} | {
-        name: value for name, value in X.attrs.items() if not (is_packed and name == "valid_range")
+        name: value for name, value in X.attrs.items() if not (is_packed and name.startswith("valid_"))
     }
 
 

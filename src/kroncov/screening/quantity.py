@@ -16,6 +16,9 @@ ANGLES = Kind(
     "These are taken as directions, whose two ends meet: {channels}.",
     "To deny that, pass circular=False to a series, or give a DataArray the attribute modulo=0.",
 )
+UNKNOWN = Kind(
+    "unknown_channels", "These channels show too little to tell how they vary, and stay empty: {channels}."
+)
 OUTSIDE_BOUNDS = Kind(
     "outside_bounds",
     "There are readings outside bounds={bounds}{within}. They are kept, and the fills stay inside.",
@@ -26,6 +29,8 @@ OUTSIDE_BOUNDS = Kind(
 @dataclass
 class Quantity:
     """Fills lie between `low` and `high`. If those were `inferred`, readings that pass one lift it.
+
+    Both are NaN if nothing tells how the quantity varies, and so are its fills.
 
     An angle runs from `low` to `high`, and is seen as its cosine and sine from the direction `origin`. More
     than two `classes` are seen as an indicator for each. `usual` sketches the fit's tame readings.
@@ -44,8 +49,8 @@ class Quantity:
         """From tame `values`, with NaN at the gaps. If they have one dimension, it is time."""
         readings = values[~np.isnan(values)].astype(float)
         usual, guess = wild.sketch(np.unique(readings)), declared.bounds != UNBOUNDED
-        if turn := evidence.turn_of(readings, declared):
-            low = -turn / 2 if (readings < 0).any() else 0.0
+        if turn := evidence.turn_of(values, declared):
+            low = evidence.start_of(readings, turn)
             # With the mean direction between them, the cosine and the sine have one mean and one variance.
             mean = np.angle(np.exp(2j * np.pi * readings / turn).sum()) * turn / (2 * np.pi)
             return cls("circular", low, low + turn, False, float(mean - turn / 8), usual=usual)
@@ -121,7 +126,7 @@ class Quantity:
     def deviation(self, centre: Array, deviation: Array, readings: Array) -> Array:
         """That of the normal law whose 90% interval is as wide as this quantity's."""
         if self.depth == 1:
-            return deviation[0]
+            return np.where(np.isnan(readings), np.nan, 0.0) if np.isnan(self.low) else deviation[0]
         low, high = self.interval(centre, centre - SCORE * deviation, centre + SCORE * deviation, readings)
         return (high - low) / (2 * SCORE)
 

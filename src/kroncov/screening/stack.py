@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from kroncov.chunks import Chunks, MapChunks, Sums
-from kroncov.screening import wild
+from kroncov.screening import evidence, wild
 from kroncov.screening.declarations import UNBOUNDED, Declared
-from kroncov.screening.quantity import ANGLES, OUTSIDE_BOUNDS, Quantity
+from kroncov.screening.quantity import ANGLES, OUTSIDE_BOUNDS, UNKNOWN, Quantity
 from kroncov.trust import Finding
 from kroncov.typing import Array, State
 
@@ -55,6 +55,10 @@ class StackScreen:
             findings.append(
                 Finding(ANGLES, channels=tuple(names[at] if names else at if axis else "X" for at in angles))
             )
+        if axis and (unknown := [at for at, part in enumerate(parts) if _shows_no_spread(part)]):
+            for at in unknown:
+                screen.quantities[at] = Quantity(low=np.nan, high=np.nan, inferred=False)
+            findings.append(Finding(UNKNOWN, channels=tuple(names[at] if names else at for at in unknown)))
         return screen, findings
 
     @classmethod
@@ -72,9 +76,7 @@ class StackScreen:
         for (quantity, part), (_, found) in zip(self._parts(X), self._parts(far), strict=True):
             if len(quantity.classes):
                 found &= ~np.isin(part, quantity.classes)
-            elif len(quantity.usual) and len(
-                coded := wild.codes(np.union1d(wild.distinct(part), quantity.usual))
-            ):
+            elif len(quantity.usual) and len(coded := wild.codes_among(part, quantity.usual)):
                 found |= np.isin(part, coded)
         return wild.not_events(X, far)
 
@@ -125,14 +127,21 @@ class StackScreen:
         return np.concatenate(results, self.axis - X.ndim)
 
 
+def _shows_no_spread(line: Array) -> bool:
+    """Whether it was read a few times, and always the same. That is no sign of a constant."""
+    readings = line[~np.isnan(line)]
+    return bool(0 < len(readings) < min(evidence.FEWEST, line.size / 2) and np.ptp(readings) == 0)
+
+
 def _limits(X: Any, map_chunks: MapChunks | None) -> tuple[Array, bool]:
     """Those of samples that are all one quantity, and whether any entry is far out."""
     chunks = Chunks(X, _numbered, map_chunks)
-    ends, bodies, count = chunks.sum(_distinct)
+    ends, bodies, piled, count = chunks.sum(_distinct)
     ordered = np.unique(np.concatenate(ends + bodies))
-    tame, own_units = wild.extent(ordered, count, np.concatenate(bodies)), np.zeros(X.shape[1:], dtype=bool)
+    tame = wild.extent(ordered, np.concatenate(piled), count, np.concatenate(bodies))
+    own_units = np.zeros(X.shape[1:], dtype=bool)
     if is_far := bool(tame.excludes(ordered).any()):
-        tame = wild.with_states(tame, np.concatenate(chunks.sum(partial(_far, tame))[0]), count)
+        tame = wild.with_states(tame, np.concatenate(chunks.sum(partial(_states, tame))[0]))
         far, observed = chunks.sum(partial(_counts, tame))
         own_units = (far > 1) & (2 * far > observed)  # a place that is mostly far out, at ever other values
     return np.stack([np.where(own_units, -np.inf, tame.low), np.where(own_units, np.inf, tame.high)]), is_far
@@ -152,11 +161,13 @@ def _numbered(X: Array, first: int) -> tuple[Array, int]:
 
 def _distinct(chunk: tuple[Array, int]) -> Sums:
     ordered, kept = wild.distinct(chunk[0]), wild.MOST_WILD + wild.FEW + 1
-    return [ordered[:kept], ordered[-kept:]], [wild.sketch(ordered)], np.count_nonzero(~np.isnan(chunk[0]))
+    ends, count = [ordered[:kept], ordered[-kept:]], np.count_nonzero(~np.isnan(chunk[0]))
+    return ends, [wild.sketch(ordered)], [wild.piles(chunk[0], ordered)], count
 
 
-def _far(tame: wild.Extent, chunk: tuple[Array, int]) -> Sums:
-    return ([chunk[0][tame.excludes(chunk[0])]],)
+def _states(tame: wild.Extent, chunk: tuple[Array, int]) -> Sums:
+    X = chunk[0]
+    return ([wild.states(X[tame.excludes(X)], int(np.count_nonzero(~np.isnan(X))), X)],)
 
 
 def _counts(tame: wild.Extent, chunk: tuple[Array, int]) -> Sums:

@@ -9,14 +9,11 @@ from kroncov.screening import evidence, wild
 from kroncov.screening.clock import TimeGrid, lay_out
 from kroncov.screening.containers import Container, container_of
 from kroncov.screening.declarations import DEGREES, Declared, with_settings
-from kroncov.screening.quantity import ANGLES, OUTSIDE_BOUNDS, Quantity
+from kroncov.screening.quantity import ANGLES, OUTSIDE_BOUNDS, UNKNOWN, Quantity
 from kroncov.trust import Finding, Kind
 from kroncov.typing import Array, State
 
 EMPTY = Kind("empty_channels", "These channels were never observed, and stay empty: {channels}.")
-UNKNOWN = Kind(
-    "unknown_channels", "These channels show too little to tell how they vary, and stay empty: {channels}."
-)
 FEW_READINGS = Kind(
     "few_readings",
     "These channels have fewer than {fewest} readings, so their fills and intervals are rough: {channels}.",
@@ -189,13 +186,19 @@ class TableScreen:
 
 
 def judge_channels(table: Array, declared: list[Declared]) -> list[Quantity]:
-    """Each channel by its own tame readings. A twin that passes an inferred bound shows that to be none."""
+    """Each channel by its own tame readings. Others may show that an inferred bound is none."""
     quantities = [Quantity.of(values, said) for values, said in zip(table.T, declared, strict=True)]
+    is_plain = np.array([each.kind == "plain" for each in quantities])
+    lowest_steps = np.where(np.isnan(table), np.inf, table).argmin(axis=0)
     for channel, (quantity, said) in enumerate(zip(quantities, declared, strict=True)):
         if quantity.inferred and quantity.kind in ("plain", "non-negative") and not said.is_amount:
             low, high = quantity.bounds_beside(
                 evidence.twins_in_gaps(table, channel, quantity.low, quantity.high)
             )
+            own = table[:, channel]
+            if low == 0 and np.count_nonzero(own == 0) <= wild.FEW:
+                others = np.flatnonzero(np.isnan(own[lowest_steps]) & is_plain)
+                low = -np.inf if evidence.falls_below_zero(table, channel, others) else low
             quantity.low, quantity.high = max(low, said.valid_range[0]), min(high, said.valid_range[1])
             quantity.kind = "non-negative" if quantity.low >= 0 else "plain"
     return quantities
@@ -204,6 +207,9 @@ def judge_channels(table: Array, declared: list[Declared]) -> list[Quantity]:
 def _wild(table: Array, usual: list[Array], declared: list[Declared]) -> Array:
     """A reading is believed if it is a declared class, lies within two given bounds, or may be an angle."""
     found = wild.in_channels(table, usual)
+    for channel in np.flatnonzero([said.is_direction for said in declared]):
+        beyond = np.abs(table[:, channel]) > 2 * DEGREES  # such as 990, for a wind that keeps turning
+        found[:, channel] |= beyond & (len(np.unique(table[beyond, channel])) <= wild.FEW)
     for channel in np.flatnonzero(found.any(axis=0)):
         values, said = table[:, channel], declared[channel]
         low, high = (-said.turn, said.turn) if said.turn else said.bounds or (-np.inf, np.inf)

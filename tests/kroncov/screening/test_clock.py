@@ -147,3 +147,12 @@ def test_a_files_skipped_days_get_dates_of_its_own_calendar():
     days = xr.date_range("2024-02-20", periods=20, calendar="360_day", use_cftime=True).to_numpy()
     line = timeline.lay_out(np.delete(days, [9, 10]))
     assert line.times.tolist() == days.tolist() and line.in_steps("3d", "") == 3
+
+
+@pytest.mark.parametrize(("jitter", "extra"), [(0.22, 0), (0.3, 0), (0, 20)])
+def test_neither_jitter_nor_rows_between_the_steps_move_a_schedule(jitter, extra):
+    rng, hours = np.random.default_rng(0), np.arange(600)
+    times = np.r_[hours + rng.uniform(-jitter, jitter, 600), rng.uniform(0, 599, extra)]
+    for step in None, 3600:
+        grid = lay_out(np.rint(3600 * times).astype("m8[s]"), step)
+        assert grid.step == 3600 and grid.slots[:600].tolist() == hours.tolist()

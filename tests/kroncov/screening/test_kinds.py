@@ -44,6 +44,15 @@ def quantities(table, **settings):
         ("a", np.where(SLOW > 0, 350 + NOISE, 0), "non-negative", 0, INF),
         ("a", 5.0 * (SLOW > 0), "classes", 0, 5),
         ("pump state", np.digitize(SLOW, [-1, 1]), "classes", 0, 2),
+        ("a", NOISE / 5 % (2 * np.pi), "circular", 0, 2 * np.pi),
+        ("a", np.rint(NOISE / 2) % 16 * 22.5, "circular", 0, 360),
+        ("wd (10 m)", 8 * NOISE % 360, "circular", 0, 360),
+        ("wd", np.where(STEPS % 50, np.rint(8 * NOISE) % 360, -1), "circular", 0, 360),
+        ("wd", np.where(STEPS % 20, 8 * NOISE % 360, 990), "circular", 0, 360),
+        ("wd", STEPS // 24 % 7, "classes", 0, 6),
+        ("direction", 1.0 * (SLOW > 0), "classes", 0, 1),
+        ("a", np.sign(SLOW), "classes", -1, 1),
+        ("rain_flag", 1.0 * (SLOW > 1), "classes", 0, 1),
     ],
 )
 def test_the_kind_and_the_bounds_follow_from_the_name_and_the_readings(name, values, kind, low, high):
@@ -57,6 +66,28 @@ def test_a_thermometer_that_is_out_follows_its_neighbour_into_a_frost():
     table = np.c_[a, a + NOISE[:200] / 10]
     table[100:124, 1] = np.nan
     assert KroneckerSeries(24).fit_transform(table)[:, 1].min() < -3
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, -3), (1, 3), (0.5, 0), (1, 273)])
+def test_a_neighbour_at_another_level_or_in_another_unit_shows_a_frost(scale, offset):
+    a = 2 * DAY + SLOW
+    a += 0.1 - a.min()
+    a[100:124] -= 14 * np.sin(np.linspace(0, np.pi, 24))
+    table = np.c_[a, scale * a + offset + NOISE / 5]
+    table[100:124, 0] = np.nan
+    assert quantities(table[:, :1])[0].low == 0
+    assert quantities(table)[0].low == -INF
+
+
+def test_attributes_declare_bounds_and_classes_in_their_other_spellings():
+    (found,) = quantities(xr.DataArray(50 + SLOW, attrs={"valid_min": 10, "valid_max": 60}))
+    assert (found.low, found.high) == (10, 60)
+    (found,) = quantities(xr.DataArray(10 * np.digitize(SLOW, [-1, 1]), attrs={"flag_values": "0, 10, 20"}))
+    assert found.classes.tolist() == [0, 10, 20]
+
+
+def test_a_slope_is_no_angle_for_starting_again_in_each_row():
+    assert not BFCM().screen(np.linspace(2, 357, 24) + NOISE.reshape(2, 10, 24) / 2)
 
 
 def test_a_twin_that_passes_a_pile_leaves_the_bound_at_zero():
@@ -125,6 +156,30 @@ def test_a_channel_that_was_read_once_stays_empty():
     with pytest.warns(TrustWarning, match="too little to tell how they vary, and stay empty: 1"):
         low, high = KroneckerSeries(period=1).fit(table).impute_interval(table)
     assert np.isnan(high - low)[:, 1].sum() == 95 and low[10, 1] == 9.3
+
+
+def test_a_line_in_its_own_unit_that_was_read_once_stays_empty(maps):
+    X = maps[0].copy()
+    X[:, 4] = np.nan
+    X[0, 4, 0] = 2000
+    model = Rescaled(BFCM())
+    with pytest.warns(TrustWarning, match="stay empty: 4"):
+        model.fit(X)
+    for answer in (*model.impute(X, return_std=True), *model.impute_interval(X)):
+        np.testing.assert_array_equal(np.isnan(answer), np.isnan(X))
+    assert np.isfinite(model.transform(X)).all()
+
+
+def test_coordinates_beside_a_dimension_tell_its_order_too(maps):
+    lat, lon = np.mgrid[:14, :12] / 3
+    X = xr.DataArray(maps[0], {"lat": (("y", "x"), lat), "lon": (("y", "x"), lon)}, ("day", "y", "x"))
+    model = PCA(2).fit(X)
+    for dim in "yx":
+        with pytest.raises(ValueError, match=f"X has {dim} .* where the fit had"):
+            model.impute(X.isel({dim: slice(None, None, -1)}))
+    table = xr.DataArray(np.c_[DAY, SLOW], {"name": ("station", ["a", "b"])}, ("time", "station"))
+    with pytest.raises(ValueError, match="'b' where the fit had 'a'"):
+        TableScreen.fit(table)[0].apply(table[:, ::-1])
 
 
 def test_labelled_bounds_go_to_their_channels():

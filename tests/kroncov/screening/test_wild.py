@@ -29,6 +29,12 @@ def wild_in(values, **settings):
         (NORMAL + 1000, 0, 2),
         (RNG.uniform(0, 1000, 600), -99, 60),
         (RNG.gamma(2, 30, 600), -200, 100),
+        *((NORMAL, code, 40) for code in (8888, 6553.5, 1e6, 5000)),
+        (NORMAL + 1000, 0, 40),
+        (np.linspace(0, 850, 600), 999, 40),
+        (np.linspace(500, 5600, 600), -999, 40),
+        (np.arange(600.0) % 9, -9, 40),
+        (np.arange(600.0) % 90 + 7, -1, 40),
         *((np.arange(600.0) % 9, code, 1) for code in (-9999, 999.9, 99, -32768, 9.96921e36)),
     ],
 )
@@ -51,6 +57,8 @@ def test_a_table_and_a_stack_find_the_same_wild_entries(tame, value, count):
         (np.r_[NORMAL, 90, 140, 110, NORMAL], {}),
         (np.r_[np.full(50, 1002.0), 1001, 999], {}),
         (np.tile([0.0, 255], 50), {}),
+        (np.where(np.arange(600) % 7, NORMAL + 1000, 0), {}),
+        (np.minimum(np.geomspace(1, 2000, 600), 999), {}),
     ],
     ids=[
         "kettle",
@@ -61,10 +69,17 @@ def test_a_table_and_a_stack_find_the_same_wild_entries(tame, value, count):
         "flood",
         "low pressure",
         "black and white",
+        "shut on Sundays",
+        "saturated",
     ],
 )
 def test_a_rare_true_reading_is_not_wild(values, settings):
     assert not wild_in(values, **settings).any()
+
+
+def test_markers_do_not_confirm_each_other():
+    marked = np.random.default_rng(0).random((600, 2)) < 0.2
+    np.testing.assert_array_equal(wild_in(np.where(marked, [-1234.5, -4321.5], NORMAL[:, None] - 20)), marked)
 
 
 def test_a_short_later_table_is_judged_with_the_fits_readings():

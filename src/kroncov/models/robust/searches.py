@@ -21,7 +21,7 @@ from kroncov.models.robust.matrices import Matrices
 from kroncov.models.robust.residuals import Residuals, signed_errors
 from kroncov.models.robust.view import Errors, View
 from kroncov.screening.labels import like
-from kroncov.screening.wild import codes, distinct
+from kroncov.screening.wild import codes_among
 from kroncov.typing import Array, State
 
 # The pilot learns from about so many samples, or so many entries if that is more.
@@ -138,7 +138,7 @@ class MatrixSearch(Search):
     def coded(self, given: Given) -> Array:
         """The greatest number of an integer type is none here, since a bright source saturates at it."""
         found = self.pilot.screen_.wild(given.values)
-        coded = codes(distinct(given.values)) if found.any() else np.empty(0)
+        coded = codes_among(given.values) if found.any() else np.empty(0)
         return found & np.isin(given.values, coded[np.frexp(coded + 1)[0] != 0.5])
 
     def learn_events(self, values: Array, residuals: Residuals) -> None:

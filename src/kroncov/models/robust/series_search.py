@@ -15,7 +15,7 @@ from kroncov.models.robust.stuck import Runs
 from kroncov.models.robust.table import Table
 from kroncov.models.robust.view import View
 from kroncov.screening.table import TableScreen
-from kroncov.screening.wild import codes, distinct
+from kroncov.screening.wild import codes_among
 from kroncov.typing import Array, State
 
 
@@ -67,7 +67,7 @@ class SeriesSearch(Search):
 
     def coded(self, given: Given) -> Array:
         table = self.pilot.screen_.apply(given.like(given.own))
-        coded = np.column_stack([np.isin(each, codes(distinct(each))) for each in table.readings.T])
+        coded = np.column_stack([np.isin(each, codes_among(each)) for each in table.readings.T])
         return coded & np.isnan(table.trusted)
 
     def learn_events(self, values: Array, residuals: Residuals) -> None:
