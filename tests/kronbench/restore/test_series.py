@@ -200,7 +200,10 @@ def test_the_command_and_the_library_give_the_same_fills_and_findings(seed, monk
     log.iloc[rng.integers(120, size=rng.integers(1, 30)), rng.integers(3)] = rng.choice([-9999, -1234.5])
     log.index += pd.to_timedelta(10 * (rng.random(120) < 0.03), "min")
     rows = np.sort(np.r_[rng.choice(120, 110, replace=False), 60, 60])
-    log.iloc[rows].to_csv("log.csv")
+    log = log.iloc[rows].copy()
+    # Rows of one time must differ, since the reader itself sets a verbatim copy of a line aside.
+    log.loc[log.index == log.index[np.searchsorted(rows, 60)], "wind_dir"] = np.arange(np.sum(rows == 60))
+    log.to_csv("log.csv")
     log, heard = table("log.csv", float_precision="round_trip"), []
     monkeypatch.setattr(job, "notes_on", lambda findings, filler: heard.extend(findings) or [])
     restore(f"log.csv out.csv --save-model model.h5 --seed {seed}")
