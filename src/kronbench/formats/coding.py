@@ -48,7 +48,7 @@ class Coding:
             return number.astype(dtype) if wraps or dtype.kind == "f" else number
 
         scale, offset = (next(iter(numbers(name)), None) for name in ("scale_factor", "add_offset"))
-        limits = numbers("valid_range")
+        limits = sorted(numbers("valid_range"))
         if len(limits) != 2:
             limits = [*numbers("valid_min"), np.float64(-np.inf)][:1]
             limits += [*numbers("valid_max"), np.float64(np.inf)][:1]

@@ -4,6 +4,7 @@ import json
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 import zarr
@@ -145,3 +146,14 @@ def test_the_uncertainty_of_a_zarr_store_takes_any_attributes(tmp_path):
     xr.Dataset({"h": (("n", "y", "x"), X, {"grid_mapping": "crs"}), "crs": crs}).to_zarr(tmp_path / "a.zarr")
     read(tmp_path / "a.zarr").file.write_layers(tmp_path / "b.nc", None, {"std": X})
     assert "UTM" in xr.load_dataset(tmp_path / "b.nc").crs.projjson
+
+
+@pytest.mark.parametrize(
+    ("units", "form", "kind", "step"),
+    [("YYYYMM", "%Y%m", int, "MS"), ("day as %Y%m%d.%f", "%Y%m%d", float, "D"), ("", "%FT%T", object, "h")],
+)
+def test_times_that_are_written_as_digits_or_text_are_dates(tmp_path, units, form, kind, step):
+    times = pd.date_range("2020-01-01", periods=70, freq=step)
+    ticks = "time", times.delete([5, 6]).strftime(form).to_numpy().astype(kind), {"units": units}
+    xr.Dataset({"rain": ("time", np.ones(68))}, {"time": ticks}).to_netcdf(tmp_path / "a.nc")
+    np.testing.assert_array_equal(read_series(tmp_path / "a.nc")["time"], times)

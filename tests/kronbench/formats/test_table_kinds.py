@@ -178,6 +178,9 @@ def test_events_take_no_step(path):
         ("weather_code", np.arange(48) * 7 % 90),
         ("batch_id", 70100 + np.arange(48) // 12),
         ("serial", 9100 + np.arange(48) * 13),
+        ("Qdamp", 1 + 8 * (np.arange(48) % 5 == 0)),
+        ("rownames", 1 + np.arange(48)),
+        ("SOUID", 35381 + np.arange(48) // 30),
     ],
 )
 def test_flags_codes_and_identifiers_are_left_alone_and_named(path, name, values):
@@ -193,7 +196,9 @@ def test_readings_with_such_names_are_channels(path, name):
     assert channels(path) == ["air", "damp", name]
 
 
-@pytest.mark.parametrize(("name", "stations"), [("station", ["north", "south"]), ("id", [70100, 70177])])
+@pytest.mark.parametrize(
+    ("name", "stations"), [("station", ["north", "south"]), ("well", ["A1", "B7"]), ("id", [70100, 70177])]
+)
 def test_stations_that_follow_one_another_are_each_their_own(path, name, stations):
     LOG[["air"]].assign(**{name: np.repeat(stations, 24)}).drop(TIMES[5]).to_csv(path)
     assert channels(path) == list(map(str, stations))
@@ -274,3 +279,80 @@ def test_a_quote_that_is_never_closed_swallows_no_rows(path):
     path.write_text(LOG.assign(remark="ok").to_csv().replace("ok", '"oops', 1))
     with pytest.raises(UserError, match="never closed"):
         read_series(path)
+
+
+@pytest.mark.parametrize("name", ["HR", "He", "ms"])
+def test_a_reading_that_is_named_like_a_part_of_the_time_is_a_channel(path, name):
+    days = pd.date_range("2021-03-13", periods=48, name="date")
+    pd.DataFrame({name: LOG["damp"].to_numpy() / 10, "air": 1.5}, days).to_csv(path)
+    assert channels(path) == [name, "air"]
+    np.testing.assert_array_equal(read_series(path)["time"], days)
+
+
+@pytest.mark.parametrize("name", ["Time of maximum gust", "sunrise", "bedtime"])
+def test_the_clock_of_a_daily_event_is_no_part_of_the_time_and_is_not_invented(path, name):
+    days = pd.date_range("2021-03-13", periods=48, name="date")
+    clocks = [f"{day * 7 % 24:02}:{day:02}" for day in range(48)]
+    pd.DataFrame({"air": 1.5, name: clocks}, days).drop(days[9]).to_csv(path)
+    np.testing.assert_array_equal(read_series(path)["time"], days)
+    assert filled(path, add_rows=True).read_text().splitlines()[10] == "2021-03-22,7.0,"
+
+
+@pytest.mark.parametrize(
+    "clock",
+    ["{:%H%M} UTC".format, "1899-12-31 {:%T}".format, lambda time: f"{time.hour / 24:g}"],
+    ids=["with a zone", "from a workbook through R", "as a share of the day"],
+)
+def test_a_clock_beside_the_date_is_never_a_station(path, clock):
+    lines = ["date,time,air\n", *(f"{time:%F},{clock(time)},7\n" for time in TIMES)]
+    path.write_text("".join(lines[:8] + lines[9:]))
+    np.testing.assert_array_equal(read_series(path)["time"], TIMES)
+    assert filled(path, add_rows=True).read_text() == "".join(lines)
+
+
+def test_text_that_names_a_part_of_the_time_is_asked_about(path):
+    months = pd.date_range("2001-01-01", periods=48, freq="MS")
+    path.write_text("year,period,value\n" + "".join(f"{month:%Y,M%m},1.5\n" for month in months))
+    with pytest.raises(UserError, match=r"come more than once.*`time_format`"):
+        read_series(path)
+    np.testing.assert_array_equal(read_series(path, time_format="%Y M%m")["time"], months)
+
+
+def test_the_date_of_an_edition_is_not_the_time(path):
+    rows = (f"14/03/24 23:00:00,{land},{year},1.5\n" for land in "AB" for year in range(1990, 2020))
+    path.write_text("LAST UPDATE,geo,TIME_PERIOD,value\n" + "".join(rows))
+    assert read_series(path)["series"].shape == (30, 2)
+    with pytest.raises(UserError, match="all its rows have one time"):
+        read_series(path, time="LAST UPDATE")
+
+
+def test_tables_side_by_side_are_read_one_at_a_time(path):
+    rows = (f"{time},1.5,,{time + pd.Timedelta(days=9)},2.5\n" for time in TIMES)
+    path.write_text("date,air,,date,damp\n" + "".join(rows))
+    with pytest.raises(UserError, match="columns 0 and 3 hold different times"):
+        read_series(path)
+    assert read_series(path, time=3, columns="damp")["time"][0] == pd.Timestamp("2021-03-22")
+
+
+def test_a_narrower_table_below_is_not_joined_to_the_first(path):
+    path.write_text(LOG.to_csv() + "\ntime,highest\n2021-03-13,9.5\n2021-03-14,8.5\n")
+    with pytest.raises(UserError, match="line 51 names other columns"):
+        read_series(path)
+
+
+def test_facts_above_rows_that_end_in_a_delimiter_do_not_shift_the_header(path):
+    path.write_text(
+        "source,site,height,zone\nsatellite,12,73,-7\ntime,air,damp\n" + ROWS.replace("\n", ",\n")
+    )
+    assert channels(path) == ["air", "damp"]
+
+
+@pytest.mark.parametrize(("name", "numbers"), [(None, np.arange(48) ** 2), ("X", np.arange(48) + 1)])
+def test_the_row_names_of_pandas_and_r_are_no_channel(path, name, numbers):
+    LOG.reset_index().set_axis(pd.Index(numbers, name=name)).to_csv(path)
+    assert channels(path) == ["air", "damp"]
+
+
+def test_the_state_of_a_sensor_is_no_station(path):
+    LOG.assign(door_sensor=np.where(LOG["damp"] % 3, "shut", "open")).to_csv(path)
+    assert channels(path) == ["air", "damp"]

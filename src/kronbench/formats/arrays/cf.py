@@ -12,6 +12,7 @@ from typing import Any
 
 import netCDF4
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from kronbench.formats.arrays.variable import Variable, Variables
@@ -27,6 +28,8 @@ ROLES = {
     "Y": r"degrees?[_ ]?n(orth)?|(grid_)?latitude|projection_y_coordinate",
     "X": r"degrees?[_ ]?e(ast)?|(grid_)?longitude|projection_x_coordinate",
 }
+# Units of times that are written as digits, and their formats. CDO's have the share of the day as a fraction.
+DIGITS = {"yyyymm": "%Y%m", "yyyymmdd": "%Y%m%d", "yyyymmddhh": "%Y%m%d%H", "day as %y%m%d.%f": "%Y%m%d"}
 
 
 def variable(item: Any, dtype: np.dtype, dims: tuple[str, ...], attrs: Mapping[str, Any]) -> Variable:
@@ -93,8 +96,8 @@ def axes_of(variables: Variables, key: str) -> Axes:
         return Axes({f"axis{axis}": side for axis, side in enumerate(own.shape)})
     ticks, roles = {}, dict[str, str]()
     for v in found.values():
-        if len(v.dims) == 2 and role(v) in ("Y", "X"):  # a curved grid, or a satellite's swath
-            roles |= dict(zip(v.dims, "YX", strict=True))
+        if len(v.dims) >= 2 and role(v) in ("Y", "X"):  # a curved grid, or a satellite's swath
+            roles |= dict(zip(v.dims[-2:], "YX", strict=True))
     for dim in own.dims:
         along = {name: v for name, v in found.items() if v.dims == (dim,)}
         ranked = [
@@ -115,7 +118,15 @@ def axes_of(variables: Variables, key: str) -> Axes:
 def as_dates(numbers: np.ndarray, variable: Variable) -> np.ndarray:
     """NumPy's dates where they can hold the calendar, and else cftime's. Other numbers stay as they are."""
     attrs = {name: variable.text(name) for name in ("units", "calendar") if variable.text(name)}
-    if numbers.dtype.kind in "iuf":
+    if numbers.dtype.kind == "U":
+        with suppress(ValueError):
+            if all(re.match(r"\d{4}-\d\d-\d\d", text) for text in numbers):
+                return pd.to_datetime(numbers, format="ISO8601", utc=True).tz_localize(None).to_numpy()
+    elif form := DIGITS.get(variable.text("units").lower()):
+        with suppress(ValueError):  # 30 February, in a model's calendar
+            days = pd.to_datetime(numbers.astype(int).astype(str), format=form)
+            return (days + pd.to_timedelta(numbers % 1, "D")).round("s").to_numpy()
+    elif numbers.dtype.kind in "iuf":
         # "months since" has no length in most calendars
         with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
             dates = xr.coders.CFDatetimeCoder().decode(xr.Variable("tick", numbers, attrs)).to_numpy()

@@ -129,5 +129,6 @@ class Body:
             raise UserError(
                 f"line {self.lines[is_wrong][0]} has {widths[is_wrong][0]} cells, but the "
                 f"{'header' if self.header else 'table'} has {self.width}. The file may be truncated; if "
-                "not, write NaN for each gap, quote text that holds the delimiter, and delete notes."
+                "not, write NaN for each gap, quote text that holds the delimiter, and delete notes. "
+                f"If another line is the header, set {option('header_line')}."
             )

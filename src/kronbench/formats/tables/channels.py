@@ -13,16 +13,17 @@ from kronbench.formats.tables.stamps import TIME_NAME
 from kronbench.formats.tables.year_counts import LAST_COUNT
 
 # What columns are called, in lower case and with "_" between the words.
-COUNTER = re.compile(r"|no|nr|id|index|record|row|scan|line|unnamed_0|column_0|1")
-IDENTIFIER = re.compile(r"(.*_)?(id|code|serial|zip|wmo|wban)(_no|_number)?|(sta|sou)id|.+_nr")
+COUNTER = re.compile(r"|no|nr|id|index|record|obs|row(names?)?|scan|line|unnamed_0|column_0|1")
+IDENTIFIER = re.compile(r"(.*_)?(id|code|serial|zip|wmo|wban)(_?no|_number)?|(sta|sou)id|.+_nr")
 STATION = re.compile(
-    r"(.*_)?(station|stn|site|sensor|device|channel|variable|parameter|location|city|logger|subject|patient)"
-    r"s?_?(id|no|nr|num|number|name|code|index)?|(sta|sou)?id"
+    r"(.*_)?(station|stn|site|sensor|device|channel|variable|parameter|location|city|logger|subject|patient"
+    r"|well|borehole|buoy|turbine|plot|node|country|ticker|wban|messstelle|estaci[o\xf3]n)"
+    r"s?_?(id|no|nr|num|number|name|code|index)?|(sta)?id"
 )
 PLACE = re.compile(
     r"(.*_)?(lat|lon|long|latitude|longitude|depth|height|altitude|elevation|level)(_.*)?|[xyz](_k?m)?"
 )
-FLAG = re.compile(r"(?:^|_)(flags?|qc|qa|qf|qn|quality|status)(?:_|$)|^q_")
+FLAG = re.compile(r"(?:^|_)(flags?|qc|qa|qf|qn|ssitc|quality|status)(?:_|$)|^q_")
 CALENDAR = re.compile(r"year|month|day|hour|minute|weekday|doy")
 MOST_CODES = 12  # that a column of flags uses
 
@@ -44,10 +45,16 @@ def find_channels(table: Readings, keys: list[int], stations: np.ndarray) -> lis
 
 
 def counts_rows(table: Readings, column: int) -> bool:
-    if column not in table.numbers or not COUNTER.fullmatch(table.body.called(column)):
+    """Row numbers, which may skip the rows that pandas or R filtered out."""
+    if column not in table.numbers:
         return False
-    moves = np.abs(np.diff(table.numbers[column]))
-    return bool(2 * np.sum(moves == 1) > np.isfinite(moves).sum())
+    numbers, header = table.numbers[column], table.body.header
+    is_whole, moves = not np.modf(numbers)[0].any(), np.abs(np.diff(numbers))
+    if is_whole and table.roles and header and not header[column]:
+        return pd.Index(numbers).is_unique
+    if COUNTER.fullmatch(table.body.called(column)):
+        return bool(2 * np.sum(moves == 1) > np.isfinite(moves).sum())
+    return bool(column == 0 and table.roles and numbers[0] in (0, 1) and (moves == 1).all())
 
 
 def describes_station(table: Readings, column: int, stations: np.ndarray) -> bool:
@@ -64,10 +71,11 @@ def describes_station(table: Readings, column: int, stations: np.ndarray) -> boo
 def _is_code(table: Readings, column: int, names: set[str]) -> bool:
     """A flag or an identifier. "Air quality" is a reading, and so is a qc that stands beside nothing."""
     name, numbers = table.body.called(column), table.numbers[column]
-    if not (FLAG.search(name) or IDENTIFIER.fullmatch(name)):
+    is_prefixed = name.startswith("q") and column > 0 and name[1:] == table.body.called(column - 1)  # RR, QRR
+    if not (is_prefixed or FLAG.search(name) or IDENTIFIER.fullmatch(name)):
         return False
     is_whole = not (np.abs(np.modf(numbers)[0]) > 0).any()
-    if re.search("quality|status|^q_", name):
+    if is_prefixed or re.search("quality|status|^q_", name):
         return is_whole and len(np.unique(numbers)) <= MOST_CODES
     return is_whole or "flag" in name or FLAG.sub("_", name).strip("_") in names - {name, ""}
 

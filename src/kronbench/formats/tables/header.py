@@ -63,8 +63,9 @@ class Top:
             raise UserError(f"it holds no rows of numbers near its top. See {option('header_line')}.")
         self.width = max(numbers, key=numbers.__getitem__)  # that of the rows which hold most of the numbers
         full = [cells for cells in self.rows if len(cells) == self.width and _numbers(cells)]
-        self.is_wordy = [mostly(is_word, cells) for cells in zip(*full[len(full) // 2 :], strict=True)]
-        self.ends_in_delimiter = not any(cells[-1] for cells in full)
+        lower = full[len(full) // 2 :]  # well below any table of the station's facts
+        self.is_wordy = [mostly(is_word, cells) for cells in zip(*lower, strict=True)]
+        self.ends_in_delimiter = not any(cells[-1] for cells in lower)
 
     def is_like_data(self, cells: Row) -> bool:
         """Whether it has words only where the data has them, and is no rule under the header."""

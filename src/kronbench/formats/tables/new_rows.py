@@ -8,10 +8,8 @@ import pandas as pd
 
 from kronbench.errors import UserError
 from kronbench.formats.tables.cells import is_number
-from kronbench.formats.tables.channels import (
-    CALENDAR,
-)
-from kronbench.formats.tables.clocks import Times
+from kronbench.formats.tables.channels import CALENDAR
+from kronbench.formats.tables.clocks import HOUR, Times
 from kronbench.formats.tables.readings import Readings
 from kronbench.formats.tables.sheet import Cells
 from kronbench.formats.tables.stamps import is_stamp, part_of, stamp_in
@@ -34,9 +32,7 @@ def with_absent_rows(timeline: Timeline, slots: np.ndarray, stations: np.ndarray
     by_station = np.count_nonzero(np.diff(stations)) < np.count_nonzero(np.diff(slots))
     order = np.lexsort((rising, all_stations) if by_station else (all_stations, rising))
     first, last = pd.Series(slots).groupby(stations).agg(["min", "max"]).to_numpy().T
-    if (last - first + 1).sum() <= len(
-        old
-    ):  # stations that follow one another get no rows in each other's time
+    if (last - first + 1).sum() <= len(old):  # stations that follow one another keep to their own time
         order = order[((first[all_stations] <= all_slots) & (all_slots <= last[all_stations]))[order]]
     known = pd.Series(np.where(old >= 0, old, np.nan).ravel())
     order = order[np.argsort(known[order].ffill().fillna(-1).to_numpy(), kind="stable")]
@@ -74,6 +70,8 @@ def _echo(table: Readings, column: int, times: Times) -> Callable[[pd.Timestamp,
                 TimeCells(table.body, {role: column}, {role: table.body.cells(column)}, table.body.lines)
             )
             offsets = own.wall - times.wall
-            if role == "clock" or len(np.unique(offsets)) <= 2:  # the second for summer time
+            if (
+                len(np.unique(offsets % (24 * HOUR) if role == "clock" else offsets)) <= 2
+            ):  # the second for summer time
                 return lambda time, like: own.spell(time + offsets[like], like)[column]
     return None

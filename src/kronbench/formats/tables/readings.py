@@ -94,7 +94,8 @@ class Readings:
                 continue
             if any(map(is_number, row)) and (line < last or re.match(r"\d+\W", time)):
                 raise unlike_the_others(line, time)
-            if line < last and len(row) >= body.width and is_header(row, body.width):
+            may_name = len(row) >= body.width or time == body.name(self.roles[role])
+            if line < last and may_name and is_header(row, min(len(row), body.width)):
                 raise UserError(f"line {line} names other columns than the header. Save each table apart.")
         if is_timed.sum() < 2:
             raise UserError("it has only one time, and a series needs more.")

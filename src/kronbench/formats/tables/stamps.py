@@ -42,6 +42,7 @@ FORMS = [
         rf"{_WEEKDAY}{_DATE}(?:{_BETWEEN}{_LOOSE_CLOCK}{_ZONE})?{_UNTIL}",
         rf"{_WEEKDAY}(?P<date>{MONTH_NAME} +\d\d?) {_CLOCK}{_ZONE} (?P<year>\d{{4}})",  # C's ctime
         rf"{_CLOCK}[\s,]+{_DATE}",
+        r"(?P<hour>\d\d)(?P<minute>\d\d)(?P<zone> (?:UTC|GMT))",
         rf"(?P<days>\d+) days?(?:,? {_CLOCK})?",  # time elapsed
     )
 ]
@@ -147,10 +148,8 @@ class Stamps:
             values = np.array([float(text.replace(",", ".") or 0) for text in texts])
             return np.where(values <= most, values, np.nan)[codes]
 
-        hours, (codes, halves) = (
-            numbers("hour", 25 if part_of(self.examples[0], "date") else np.inf),
-            self.part("half"),
-        )
+        hours = numbers("hour", 25 if part_of(self.examples[0], "date") else np.inf)
+        codes, halves = self.part("half")
         if any(halves):
             half = np.array([half[:1].lower() for half in halves])[codes]
             hours = np.where(half == "", hours, hours % 12 + 12 * (half == "p"))
@@ -175,15 +174,13 @@ class Stamps:
         needed = len(f"{time:%S.%f}".rstrip("0").rstrip(".")) if time.second or time.microsecond else 0
         like = like if like and part_of(like, "hour") and len(part_of(like, "second")) >= needed else fullest
         old = {name: part_of(like, name) for name in ("weekday", "date", "year", "second", "half", "days")}
-        new = {
-            "until": "",
-            "days": str(days),
-            "weekday": time.day_name()[: 3 if len(old["weekday"]) == 3 else 9],
-        }
-        texts = enumerate(time.strftime(form.replace("%q", str(time.quarter))).split("-"))
-        parts = (text.removeprefix("0") if at in unpadded else text for at, text in texts)
-        new |= {name: PART.sub(lambda _: next(parts), old[name]) for name in ("date", "year")}
-        new["date"] = new["date"].upper() if old["date"].isupper() else new["date"]
+        weekday = time.day_name()[:3] if len(old["weekday"]) == 3 else time.day_name()
+        new = {"until": "", "days": str(days), "weekday": weekday}
+        if form:
+            texts = enumerate(time.strftime(form.replace("%q", str(time.quarter))).split("-"))
+            parts = (text.removeprefix("0") if at in unpadded else text for at, text in texts)
+            new |= {name: PART.sub(lambda _: next(parts), old[name]) for name in ("date", "year")}
+            new["date"] = new["date"].upper() if old["date"].isupper() else new["date"]
         if self._has_ends:
             new["zone"] = ""
         if with_clock:

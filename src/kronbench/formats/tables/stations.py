@@ -1,5 +1,6 @@
 """Long tables, in which a time has a row for each station. A wide table is one with a single station."""
 
+import re
 from itertools import combinations, islice
 
 import numpy as np
@@ -9,6 +10,7 @@ from kronbench.errors import UserError, option
 from kronbench.formats.tables.channels import FLAG, IDENTIFIER, PLACE, STATION
 from kronbench.formats.tables.clocks import spans
 from kronbench.formats.tables.readings import Readings
+from kronbench.formats.tables.stamps import TIME_NAME, is_stamp
 from kronbench.formats.timeline import Timeline, lay_out
 from kroncov.screening.clock import DAY, MANY_REPEATS, SLACK, since_first, spelled, usual_step
 
@@ -19,6 +21,7 @@ SLOWER = 1.5  # than all stations together, is each of those that take turns
 MOST_TRIED = 8  # columns, of which every set is tried
 MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
 PARTS_OF_A_DAY = (24, 48, 96, 144, 288, 1440, 2400)
+PART_OF_TIME = re.compile(r"(^|_)(period|season|month|monat|mes|mois|hour|hora|heure|stunde|clock)(_|$)")
 MANY_STATIONS, FEW_VISITS = 10, 30  # with a small share of all times each, these are subjects
 
 
@@ -46,7 +49,8 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
         follows = np.count_nonzero(np.diff(codes)) == codes.max()
         if column in named and follows and table.chosen and not tells_apart([column]):
             return False  # the user has named the channels, so one sensor replaced another
-        if column in named and (follows or column not in table.numbers):
+        is_state = table.body.called(column).endswith("_sensor")  # that of a door is open or shut
+        if column in named and not is_state and (follows or column not in table.numbers):
             return True
         if column not in named and not IDENTIFIER.fullmatch(table.body.called(column)):
             return follows and tells_apart([column])
@@ -78,8 +82,12 @@ def _own_intervals(times: np.ndarray, stations: np.ndarray) -> np.ndarray:
 def _may_be_time(table: Readings, column: int, times: np.ndarray) -> bool:
     """Whether it counts through each year, month, week or day, as thirds of a month or half hours do."""
     name, is_dated = table.body.called(column), times.dtype.kind == "M"
-    if column not in table.numbers or PLACE.fullmatch(name) or IDENTIFIER.fullmatch(name):
+    if PLACE.fullmatch(name) or IDENTIFIER.fullmatch(name):
         return False
+    if column not in table.numbers:
+        return bool(
+            TIME_NAME.search(name) or PART_OF_TIME.search(name) or is_stamp(table.body.preview[column][0])
+        )
     counts, step = np.unique(table.numbers[column]), _common_step(times)
     spacing, ways = np.unique(np.diff(counts)), set(np.sign(np.diff(since_first(times)))) - {0}
     if len(spacing) > 1 or counts[0] > spacing[0] or len(ways) > 1:
@@ -105,13 +113,17 @@ def between_steps(times: np.ndarray, is_read: np.ndarray, has_message: np.ndarra
 
 def lay_out_rows(table: Readings, times: np.ndarray, stations: np.ndarray) -> tuple[Timeline, np.ndarray]:
     """The grid of times, and each row's place on it."""
-    if (again := repeats(times, stations)).mean() > MANY_REPEATS:
-        cause = f"most of its times come more than once, such as {spelled(times[again][0])} again in line"
-        cause = f"{cause} {table.body.lines[again][0]}"
+    again, cause = repeats(times, stations), ""
+    if not np.ptp(times):
+        cause = f"all its rows have one time, {spelled(times[0])}"
+    elif again.mean() > MANY_REPEATS:
+        time, line = spelled(times[again][0]), table.body.lines[again][0]
+        cause = f"most of its times come more than once, such as {time} again in line {line}"
+    if cause:
         raise UserError(
-            f"{cause if np.ptp(times) else f'all its rows have one time, {spelled(times[0])}'}. If a column "
-            f"names the station, set {option('channel')} to it; if a subject, {option('subject')}. If the "
-            f"clock is in other columns, give all of them as {option('time')}. If each row is a step, set "
+            f"{cause}. If a column names the station, set {option('channel')} to it; if a subject, "
+            f"{option('subject')}. If the time is in other columns too, give all of them as "
+            f"{option('time')}, or their form as {option('time_format')}. If each row is a step, set "
             f"{option('time_axis')} to 0."
         )
     if not stations.any():

@@ -51,6 +51,7 @@ class TimeCells:
         if "minute" not in self.roles:
             is_hhmm = "minute" in self.numbers
             parts["hour"] = 100 * time.hour + time.minute if is_hhmm else time.hour + time.minute / 60
+            parts["hour"] /= 24 if self.is_share_of_day else 1
         for part in self.roles.keys() & LAST_COUNT:
             parts["year"], parts[part] = year_and_count(part, time)
         texts, mark, days = {}, self.body.notation.decimal, (time - ANY_DAY).days if self.is_elapsed else 0
@@ -88,10 +89,20 @@ class TimeCells:
                 numbers[role] = self.body.notation.read(pc.utf8_ltrim(cells, "QWqw"))[0]
         for role, values in numbers.items():
             self._refuse(role, ~np.isfinite(values))
+        if self.is_share_of_day:
+            numbers["hour"] = np.round(numbers["hour"] * DAY) / SECONDS["hour"]
         if "hour" in numbers and numbers["hour"].max() >= 100:  # some loggers write half past one as 130
             numbers["hour"], numbers["minute"] = np.divmod(numbers["hour"], 100)
             self._refuse("hour", numbers["minute"] >= 60)
         return numbers
+
+    @cached_property
+    def is_share_of_day(self) -> bool:
+        """A spreadsheet's clock, without its format, runs from 0 to 1 on each date."""
+        if self.roles.keys() != {"stamp", "hour"} or len(self.cells["stamp"].unique()) == 1:
+            return False
+        hours = self.body.notation.read(self.cells["hour"])[0]
+        return bool(hours.max() <= 1 and (hours % 1).any())
 
     @cached_property
     def seconds(self) -> np.ndarray:
