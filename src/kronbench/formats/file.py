@@ -1,5 +1,7 @@
 """What every family of formats hands over: the numbers as they are stored, and a way to change some."""
 
+import copy
+import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -47,6 +49,16 @@ def unfaithful(lost: str) -> UserError:
         f"a copy, read back, did not keep {lost} bit for bit, so nothing was written. "
         "Save the data in a plainer form, without lossy compression, and restore that."
     )
+
+
+def copy_zip(path: Path, out: Path, changed: Mapping[str, tuple[str, bytes]]) -> None:
+    """The files that are `changed` get a new name and content. The order, dates and compression stay."""
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(out, "w") as new:
+        new.comment = old.comment
+        for entry in old.infolist():
+            again = copy.copy(entry)
+            again.filename, content = changed.get(entry.filename) or (entry.filename, old.read(entry))
+            new.writestr(again, content)
 
 
 class Written(NamedTuple):

@@ -35,9 +35,8 @@ def read_array(path: Path, kind: str, options: Options) -> Source:
         source.declare(cf.declared(variables[key], key, file.values))
         if source.is_field and options.domain in (None, *arrays):
             for name in [options.domain] if options.domain else _masks(arrays, key):
-                source = with_domain(
-                    source, _load(path, kind, variables, name).labelled(), bool(options.domain)
-                )
+                mask = _load(path, kind, variables, name).labelled()
+                source = with_domain(source, mask, is_named=bool(options.domain))
                 if source.domain is not None:
                     break
     return source
@@ -86,9 +85,8 @@ def _arrays(variables: Variables) -> Variables:
 
 
 def _is_mask(name: str, variable: Variable) -> bool:
-    return any(
-        map(MASK.search, [posixpath.basename(name), *map(variable.text, ("standard_name", "long_name"))])
-    )
+    said = posixpath.basename(name), variable.text("standard_name"), variable.text("long_name")
+    return any(map(MASK.search, said))
 
 
 def _masks(arrays: Variables, key: str) -> list[str]:
@@ -123,9 +121,8 @@ def _choose_key(variables: Variables, key: str | None, series: bool, domain: str
     if series and all(v.is_minor for v in numeric.values()):
         numeric = numbers
     candidates = {name: v for name, v in numeric.items() if not v.is_minor} or numeric or variables
-    candidates = {
-        name: v for name, v in candidates.items() if name != domain and not _is_mask(name, v)
-    } or candidates
+    fields = {name: v for name, v in candidates.items() if name != domain and not _is_mask(name, v)}
+    candidates = fields or candidates
     # What does not change in time, such as the depth of the sea or of a station, describes what does.
     changing = [name for name, v in candidates.items() if _spans_all(v, candidates)]
     if len(changing) == 1:
@@ -155,12 +152,8 @@ def _label_keys(variables: Variables, key: str, options: Options) -> list[str]:
             )
         return [name]
     group = posixpath.dirname(key)
-    beside = (
-        name
-        for name, v in vectors.items()
-        if posixpath.dirname(name) == group and (math.prod(v.shape) > 1 or v.refusal)
-    )
-    named = {name: posixpath.basename(name).lower() for name in beside}
+    able = (name for name, v in vectors.items() if math.prod(v.shape) > 1 or v.refusal)
+    named = {name: posixpath.basename(name).lower() for name in able if posixpath.dirname(name) == group}
     usual = LABEL_NAMES - {"y"} if "x" in named.values() else LABEL_NAMES  # vectors x and y are a grid
     return [name for name in named if named[name] in usual]
 

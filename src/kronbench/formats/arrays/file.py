@@ -73,9 +73,8 @@ class ArrayFile(File):
         values, old = variable.coding.decode(stored), np.asarray(variable.attrs["actual_range"])
         is_stored = old.dtype.kind in "iu" and variable.dtype.kind in "iu"
         valid = (stored if is_stored else values)[~np.isnan(values)]
-        return np.array(
-            [valid.min(), valid.max()], np.result_type(valid, old if old.dtype.kind == "f" else valid)
-        )
+        dtype = np.result_type(valid, old) if old.dtype.kind == "f" else valid.dtype
+        return np.array([valid.min(), valid.max()], dtype)
 
 
 def _contents(variables: Variables) -> dict[str, Any]:

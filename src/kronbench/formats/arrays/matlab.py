@@ -12,21 +12,8 @@ import numpy as np
 
 from kronbench.errors import UserError, option
 from kronbench.formats import guards
-from kronbench.formats.arrays.matlab_elements import (
-    CELL,
-    CHAR,
-    COMPRESSED,
-    HEADER_BYTES,
-    NUMBER_CLASSES,
-    OBJECTS_OFFSET,
-    OPAQUE,
-    SPARSE,
-    STRUCT,
-    Element,
-    Matrix,
-    elements_in,
-    packed,
-)
+from kronbench.formats.arrays import matlab_elements as v5
+from kronbench.formats.arrays.matlab_elements import Element, Matrix, elements_in, packed
 from kronbench.formats.arrays.variable import Patch, Variable, Variables
 
 SUFFIXES = (".mat",)
@@ -48,10 +35,12 @@ def write(path: Path, out: Path, key: str, patch: Patch) -> None:
             matrix = Matrix.of(element, order)
             if matrix.name == name:
                 plain = matrix.patched(fields, patch)
-                zipped = element[0] == COMPRESSED
-                element = (COMPRESSED, memoryview(zlib.compress(packed(plain, order)))) if zipped else plain
+                zipped = element[0] == v5.COMPRESSED
+                element = (
+                    (v5.COMPRESSED, memoryview(zlib.compress(packed(plain, order)))) if zipped else plain
+                )
             elif not matrix.name:  # the contents of the objects, which may have moved
-                header[OBJECTS_OFFSET] = struct.pack(f"{order}Q", file.tell())
+                header[v5.OBJECTS_OFFSET] = struct.pack(f"{order}Q", file.tell())
             file.write(packed(element, order))
         file.seek(0)
         file.write(header)
@@ -71,33 +60,34 @@ def refusal_of(name: str, kind: str) -> str:
 
 
 def _within(name: str, matrix: Matrix) -> Iterator[tuple[str, Variable]]:
-    if matrix.kind == OPAQUE:
+    if matrix.kind == v5.OPAQUE:
         yield name, Variable.refused(refusal_of(name, bytes(matrix.parts[3][1]).decode()))
         return
     shape = tuple(matrix.numbers(1))
     if fields := matrix.fields():
         for field, part in fields.items():
             yield from _within(f"{name}/{field}", Matrix.of(matrix.parts[part], matrix.order))
-    elif matrix.kind in NUMBER_CLASSES:
-        yield name, Variable(shape, np.dtype(NUMBER_CLASSES[matrix.kind]), matrix.load, is_minor="/" in name)
-    elif matrix.kind in (CELL, CHAR):
+    elif matrix.kind in v5.NUMBER_CLASSES:
         yield (
             name,
-            Variable(shape if matrix.kind == CELL else shape[:1], np.dtype("O"), partial(_text, matrix)),
+            Variable(shape, np.dtype(v5.NUMBER_CLASSES[matrix.kind]), matrix.load, is_minor="/" in name),
         )
+    elif matrix.kind in (v5.CELL, v5.CHAR):
+        shape = shape if matrix.kind == v5.CELL else shape[:1]  # a label a row
+        yield name, Variable(shape, np.dtype("O"), partial(_text, matrix))
     else:
-        kind = {SPARSE: "sparse matrix", STRUCT: "array of structs"}.get(matrix.kind, "object")
+        kind = {v5.SPARSE: "sparse matrix", v5.STRUCT: "array of structs"}.get(matrix.kind, "object")
         yield name, Variable.refused(refusal_of(name, kind), shape)
 
 
 def _text(matrix: Matrix) -> Any:
     values = matrix.load()
-    return [label_in(cell) for cell in values.flat] if matrix.kind == CELL else np.char.rstrip(values)
+    return [label_in(cell) for cell in values.flat] if matrix.kind == v5.CELL else np.char.rstrip(values)
 
 
 def _opened(path: Path) -> tuple[bytearray, str, list[Element]]:
     guards.check_limit(path.stat().st_size, guards.MAX_BYTES, "bytes")
     content = memoryview(path.read_bytes())
-    header = bytearray(content[:HEADER_BYTES])
+    header = bytearray(content[: v5.HEADER_BYTES])
     order = "<" if header.endswith(b"IM") else ">"
-    return header, order, list(elements_in(content[HEADER_BYTES:], order))
+    return header, order, list(elements_in(content[v5.HEADER_BYTES :], order))

@@ -100,6 +100,5 @@ def packed(element: Element, order: str) -> bytes:
     kind, body = element
     if 0 < len(body) <= 4:
         return struct.pack(f"{order}I4s", len(body) << 16 | kind, bytes(body))
-    return (
-        struct.pack(f"{order}II", kind, len(body)) + body + bytes(0 if kind == COMPRESSED else -len(body) % 8)
-    )
+    padding = bytes(0 if kind == COMPRESSED else -len(body) % 8)
+    return struct.pack(f"{order}II", kind, len(body)) + body + padding

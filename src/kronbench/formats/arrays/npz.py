@@ -1,7 +1,6 @@
 """NumPy's .npz: a zip archive of .npy files."""
 
-import copy
-import shutil
+import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from kronbench.formats.arrays import npy
 from kronbench.formats.arrays.variable import Patch, Variables
+from kronbench.formats.file import copy_zip
 
 SUFFIXES = (".npz",)
 
@@ -24,11 +24,6 @@ def variables(path: Path) -> Iterator[Variables]:
 
 
 def write(path: Path, out: Path, key: str, patch: Patch) -> None:
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile(out, "w") as new:
-        new.comment = old.comment
-        for entry in old.infolist():
-            with old.open(entry) as stored, new.open(copy.copy(entry), "w", force_zip64=True) as file:
-                if entry.filename == f"{key}.npy":
-                    npy.copy(stored, file, patch)
-                else:
-                    shutil.copyfileobj(stored, file)
+    with zipfile.ZipFile(path) as archive, archive.open(name := f"{key}.npy") as old:
+        npy.copy(old, new := io.BytesIO(), patch)
+    copy_zip(path, out, {name: (name, new.getvalue())})

@@ -41,9 +41,7 @@ def variables(path: Path) -> Iterator[Variables]:
 def write(path: Path, out: Path, key: str, patch: Patch, **attrs: Any) -> None:
     import zarr
 
-    for folder, _, names in os.walk(
-        path, followlinks=True
-    ):  # as our own files, though the store is read-only
+    for folder, _, names in os.walk(path, followlinks=True):  # copytree would keep a read-only mode
         (copy := out / Path(folder).relative_to(path)).mkdir(exist_ok=True)
         for name in names:
             shutil.copyfile(Path(folder, name), copy / name)

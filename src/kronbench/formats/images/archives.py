@@ -15,6 +15,7 @@ from typing import Any
 
 from kronbench.errors import UserError
 from kronbench.formats import guards
+from kronbench.formats.file import copy_zip
 from kronbench.formats.images.sides import SIDE_SUFFIXES, side_name
 
 TAR_MODES = {".tar": "w", ".gz": "w:gz", ".tgz": "w:gz", ".bz2": "w:bz2", ".xz": "w:xz"}
@@ -56,22 +57,16 @@ def members(path: Path, kind: str) -> Iterator[list[Member]]:
 def repack(path: Path, kind: str, out: Path, new: Replacements) -> None:
     """Copy the image, folder or archive with some files replaced. The others keep their bytes and dates."""
     if kind == "zip":
-        with zipfile.ZipFile(path) as old_zip, zipfile.ZipFile(out, "w") as new_zip:
-            new_zip.comment = old_zip.comment
-            for item in old_zip.infolist():
-                again = copy.copy(item)
-                if found := new.get(PurePosixPath(item.filename.replace("\\", "/"))):
-                    again.filename = str(found[0])
-                new_zip.writestr(again, found[1] if found else old_zip.read(item))
+        with zipfile.ZipFile(path) as archive:
+            stored = {PurePosixPath(name.replace("\\", "/")): name for name in archive.namelist()}
+        copy_zip(path, out, {stored[old]: (str(name), content) for old, (name, content) in new.items()})
     elif kind == "tar":
         mode: Any = TAR_MODES.get(out.suffix.lower(), "w")
         with tarfile.open(path) as old_tar, tarfile.open(out, mode) as new_tar:
             for entry in old_tar:
                 file = old_tar.extractfile(entry)
-                name, content = new.get(PurePosixPath(entry.name)) or (
-                    entry.name,
-                    file.read() if file else b"",
-                )
+                found = new.get(PurePosixPath(entry.name))
+                name, content = found or (entry.name, file.read() if file else b"")
                 fresh = copy.copy(entry)
                 fresh.name, fresh.size, fresh.pax_headers = str(name), len(content), {}
                 # A hard link becomes a file, since it may now differ from its twin.

@@ -40,9 +40,7 @@ class ImageFile(File):
         new: Replacements = {}
         losses: dict[str, list[PurePosixPath]] = {}
         starts = np.cumsum([0, *(len(picture.frames) for picture in self.pictures)])
-        owners = {
-            picture.name: (picture, start) for picture, start in zip(self.pictures, starts, strict=False)
-        }
+        owners = {each.name: (each, start) for each, start in zip(self.pictures, starts, strict=False)}
         with members(self.path, self.kind) as files:
             for member in (member for member in files if member.name in owners):
                 picture, start = owners[member.name]
@@ -52,15 +50,10 @@ class ImageFile(File):
                 frames = [frame.changed(own[index]) for index, frame in enumerate(picture.frames)]
                 for index, frame in enumerate(frames, start):
                     values[index] = frame.values() if self.in_colour else frame.grey()
-                content, sides, lost = replace(picture, frames=frames).encode(
-                    member.read(), format, own.where.any(-1)
-                )
-                name = (
-                    member.name
-                    if format == picture.format
-                    else PurePosixPath(f"{member.name}.{format.lower()}")
-                )
-                name = PurePosixPath(out.name) if self.kind == "image" else name
+                changed = replace(picture, frames=frames)
+                content, sides, lost = changed.encode(member.read(), format, own.where.any(-1))
+                extension = "" if format == picture.format else f".{format.lower()}"
+                name = PurePosixPath(out.name if self.kind == "image" else f"{member.name}{extension}")
                 new[member.name] = name, content
                 for old, suffix in zip(picture.sides, sides, strict=False):
                     new[side_name(member.name, old)] = side_name(name, suffix), sides[suffix]

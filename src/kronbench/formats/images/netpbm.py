@@ -18,21 +18,16 @@ def decode(content: bytes, files: int = 1) -> list[Frame]:
         raise ValueError("its header is incomplete")
     variant, cols, rows, white = map(int, header.groups()[:4])
     check_frames(files, rows, cols)
-    shape, dtype = (
-        (rows, cols, 3 if variant in COLOUR_VARIANTS else 1),
-        np.dtype("u1" if white < 256 else "u2"),
-    )
+    shape = rows, cols, 3 if variant in COLOUR_VARIANTS else 1
+    dtype = np.dtype("u1" if white < 256 else "u2")
     raster, size = content[header.end() :], rows * cols * shape[2] * dtype.itemsize
     converted = header[5] == b"\r\n"
     if variant in TEXT_VARIANTS:
         pixels = np.array(re.sub(rb"#.*", b"", raster).split(), dtype)
     elif len(raster) < size or raster[size:] not in ([b""] if converted else [b"", b"\n"]):
-        cause = (
-            "it was damaged by a line-end conversion (CRLF)" if converted else "it is truncated or damaged"
-        )
-        raise UserError(
-            f"{cause}: {len(raster)} bytes of pixels, not {size}. Get a fresh copy, in binary mode."
-        )
+        cause = "was damaged by a line-end conversion (CRLF)" if converted else "is truncated or damaged"
+        amounts = f"{len(raster)} bytes of pixels, not {size}"
+        raise UserError(f"it {cause}: {amounts}. Get a fresh copy, in binary mode.")
     else:
         pixels = np.frombuffer(raster[:size], dtype.newbyteorder(">")).astype(dtype)
     return [Frame.of(pixels.reshape(shape), coding=Coding(high=max(white, pixels.max())))]
@@ -49,11 +44,9 @@ def patch(content: bytes, frames: list[Frame]) -> tuple[bytes, list[str]]:
 
 
 def encode(frames: list[Frame]) -> bytes:
-    pixels = frames[0].values()
-    rows, cols, depth = pixels.shape
-    return f"P{5 if depth == 1 else 6}\n{cols} {rows}\n{np.iinfo(pixels.dtype).max}\n".encode() + _raster(
-        pixels
-    )
+    rows, cols, depth = (pixels := frames[0].values()).shape
+    header = f"P{5 if depth == 1 else 6}\n{cols} {rows}\n{np.iinfo(pixels.dtype).max}\n"
+    return header.encode() + _raster(pixels)
 
 
 def _raster(pixels: np.ndarray) -> bytes:

@@ -37,9 +37,8 @@ def patch(content: bytes, frames: list[Frame]) -> tuple[bytes, list[str]]:
         if name == b"IDAT":
             body, raster = raster, b""
         if body or name != b"IDAT":
-            parts.append(
-                struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
-            )
+            checksum = zlib.crc32(name + body)
+            parts += [struct.pack(">I", len(body)), name, body, struct.pack(">I", checksum)]
     return b"".join(parts), []
 
 

@@ -31,9 +31,7 @@ CATEGORIES = re.compile(rb'<CategoryNames|[">]thematic')
 @dataclass(frozen=True)
 class Raster(Frame):
     codings: tuple[Coding, ...] = ()  # one a band
-    valid: Any = (
-        True  # (row, col, band): false where GDAL's masks, or the alpha band, say that there is no data
-    )
+    valid: Any = True  # (row, col, band): false where a mask or the alpha band hides the pixel
 
     def values(self) -> np.ndarray:
         bands = np.stack([code.decode(self.pixels[..., band]) for band, code in enumerate(self.codings)], -1)

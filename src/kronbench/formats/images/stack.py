@@ -66,7 +66,7 @@ def _arranged(file: ImageFile, frames: list[Frame], others: list[PurePosixPath],
     if inner:
         notes.append(
             f"Its pages run over {listed(f'{dim} ({side})' for dim, side in pages.items())}, and each "
-            f"counts as a sample. With --shape {sides((*inner, *shape))} those of one "
+            f"counts as a sample. With {option('shape')} {sides((*inner, *shape))} those of one "
             f"{next(iter(pages))} are one sample."
         )
     names = [picture.name for picture in pictures for _ in picture.frames]

@@ -18,6 +18,7 @@ from kronbench.formats.images.frame import WHITE, Frame, check_frames
 from kronbench.formats.images.pillow import Pillow
 from kronbench.formats.images.tiff_strips import replace_pixels
 
+PILLOW = Pillow("TIFF")
 START = rb"II[*+]\0|MM\0[*+]"
 ORIENTATION = 274
 FIRST_PRIVATE_TAG = 32768
@@ -50,7 +51,7 @@ def decode(content: bytes, files: int = 1) -> list[Frame]:
             if page.compression not in tifffile.TIFF.DECOMPRESSORS or page.compression == COMPRESSION.LERC:
                 raise NotImplementedError(f"compression {page.compression}")
         if _is_in_inks(pages[0]):
-            return Pillow("TIFF").decode(content, files)
+            return PILLOW.decode(content, files)
         if count > len(pages):
             planes = file.series[0].asarray().reshape(count, *pages[0].shape)
             frames = [_frame(file, pages[0], plane) for plane in planes]
@@ -79,20 +80,10 @@ def patch(content: bytes, frames: list[Frame]) -> tuple[bytes, list[str]]:
 
 
 def encode(frames: list[Frame]) -> bytes:
-    with tifffile.TiffWriter(file := io.BytesIO()) as tiff:
-        for frame in frames:
-            pixels = frame.upright()
-            options: dict[str, Any] = {"photometric": "rgb" if frame.is_colour else "minisblack"}
-            if frame.palette is not None:
-                colours = np.zeros((3, WHITE + 1), np.uint16)
-                colours[:, : len(frame.palette)] = frame.palette.T * np.uint16(257)  # from 8 bits to 16
-                options = {"photometric": "palette", "colormap": colours}
-            if frame.has_opacity:
-                options["extrasamples"] = ["unassalpha"]
-            if "dpi" in frame.info:
-                options["resolution"] = tuple(map(float, frame.info["dpi"]))
-            pixels = pixels[..., 0] if pixels.shape[2] == 1 else pixels
-            tiff.write(pixels, iccprofile=frame.info.get("icc_profile"), metadata=None, **options)
+    """Of a picture that came in another format, or in inks. Pillow has no colours of 16 bits."""
+    if not (frames[0].pixels.dtype == np.uint16 and frames[0].is_colour):
+        return PILLOW.encode(frames)
+    tifffile.imwrite(file := io.BytesIO(), frames[0].upright(), photometric="rgb", metadata=None)
     return file.getvalue()
 
 

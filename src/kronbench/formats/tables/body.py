@@ -46,26 +46,22 @@ class Body:
         return f"{name}{len(self.rows):,} rows from line {self.lines[0]}"
 
     def name(self, column: int) -> str:
-        return (
-            self.header[column] if column < len(self.header) and self.header[column] else f"column {column}"
-        )
+        return "".join(self.header[column : column + 1]) or f"column {column}"
 
     def called(self, column: int) -> str:
         """Its name in lower case, with "_" between the words."""
-        return "_".join(
-            re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", self.name(column)).lower())
-        )
+        parted = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", self.name(column))
+        return "_".join(re.findall(r"[^\W_]+", parted.lower()))
 
     def named(self, names: Sequence[str], option_name: str) -> list[int]:
         """Columns by name, in any case, or else by index. One name may be several, joined by commas."""
         header, columns = [name.casefold() for name in self.header], []
-        for name in (
-            part.strip() for n in names for part in ([n] if n.casefold() in header else n.split(","))
-        ):
-            if name.casefold() in header:
-                columns.append(
-                    self.header.index(name) if name in self.header else header.index(name.casefold())
-                )
+        parted = ([name] if name.casefold() in header else name.split(",") for name in names)
+        for name in (part.strip() for parts in parted for part in parts):
+            if name in self.header:
+                columns.append(self.header.index(name))
+            elif name.casefold() in header:
+                columns.append(header.index(name.casefold()))
             elif re.fullmatch(r"-?\d+", name) and -self.width <= int(name) < self.width:
                 columns.append(int(name) % self.width)
             else:

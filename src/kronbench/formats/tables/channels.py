@@ -46,15 +46,15 @@ def find_channels(table: Readings, keys: list[int], stations: np.ndarray) -> lis
 
 def counts_rows(table: Readings, column: int) -> bool:
     """Row numbers, which may skip the rows that pandas or R filtered out."""
-    if column not in table.numbers:
+    numbers, header = table.numbers.get(column), table.body.header
+    if numbers is None:
         return False
-    numbers, header = table.numbers[column], table.body.header
-    is_whole, moves = not np.modf(numbers)[0].any(), np.abs(np.diff(numbers))
-    if is_whole and table.roles and header and not header[column]:
+    if table.roles and header and not header[column] and not np.modf(numbers)[0].any():
         return pd.Index(numbers).is_unique
     if COUNTER.fullmatch(table.body.called(column)):
+        moves = np.abs(np.diff(numbers))
         return bool(2 * np.sum(moves == 1) > np.isfinite(moves).sum())
-    return bool(column == 0 and table.roles and numbers[0] in (0, 1) and (moves == 1).all())
+    return bool(column == 0 and table.roles and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
 
 
 def describes_station(table: Readings, column: int, stations: np.ndarray) -> bool:

@@ -60,9 +60,7 @@ class Times:
             order, moves = order[::-1], -moves[::-1]
         step, hour = usual_step(moves), HOUR / SECOND
         if step > (1 + SLACK) * hour:
-            local, true = (
-                len(np.unique(times - times.astype("M8[D]"))) for times in (self.wall, self.values)
-            )
+            local, true = (len(np.unique(each - each.astype("M8[D]"))) for each in (self.wall, self.values))
             return replace(self, ahead=None, is_utc=False, notes=()) if local < true else self
         skips = np.abs((moves - hour) / step - 1) <= SLACK
         is_telling = ((moves <= 0) & (moves >= -hour)) | (skips & (skips.sum() <= max(RARE * len(moves), 1)))
@@ -74,10 +72,8 @@ class Times:
             zoned = wall.dt.tz_localize(rule, ambiguous=is_first.to_numpy(), nonexistent="NaT")
             ahead = (wall - zoned.dt.tz_convert(None)).to_numpy() - winter * HOUR
             mended = moves[at] - (ahead[at + 1] - ahead[at]) / SECOND
-            if (
-                not zoned.hasnans
-                and ((mended > 0) & (np.abs(mended - step) < np.abs(moves[at] - step))).any()
-            ):
+            is_mended = (mended > 0) & (np.abs(mended - step) < np.abs(moves[at] - step))
+            if is_mended.any() and not zoned.hasnans:
                 ahead = ahead[np.argsort(order)]
                 note = f"The clock changes as in {rule}. Times are counted in winter time."
                 return replace(self, ahead=ahead, summer=ahead >= HOUR, notes=(note,))
@@ -90,9 +86,8 @@ class Times:
             rules = (rule for rule in RULES if (_is_summer(rule, self.wall - summer * HOUR) == summer).all())
             if rule := next(rules, None):
                 season = _is_summer(rule, times + ahead[like] - summer[like] * HOUR)
-                like = np.where(
-                    season == summer[like], like, np.where(season, summer.argmax(), summer.argmin())
-                )
+                of_season = np.where(season, summer.argmax(), summer.argmin())
+                like = np.where(season == summer[like], like, of_season)
         wall = times + ahead[like]
         return wall, [self.spell(time, row) for time, row in zip(pd.Index(wall), like.tolist(), strict=True)]
 
@@ -114,9 +109,8 @@ def in_one_year(dates: np.ndarray) -> np.ndarray:
     if not np.array_equal(blocks % 12, range(12)) or len(set(np.sign(np.diff(blocks // 12))) - {0}) < 2:
         return dates
     has_leap_day = ((months.astype(int) % 12 == 1) & (dates - months >= np.timedelta64(28, "D"))).any()
-    return (
-        np.datetime64("2000-01" if has_leap_day else "2001-01") + months.astype(int) % 12 + (dates - months)
-    )
+    january = np.datetime64("2000-01" if has_leap_day else "2001-01")
+    return january + months.astype(int) % 12 + (dates - months)
 
 
 def spans(seconds: np.ndarray) -> np.ndarray:

@@ -4,7 +4,6 @@ Saved by openpyxl, a workbook would lose its charts, the results of its formulas
 numbers. So the cells are replaced in the sheet's own XML, and every other part is copied as it is.
 """
 
-import copy
 import posixpath
 import re
 import zipfile
@@ -17,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from kronbench.errors import UserError
+from kronbench.formats.file import copy_zip
 from kronbench.formats.tables.cells import is_number
 from kronbench.formats.tables.sheet import Cells, Edits
 
@@ -47,33 +47,29 @@ def formulas_in(path: Path, sheet: str) -> dict[tuple[int, int], bool]:
 
 
 def write_edited(path: Path, out: Path, sheet: str, edits: Edits, epoch: Any) -> list[str]:
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile(out, "w") as new:
+    with zipfile.ZipFile(path) as old:
         parts, own = {name: old.read(name) for name in old.namelist()}, _part_of(old, sheet)
-        sheets = (part.decode() for name, part in parts.items() if re.match(r"xl/worksheets/.*xml$", name))
-        has_formulas, has_new_rows = any(map(FORMULA.search, sheets)), edits.is_new.any()
-        if has_new_rows and has_formulas:
-            raise UserError("new rows would shift what its formulas refer to. Paste them as values first.")
-        xml, moved = parts[own].decode(), np.flatnonzero(~edits.is_new)
-        rows = _rows(xml)
-        written = [
-            _row(rows.get(like), row, edits.cells.get(row, {}), epoch)
-            if row != like or row in edits.cells
-            else rows[like][0]
-            for row, like in enumerate(edits.order.tolist())
-            if like in rows or row in edits.cells
-        ]
-        head, tail = xml[: rows[min(rows)].start()], xml[rows[max(rows)].end() :]
-        parts[own] = (
-            _shifted(head.encode(), moved) + "".join(written).encode() + _shifted(tail.encode(), moved)
-        )
-        for name in _links(old, own).values():
-            if re.search(r"comment|table\d|\.vml$", name, re.IGNORECASE) and name in parts:
-                parts[name] = _shifted(parts[name], moved)
-        if has_formulas:
-            calculation = rb"(<(\w+:)?calcPr)(?![^>]*fullCalcOnLoad)"
-            parts[WORKBOOK] = re.sub(calculation, rb'\1 fullCalcOnLoad="1"', parts[WORKBOOK])
-        for entry in old.infolist():
-            new.writestr(copy.copy(entry), parts[entry.filename])
+        linked = [name for name in _links(old, own).values() if name in parts]
+    sheets = (part.decode() for name, part in parts.items() if re.match(r"xl/worksheets/.*xml$", name))
+    has_formulas, has_new_rows = any(map(FORMULA.search, sheets)), edits.is_new.any()
+    if has_new_rows and has_formulas:
+        raise UserError("new rows would shift what its formulas refer to. Paste them as values first.")
+    xml, moved = parts[own].decode(), np.flatnonzero(~edits.is_new)
+    rows, written = _rows(xml), []
+    for row, like in enumerate(edits.order.tolist()):
+        if row in edits.cells or (like in rows and row != like):
+            written.append(_row(rows.get(like), row, edits.cells.get(row, {}), epoch))
+        elif like in rows:
+            written.append(rows[like][0])
+    head, tail = xml[: rows[min(rows)].start()].encode(), xml[rows[max(rows)].end() :].encode()
+    parts[own] = _shifted(head, moved) + "".join(written).encode() + _shifted(tail, moved)
+    for name in linked:
+        if re.search(r"comment|table\d|\.vml$", name, re.IGNORECASE):
+            parts[name] = _shifted(parts[name], moved)
+    if has_formulas:
+        calculation = rb"(<(\w+:)?calcPr)(?![^>]*fullCalcOnLoad)"
+        parts[WORKBOOK] = re.sub(calculation, rb'\1 fullCalcOnLoad="1"', parts[WORKBOOK])
+    copy_zip(path, out, {name: (name, part) for name, part in parts.items()})
     losses = {
         "Formulas hold their old results until a spreadsheet opens the copy.": has_formulas,
         "The ranges of charts and named ranges do not grow with the new rows.": has_new_rows,

@@ -64,29 +64,24 @@ class TableFile(File):
     def write(self, out: Path, change: Change) -> Written:
         sheet, values, markers = self.body.sheet, self.values.copy(), [*change.markers, *self.declared]
         places, precisions, kept = self._in_copy().tolist(), self._precisions(change), 0
-        cells = {
-            places[row]: dict(new)
-            for row, new in zip(np.flatnonzero(self.is_new), self.new_cells, strict=True)
-        }
+        new_rows = zip(np.flatnonzero(self.is_new), self.new_cells, strict=True)
+        cells, mark = {places[row]: dict(new) for row, new in new_rows}, self.body.notation.decimal
         for row, at in np.argwhere(change.where).tolist():
-            if (self.rows[row], self.columns[at]) in sheet.formulas or (
-                self.remarks is not None and self.remarks[row, at]
-            ):
+            is_text = self.remarks is not None and self.remarks[row, at]
+            if is_text or (self.rows[row], self.columns[at]) in sheet.formulas:
                 kept += 1
                 continue
             values[row, at] = float(text := precisions[at].spell(change.values[row, at], markers))
-            cells.setdefault(places[row], {})[self.columns[at]] = text.replace(
-                ".", self.body.notation.decimal
-            )
+            cells.setdefault(places[row], {})[self.columns[at]] = text.replace(".", mark)
         cells |= {again: cells[first] for again, first in self._copies().tolist() if first in cells}
         where, count = self._follows()[self.is_new], len(sheet.lines)
         is_new = np.insert(np.zeros(count, bool), where, True)
         edits = Edits(np.insert(np.arange(count), where, self.rows[self.is_new]), is_new, cells)
         again, losses = sheet.write(out, edits)
         self._check(again, edits)
-        return Written(
-            losses + [f"{kept:,} cell(s) hold a formula or text, and stay as they are."] * bool(kept), values
-        )
+        if kept:
+            losses.append(f"{kept:,} cell(s) hold a formula or text, and stay as they are.")
+        return Written(losses, values)
 
     def locate(self, where: np.ndarray) -> dict[str, Any]:
         rows, columns = np.nonzero(where)
@@ -140,9 +135,7 @@ class TableFile(File):
         most = PRECISION_CELLS // len(self.columns) + 1
         rows = np.union1d(np.arange(0, len(kept), len(kept) // most + 1), kept.argmax(axis=0))
         rows = rows[~self.is_new[rows]]
-        cells = np.array(self.body.sheet.cells(self.rows[rows], self.columns)).reshape(
-            len(rows), len(self.columns)
-        )
+        cells = np.array(self.body.sheet.cells(self.rows[rows], self.columns)).reshape(-1, len(self.columns))
         seen = [set(texts[is_kept]) for texts, is_kept in zip(cells.T, kept[rows].T, strict=True)]
         shared = Precision.of(set().union(*seen)) or FALLBACK
         return [(self.are_channels and Precision.of(cells)) or shared for cells in seen]

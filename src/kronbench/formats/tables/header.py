@@ -70,9 +70,8 @@ class Top:
     def is_like_data(self, cells: Row) -> bool:
         """Whether it has words only where the data has them, and is no rule under the header."""
         is_rule = set("".join(cells)) == {"-"}
-        return not is_rule and all(
-            any(self.is_wordy[at : at + 1]) for at, c in enumerate(cells) if is_word(c)
-        )
+        words = (column for column, cell in enumerate(cells) if is_word(cell))
+        return not is_rule and all(any(self.is_wordy[column : column + 1]) for column in words)
 
     def first_of_numbers(self, skip: int) -> int:
         """A title, such as a station's coordinates, is far shorter than the rows, or has words of its own."""
@@ -89,9 +88,7 @@ class Top:
             cells = self.rows[first - 1]
             is_labelled = column is not None and not re.match(r"\d|$", "".join(cells[column : column + 1]))
             is_full = len(cells) == self.width
-            is_placed = (
-                (is_full or cells[0][:1].isdigit()) if named is not None else is_full and column is None
-            )
+            is_placed = is_full and column is None if named is None else is_full or cells[0][:1].isdigit()
             if is_labelled or not (is_placed and self.is_like_data(cells)):
                 break
             first -= 1
@@ -117,9 +114,8 @@ class Top:
         def is_able(cells: Row) -> bool:
             is_wide = len(cells) >= self.width - 1 and 2 * sum(map(bool, cells)) >= self.width
             is_wordy = mostly(is_word, cells) and not self.is_like_data(cells) and cells != ["#"]
-            return (
-                is_wide and cells[0] not in ANNOTATIONS and (is_wordy if column is None else any(cells[1:]))
-            )
+            has_names = is_wordy if column is None else any(cells[1:])
+            return is_wide and has_names and cells[0] not in ANNOTATIONS
 
         end = self.places[first]
         return [row for row in range(max(end - NEARBY, 0), end) if is_able(self.uncommented(row))]
@@ -155,15 +151,11 @@ def _below_last_header(rows: list[Row], width: int) -> int:
     is_data = [len(cells) == width and _numbers(cells) and mostly(bool, cells) for cells in rows]
     counts, skip = np.cumsum(np.array(is_data, bool)), 0
     for at, cells in enumerate(rows[:-1]):
-        if (
-            counts[at] <= min(SMALL_TABLE, counts[-1] / 3)
-            and is_header(cells, width)
-            and cells not in rows[:at]
-        ):
+        is_early = counts[at] <= min(SMALL_TABLE, counts[-1] / 3)
+        if is_early and is_header(cells, width) and cells not in rows[:at]:
             is_amid = [*map(is_word, rows[at - 1])] == [*map(is_word, rows[at + 1])]
-            is_remark = (
-                counts[at] and (len(cells) < width or is_amid) and not any(map(TIME_NAME.match, cells))
-            )
+            names_time = any(map(TIME_NAME.match, cells))
+            is_remark = counts[at] and (len(cells) < width or is_amid) and not names_time
             skip = skip if is_remark else at + 1
     return skip
 

@@ -28,10 +28,8 @@ def read_table_matrices(body: Body) -> Source:
     for at in odd[:1]:
         raise not_a_number(cells[at].as_py(), body.lines[at // len(columns)], columns[at % len(columns)])
     values, names = values.reshape(-1, len(columns)), [body.name(column) for column in columns]
-    said = (
-        f"{body.place}, {layout}"
-        + bool(body.header) * f", entries from columns {names[0]!r} to {names[-1]!r}"
-    )
+    said = f"{body.place}, {layout}"
+    said += f", entries from columns {names[0]!r} to {names[-1]!r}" if body.header else ""
     said += "" if label is None else f", labels from column {label}"
     if others := [c for c in range(body.width) if c not in {*columns, label} and any(body.preview[c])]:
         said += f", leaving {listed(map(body.name, others))} alone"
@@ -62,9 +60,8 @@ def _assign_columns(body: Body) -> tuple[list[int], int | None, Layout]:
         )
     label, size = found[0] if found else None, math.prod(shape)
     may_be_labelled = label is None and options.labels is None
-    columns = body.named(options.columns, "columns") or _entries(
-        body, {label, *texts, *named}, may_be_labelled
-    )
+    taken = {label, *texts, *named}
+    columns = body.named(options.columns, "columns") or _entries(body, taken, may_be_labelled)
     if shape == (count, len(columns)) and count > 1:
         return columns, None, Layout(None, shape)
     if shape == (count, len(columns) - 1) and count > 1:
@@ -94,11 +91,8 @@ def _entries(body: Body, taken: set[int | None], may_be_labelled: bool) -> list[
     """The other columns, less those of row numbers and the empty ones, if the shape fits only then."""
     header, preview, shape = body.header, body.preview, body.options.shape or (0,)
     # An unnamed column is blank, or holds the row names that pandas and R write first.
-    columns = [
-        c
-        for c in range(body.width)
-        if c not in taken and (not header or header[c] or (c and any(preview[c])))
-    ]
+    named = (c for c in range(body.width) if not header or header[c] or (c and any(preview[c])))
+    columns = [column for column in named if column not in taken]
     numbered = [column for column in columns if body.name(column) != "#"]
     filled, size = [column for column in numbered if any(preview[column])], math.prod(shape)
     for fewer in (columns, numbered, filled):
@@ -107,11 +101,8 @@ def _entries(body: Body, taken: set[int | None], may_be_labelled: bool) -> list[
         if shape == (len(body.rows), len(fewer)) or (size == len(fewer) and not is_doubtful):
             return fewer
     while len(numbered) > size > 0 and not any(preview[numbered[-1]]):  # a delimiter that ends each line
-        if (
-            len(numbered) == size + 1
-            and may_be_labelled
-            and not any(map(FRACTION.fullmatch, preview[numbered[0]]))
-        ):
+        may_be_classes = may_be_labelled and not any(map(FRACTION.fullmatch, preview[numbered[0]]))
+        if may_be_classes and len(numbered) == size + 1:
             break
         numbered.pop()
     return numbered

@@ -9,9 +9,7 @@ from kronbench.formats.guards import FLOAT_BYTES, check_size
 from kronbench.formats.layout import Layout
 from kronbench.formats.source import Source, distinct, stack_of
 from kronbench.formats.tables.body import Body
-from kronbench.formats.tables.channels import (
-    find_channels,
-)
+from kronbench.formats.tables.channels import find_channels
 from kronbench.formats.tables.readings import Readings
 from kronbench.formats.tables.stations import repeats
 from kronbench.formats.tables.time_columns import find_time_columns
@@ -21,9 +19,7 @@ SCHEDULED = 1.5  # with at most this many times for each visit of the longest re
 
 @dataclass(frozen=True)
 class PanelLayout(Layout):
-    indices: np.ndarray = field(
-        kw_only=True
-    )  # into the stored numbers; -1 for a visit that did not take place
+    indices: np.ndarray = field(kw_only=True)  # into the stored numbers; -1 where there was no visit
 
     def arrange(self, stored: np.ndarray) -> np.ndarray:
         return np.where(self.indices < 0, np.nan, stored.ravel()[self.indices])
@@ -40,10 +36,10 @@ def read_panel(body: Body) -> Source:
     times = table.times().values if roles else np.arange(len(subjects))
     visits = pd.Series(times).groupby(subjects).rank(method="first").to_numpy(int) - 1
     labels, slots = np.unique(times, return_inverse=True)
-    is_scheduled = (
-        roles and len(labels) <= SCHEDULED * (visits.max() + 1) and not repeats(times, subjects).any()
-    )
-    visits, labels = (slots, labels) if is_scheduled else (visits, 1 + np.arange(visits.max() + 1))
+    if roles and len(labels) <= SCHEDULED * (visits.max() + 1) and not repeats(times, subjects).any():
+        visits = slots
+    else:
+        labels = 1 + np.arange(visits.max() + 1)
 
     columns = find_channels(table, keys, subjects)
     check_size(shape := (subjects.max() + 1, len(labels), len(columns)), FLOAT_BYTES)
@@ -54,10 +50,7 @@ def read_panel(body: Body) -> Source:
     said = f"{body.place}, {shape[0]:,} subjects with up to {shape[1]} visits of {shape[2]} measurement(s)"
     said += table.described(keys, table.left_alone(columns + keys), bool(roles))
     layout = PanelLayout(0, shape[1:], indices=indices)
-    coords = {
-        "sample": table.names(keys, subjects),
-        "row": labels,
-        "col": distinct([body.name(column) for column in columns]),
-    }
+    names = distinct([body.name(column) for column in columns])
+    coords = {"sample": table.names(keys, subjects), "row": labels, "col": names}
     data = stack_of(layout.arrange(file.values), None, said, coords).assign_attrs(units_along="col")
     return Source(file, layout, data, table.all_notes())

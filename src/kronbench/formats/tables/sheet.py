@@ -15,9 +15,7 @@ from kronbench.errors import UserError, option
 from kronbench.formats.guards import listed
 
 Cells = Mapping[int, str]  # new text, by column
-Block = tuple[
-    pa.Array, np.ndarray
-]  # a list of cells for each row, blank ones too, and the lines that it takes
+Block = tuple[pa.Array, np.ndarray]  # each row's list of cells, and the number of lines that it takes
 ROW = pa.list_(pa.string())
 DOMINANT = 4  # a table with this many times the size of any other is the data; the others are notes
 
@@ -68,10 +66,8 @@ class Sheet(ABC):
         """The chosen rows, which rise, some at a time."""
         start = 0
         for rows in self.rows.chunks if "rows" in vars(self) else (rows for rows, _ in self.source()):
-            own = (
-                chosen[slice(*np.searchsorted(chosen, np.array([start, start + len(rows)], chosen.dtype)))]
-                - start
-            )
+            first, end = np.searchsorted(chosen, np.array([start, start + len(rows)], chosen.dtype))
+            own = chosen[first:end] - start
             yield rows if len(own) == len(rows) else rows.take(own)
             start += len(rows)
 

@@ -19,6 +19,7 @@ import pyarrow.compute as pc
 
 from kronbench.errors import UserError
 from kronbench.formats import guards
+from kronbench.formats.file import copy_zip
 from kronbench.formats.tables.cells import fits, is_word
 from kronbench.formats.tables.sheet import ROW, Block, Cells, Edits, Sheet, chosen_table
 from kronbench.store.text import guard
@@ -79,9 +80,7 @@ class Text(Sheet):
         content = (BOM * text.startswith(BOM) + "".join(records)).encode(errors="surrogateescape")
         kind = {".gz": "gzip", ".zip": self.kind}.get(out.suffix.lower(), "text")
         if kind == "zipped":
-            with zipfile.ZipFile(self.path) as old, zipfile.ZipFile(out, "w") as new:
-                for entry in old.infolist():
-                    new.writestr(entry, content if entry.filename == self.name else old.read(entry))
+            copy_zip(self.path, out, {self.name: (self.name, content)})
         else:
             out.write_bytes(gzip.compress(content) if kind == "gzip" else content)
         return self.read(out, kind, self.name), []
@@ -134,9 +133,8 @@ def _delimiter(lines: list[str]) -> str:
     written = islice((line for line in lines if not line.startswith("#")), TELLING_LINES)
     some = [re.sub(r'"[^"]*("|$)', "0", line) for line in written]
     digits = np.array([len(re.findall(r"\d+", line)) for line in some])
-    return next(
-        (mark for mark in "\t;|," if 2 * digits @ [mark in line for line in some] > digits.sum()), " "
-    )
+    marks = (mark for mark in "\t;|," if 2 * digits @ [mark in line for line in some] > digits.sum())
+    return next(marks, " ")
 
 
 def _texts(path: Path, kind: str, name: str) -> Iterator[str]:

@@ -265,9 +265,9 @@ def _parts(body: Body, columns: list[int], wanted: list[str], after: int = -1) -
     for part in wanted:
         name = re.compile(rf"#?({PARTS[part]})( ?[\[(].*)?", re.IGNORECASE)
         found = [c for c in columns if name.fullmatch(body.name(c)) and c not in roles.values()]
-        if not (
-            found := [c for c in found if c == after + 1 or part not in ("minute", "second", "millisecond")]
-        ):
+        if part in ("minute", "second", "millisecond"):
+            found = [column for column in found if column == after + 1]
+        if not found:
             break
         roles[part] = after = found[0]
     return roles

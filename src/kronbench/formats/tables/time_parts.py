@@ -106,9 +106,8 @@ class TimeCells:
 
     @cached_property
     def seconds(self) -> np.ndarray:
-        seconds = np.zeros(len(self.lines)) + sum(
-            SECONDS.get(part, 0) * n for part, n in self.numbers.items()
-        )
+        seconds = np.zeros(len(self.lines))
+        seconds += sum(SECONDS.get(part, 0) * numbers for part, numbers in self.numbers.items())
         for role, stamps in self.stamps.items():
             seconds += stamps.seconds()
             self._refuse(role, ~stamps.is_known | np.isnan(seconds))
@@ -153,12 +152,8 @@ class TimeCells:
         judged = {order: irregularity(dates + spans(self.seconds)) for order, dates in fitting.items()}
         best = min(judged, key=lambda order: (judged[order].odd, order == "year", judged[order].span))
         day, month = judged.get("day"), judged.get("month")
-        if (
-            day
-            and month
-            and day.odd == month.odd == judged[best].odd
-            and abs(day.step / month.step - 1) > SLACK
-        ):
+        are_both_best = day and month and day.odd == month.odd == judged[best].odd
+        if day and month and are_both_best and abs(day.step / month.step - 1) > SLACK:
             raise UserError(
                 f"its dates, such as '{stamps.cells[-1]}', give steps of {duration(day.step)} if the day "
                 f"comes first, and of {duration(month.step)} if the month does. Set "

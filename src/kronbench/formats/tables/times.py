@@ -32,9 +32,7 @@ def read_times(told: TimeCells) -> Times:
     numbers = _from_numbers(told, cells, column) if role == "number" else None
     if counted := in_one_cell(cells, told.body.name(column)):
         part, dates, spell = counted
-        is_better = (
-            irregularity(dates).steps < irregularity(numbers.wall).steps if numbers and part else False
-        )
+        is_better = numbers and part and irregularity(dates).steps < irregularity(numbers.wall).steps
         if is_better or (not numbers and part == "week" and "-" in cells[0].as_py()):
             if part == "week":
                 check_weeks(dates, told.lines)

@@ -34,11 +34,7 @@ def first_days(part: str, years: np.ndarray, counts: np.ndarray) -> np.ndarray:
         return np.where(deciding.astype("M8[Y]") == starts, days.astype("M8[us]"), np.datetime64("NaT", "us"))
 
     if part != "week":
-        days = (
-            starts.astype("M8[M]") + MONTHS[part] * before
-            if part in MONTHS
-            else starts.astype("M8[D]") + before
-        )
+        days = starts.astype("M8[M]" if part in MONTHS else "M8[D]") + MONTHS.get(part, 1) * before
         return if_in_year(days, days)
     systems = []
     for first_day in FIRST_DAYS:
@@ -98,10 +94,7 @@ def in_one_cell(cells: pa.Array, name: str) -> tuple[str, np.ndarray, Callable[[
     if not np.isin(years, YEARS).all() or len(pairs) == len(set(years)):  # 2023-24 is a season
         return None
     turns, moves = np.diff(pairs[:, 0]) > 0, np.diff(pairs[:, 1])
-    step, past_december = (
-        usual_step(moves[~turns].astype(float)),
-        np.sum(pairs[:, 1] > 12) > 1,
-    )
+    step, past_december = usual_step(moves[~turns].astype(float)), np.sum(pairs[:, 1] > 12) > 1
     is_even = np.mean(np.abs(moves[~turns] / step - 1) > SLACK) < SLACK
     is_seasonal = past_december and counts.min() > 1 and mark in ("", "-") and is_even  # such as each summer
     for part in PARTS_BY_DIGITS[digits]:
