@@ -37,7 +37,7 @@ class Posterior:
 
 
 @dataclass(frozen=True)
-class LowRankGaussian:
+class LatentGaussian:
     """x = W z + mean + noise for standard normal z, with W `loadings`: equation (1) of the 2DPPCA paper."""
 
     mean: Array

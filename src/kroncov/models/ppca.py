@@ -9,7 +9,7 @@ import numpy as np
 from kroncov.chunks import Chunks
 from kroncov.gaussian import Completion
 from kroncov.models.inputs import require_two_samples, resolve_rank, summarise, warn_of_collapse
-from kroncov.models.low_rank import Gaps, LowRankGaussian, Posterior
+from kroncov.models.low_rank import Gaps, LatentGaussian, Posterior
 from kroncov.models.probabilistic import ProbabilisticModel
 from kroncov.models.scatter import principal_axes
 from kroncov.parameters import RANDOM_STATE, RANK, STOPPING, Rules
@@ -70,7 +70,7 @@ class PPCA(ProbabilisticModel):
         # The noise is the mean of all remaining eigenvalues, also those that are zero for want of samples.
         noise = max(values[rank:].sum() / len(X) / max(size - rank, 1), floor)
         lengths = np.sqrt(np.maximum(values[:rank] / len(X) - noise, 0))
-        model, sweeps, converged = LowRankGaussian(mean, axes * lengths, noise), 1, True
+        model, sweeps, converged = LatentGaussian(mean, axes * lengths, noise), 1, True
         if gaps.mask.any():
             model, sweeps, converged = self._expectation_maximisation(model, gaps, floor)
             squares, axes = principal_axes(model.loadings.T, rank)
@@ -87,8 +87,8 @@ class PPCA(ProbabilisticModel):
             self._set_caveat(cause, "fewer, or BFCM or AdaptiveKronecker")
 
     def _expectation_maximisation(
-        self, model: LowRankGaussian, gaps: Gaps, floor: float
-    ) -> tuple[LowRankGaussian, int, bool]:
+        self, model: LatentGaussian, gaps: Gaps, floor: float
+    ) -> tuple[LatentGaussian, int, bool]:
         before, observed = -np.inf, np.count_nonzero(~gaps.mask)
         for sweep in range(1, self.max_iter + 1):
             posterior = model.posterior(gaps)
@@ -99,8 +99,8 @@ class PPCA(ProbabilisticModel):
         return model, self.max_iter, False
 
     @property
-    def _gaussian(self) -> LowRankGaussian:
-        return LowRankGaussian(self.mean_.ravel(), self.loadings_, self.noise_variance_)
+    def _gaussian(self) -> LatentGaussian:
+        return LatentGaussian(self.mean_.ravel(), self.loadings_, self.noise_variance_)
 
     def _posterior_mean(self, scores: Array, rank: int) -> Array:
         """inv(W' W + s2 I) W' y at a rank up to the fitted one, whose noise takes in the axes beyond it."""
@@ -131,7 +131,7 @@ class PPCA(ProbabilisticModel):
         return self._gaussian.conditional_draws(_flat(X), count, seed).reshape(count, *X.shape)
 
 
-def _maximise(model: LowRankGaussian, gaps: Gaps, posterior: Posterior, floor: float) -> LowRankGaussian:
+def _maximise(model: LatentGaussian, gaps: Gaps, posterior: Posterior, floor: float) -> LatentGaussian:
     """Regress the errors e = x - mean - W z on z, in expectation. A missing entry's error is pure noise.
 
     The mean and covariance of z are fitted too, then folded into the model (parameter expansion).
@@ -148,7 +148,7 @@ def _maximise(model: LowRankGaussian, gaps: Gaps, posterior: Posterior, floor: f
     squares = np.vdot(E, E) + np.vdot(W, at_observed) + np.count_nonzero(gaps.mask) * model.noise
     noise = (squares - np.vdot(change, cross) - count * level @ level) / E.size
     loadings = (W + change) @ np.linalg.cholesky(second / count)
-    return LowRankGaussian(model.mean + W @ shift + level, loadings, max(noise, floor))
+    return LatentGaussian(model.mean + W @ shift + level, loadings, max(noise, floor))
 
 
 def _flat(X: Array) -> Array:
