@@ -130,7 +130,7 @@ class BFCM(ChunkedFit, CovarianceModel):
         self._check_plain()
         names, order = () if self.flat_ else self.dims_, len(self.shape_)
         axis = names.index(axis) if axis in names else axis
-        if isinstance(axis, str) or axis not in range(-order, order):
+        if not isinstance(axis, int | np.integer) or axis not in range(-order, order):
             raise ValueError(f"axis must be one of {[*range(order), *names]}, not {axis!r}.")
         own = dict(enumerate(self.labels_)).get(axis % order) or []
         labels = own if len(own) == self.shape_[axis] else range(self.shape_[axis])
