@@ -21,6 +21,7 @@ from kroncov.gaussian import (
     mahalanobis,
     whiten,
 )
+from kroncov.gaussian.scaled import ScaledGaussian
 
 SHAPES = [(37,), (9, 6), (5, 4, 3), (4, 2, 3, 2)]
 EXACT_ROUTES = ["auto", "missing", "observed"]
@@ -50,7 +51,9 @@ def twins(request, shape):
         return gaussian, K
     if request.param == "plus low rank":  # for two of the shapes, more directions than entries
         V = rng.normal(size=(50, len(K))) * 0.7 ** np.arange(50)[:, None] / 3
-        return LowRankGaussian.of(gaussian, V), K + V.T @ V
+        gaussian, K, D = LowRankGaussian.of(gaussian, V), K + V.T @ V, rng.uniform(0.3, 2, shape)
+        scaled = ScaledGaussian.about(gaussian.mean, D, gaussian), K * np.outer(D, D)
+        return scaled if len(shape) % 2 else (gaussian, K)
     spectrum, U = gaussian.spectrum * rng.uniform(0.2, 5, shape), reduce(np.kron, gaussian.basis.axes)
     return replace(gaussian, spectrum=spectrum, factors=None), U * spectrum.ravel() @ U.T
 
@@ -109,6 +112,8 @@ def test_gradients_work_at_any_scale(twins, damaged, scale):
     scaled = KroneckerGaussian(gaussian.mean * scale, gaussian.basis, gaussian.spectrum * scale**2)
     if isinstance(gaussian, LowRankGaussian):
         scaled = LowRankGaussian.of(scaled, gaussian.directions * scale)
+    if isinstance(gaussian, ScaledGaussian):
+        scaled = ScaledGaussian.about(scaled.mean, gaussian.scales, scaled)
     filled = conditional_mean(scaled, damaged * scale, "iterative")
     np.testing.assert_allclose(filled / scale, conditional_mean(gaussian, damaged), atol=1e-6)
 

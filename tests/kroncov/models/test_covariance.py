@@ -34,6 +34,14 @@ def model(request):
     return KroneckerCovariance().fit(hide(draw(*request.param, df=5), 0.05))
 
 
+def spotted(count, seed=0):
+    """Smooth samples that are louder in two opposite corners, and their true density."""
+    ramp, chain = np.linspace(-1, 1, 10), 0.6 ** np.abs(np.subtract.outer(range(10), range(10)))
+    scales = np.exp(np.outer(ramp, ramp)).ravel()
+    truth = stats.multivariate_normal(cov=np.kron(chain, chain) * np.outer(scales, scales))
+    return truth.rvs(count, random_state=seed).reshape(-1, 10, 10), truth
+
+
 def conditional(model, x):
     """The t of the gaps and the density of the rest, by the textbook formulas."""
     x, mean, df = x.ravel(), model.mean_.ravel(), model.df_
@@ -83,7 +91,8 @@ def test_distances_and_white_samples_are_those_of_the_dense_covariance(kind):
 def test_whiten_is_still_the_parameter_of_the_features(kind):
     X, model = draw(40), kind(2, whiten=True)
     scaled, plain = clone(model).fit_transform(X), model.set_params(whiten=False).fit_transform(X)
-    directions = (model.inverse_transform(np.eye(2)) - model.mean_).reshape(2, -1)
+    directions = model.transform(model.mean_.ravel() + np.eye(12)).T
+    assert_allclose(model.transform(model.inverse_transform(plain)), plain)
     assert_allclose(scaled**2, plain**2 / np.vecdot(directions @ model.dense_covariance(), directions))
     assert model.get_params()["whiten"] is False and model.whiten(X).shape == X.shape
 
@@ -121,6 +130,21 @@ def test_one_loud_sample_changes_little(count):
     assert loud.score(test) > clean.score(test) - 0.1 * 48
     assert loud.dense_covariance().trace() == pytest.approx(clean.dense_covariance().trace(), rel=0.1)
     assert loud.sample_weights_[-1] < 1e-4
+
+
+def test_local_scales_close_most_of_a_products_gap_to_the_truth(tmp_path):
+    (X, truth), test = spotted(30), spotted(200, seed=1)[0]
+    model, best = KroneckerCovariance().fit(X), truth.logpdf(test.reshape(-1, 100)).mean()
+    assert best - model.score(test) < (best - BFCM().fit(X).score(test)) / 2
+    save_model(model, tmp_path / "model.h5")
+    x = hide(test[:1])
+    assert load_model(tmp_path / "model.h5").score(x) == pytest.approx(conditional(model, x)[1], abs=1e-6)
+
+
+def test_copies_do_not_vouch_for_each_other():
+    X, test = np.random.default_rng(0).normal(size=(2, 10, 6, 5)).cumsum(axis=2)
+    once, twice = (KroneckerCovariance().fit(each) for each in (X, np.concatenate([X, X[:3]])))
+    assert twice.score(test) > once.score(test) - 0.1 * 30
 
 
 def test_a_mark_on_a_blank_border_costs_only_the_logarithm_of_its_size():

@@ -7,10 +7,12 @@ from scipy.special import gammainccinv, ndtr, stdtrit
 
 from kroncov import gaussian
 from kroncov.chunks import Chunks
-from kroncov.gaussian import Completion, LowRankGaussian
+from kroncov.gaussian import Completion
 from kroncov.gaussian.draws import normals
+from kroncov.gaussian.scaled import ScaledGaussian
 from kroncov.gaussian.tensors import sample_axes
 from kroncov.models.covariance import tails
+from kroncov.models.covariance.scales import local_scales
 from kroncov.models.covariance.shrinkage import choose, fitted, sample_weights
 from kroncov.models.covariance.weighting import fit_weighted, loudness
 from kroncov.models.inputs import require_two_samples, summarise
@@ -22,14 +24,15 @@ from kroncov.typing import Array, Shape
 class KroneckerCovariance(CovarianceModel):
     """Student's t, with a covariance between a Kronecker product and the sample covariance.
 
-    The covariance is proportional to (1 - w) ((1 - r) K + r v I) + w S. K is BFCM's, with eigenvalues that
-    follow the samples as far as that helps, v is the mean variance and S the sample covariance. Samples count
-    less in K and S the further out they lie. All weights are chosen on held-out samples, so there is nothing
-    to tune. The total variance is that of the samples, less any that are 20 times as loud as is usual.
+    Entries are first divided by a smooth map of local scales, if that helps. Their covariance is then
+    proportional to (1 - w) ((1 - r) K + r v I) + w S. K is BFCM's, with eigenvalues that follow the samples
+    as far as that helps, v is the mean variance and S the sample covariance. Samples count less in K and S
+    the further out they lie. All weights are chosen on held-out samples, so there is nothing to tune. The
+    total variance is that of the samples, less any that are 20 times as loud as is usual.
 
     Parameters
     ----------
-    n_components, whiten : as for BFCM. The features are along the eigenvectors of K.
+    n_components, whiten : as for BFCM. The features are of the scaled entries, along K's eigenvectors.
     max_iter, tol : for the BFCM that gives K.
     shape : the sides of a sample, for flat input.
     random_state : seeds the folds, and whatever else draws.
@@ -42,7 +45,7 @@ class KroneckerCovariance(CovarianceModel):
     n_iter_, converged_ : those of the BFCM.
     """
 
-    _two_way, _gaussian_kind = False, LowRankGaussian
+    _two_way, _gaussian_kind = False, ScaledGaussian
     _state = ("df_", "ridge_", "sample_share_", "sample_weights_")
     _rules: ClassVar[Rules] = {
         "n_components": RANK,
@@ -72,14 +75,16 @@ class KroneckerCovariance(CovarianceModel):
         n_components, seed, observed = self._resolve_components(), self._seed(), _counts(X) > 0
         X = X if observed.all() else X[observed]
         require_two_samples(X, self)
-        variance = summarise(Chunks(X, Completion)).variance  # which also refuses values too large to square
+        summarise(Chunks(X, Completion))  # it refuses values too large to square
         loud = loudness(X)
-        if loud.max() > tails.USUAL_RANGE:
-            variance = summarise(Chunks(X[loud <= tails.USUAL_RANGE], Completion)).variance
-        weights = sample_weights(X, 1 / np.maximum(loud, 1), seed)
+        weights, rough = sample_weights(X, 1 / np.maximum(loud, 1), seed)
+        centre, scales = rough.kronecker.mean, local_scales(rough.kronecker, rough.residuals)
+        X = X + (X - centre) * (1 / scales - 1)
+        variance = summarise(Chunks(X[loud <= tails.USUAL_RANGE], Completion)).variance
         setting, distances = choose(X, weights, variance, seed)
         model, weighted = fit_weighted(X, weights, seed, max_iter=self.max_iter, tol=self.tol)
-        self.gaussian_ = fitted(model.gaussian_, weighted, setting, variance, seed)
+        plain = fitted(model.gaussian_, weighted, setting, variance, seed)
+        self.gaussian_ = ScaledGaussian.about(centre, scales, plain)
         self.df_ = tails.likeliest_df(distances, X[0].size)
         self.ridge_, self.sample_share_ = setting.ridge, len(X) / (len(X) + setting.against_covariance)
         self.sample_weights_ = np.zeros(len(observed))

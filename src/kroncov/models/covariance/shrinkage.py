@@ -99,16 +99,20 @@ class Parts:
         return ratios / ratios.mean() if ratios.any() else ratios + 1
 
 
-def sample_weights(X: Array, weights: Array, seed: int) -> Array:
-    """The weights of Student's t, by EM from these. Until w is chosen, K counts as one sample an entry."""
+def sample_weights(X: Array, weights: Array, seed: int) -> tuple[Array, Parts]:
+    """The weights of Student's t, by EM from these, and the rough fit that gave them.
+
+    Until w is chosen, K counts as one sample an entry.
+    """
     counts, m = np.count_nonzero(~np.isnan(X), axis=sample_axes(X)), X[0].size
     for _ in range(WEIGHT_ROUNDS):
         model, weighted = fit_weighted(X, weights, seed)
-        V = _residuals(model.gaussian_, weighted, seed) / np.sqrt(m)
+        parts = Parts.of(model.gaussian_, weighted, seed)
+        V = parts.residuals / np.sqrt(m)
         leverages = mahalanobis(LowRankGaussian.of(model.gaussian_, V), model.mean_ + V)
         # Each sample's distance with itself left out of S, by the formula of Sherman and Morrison.
         weights = tails.weights(counts * leverages / (1 - leverages) / weights, counts)
-    return weights
+    return weights, parts
 
 
 def fitted(
@@ -126,9 +130,8 @@ def choose(X: Array, weights: Array, variance: float, seed: int) -> tuple[Settin
 
     f and r come first, and then w. K is fitted anew in each fold, since it would flatter its own samples.
     """
-    turn = np.random.default_rng(seed).permutation(len(X)) % FOLDS
-    folds = []
-    for fold in range(min(FOLDS, len(X), -(-FOLDS * ENOUGH_HELD_OUT // len(X)))):
+    turn, folds = _turns(X, seed), []
+    for fold in range(min(turn.max() + 1, -(-FOLDS * ENOUGH_HELD_OUT // len(X)))):
         model, weighted = fit_weighted(X[turn != fold], weights[turn != fold], seed)
         held = _residuals(model.gaussian_, X[turn == fold], seed + 1)  # with draws of its own
         folds.append((Parts.of(model.gaussian_, weighted, seed), held))
@@ -139,6 +142,18 @@ def choose(X: Array, weights: Array, variance: float, seed: int) -> tuple[Settin
     setting = Setting(m, ridge, float(AGAINST_COVARIANCE[best]))
     units = [parts.variance(setting) / variance for parts, _ in folds]
     return setting, np.concatenate([each[0, best] * unit for each, unit in zip(scores, units, strict=True)])
+
+
+def _turns(X: Array, seed: int) -> Array:
+    """Each sample's fold. Copies share one, or S would seem to foresee them.
+
+    With far more kinds of sample than entries S cannot single one out, and copies may be mere chance.
+    """
+    seen: dict[int, int] = {}
+    kinds = np.array([seen.setdefault(hash(x.tobytes()), len(seen)) for x in X])
+    if not 1 < len(seen) < 2 * X[0].size:
+        kinds = np.arange(len(X))
+    return np.random.default_rng(seed).permutation(kinds.max() + 1)[kinds] % FOLDS
 
 
 def _likeliest(scores: Array, size: int) -> int:
