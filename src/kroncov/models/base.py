@@ -171,7 +171,7 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
         """X with NaN at the entries that no fill should rely on."""
         found = self.screen_.wild(X)
         if not np.isin(X[found], self.wild_values_).all():  # the fit has already named its own
-            report(*wild_findings(X, found))
+            report(wild_findings(X, found)[0])
         return np.where(found, np.nan, X) if found.any() else X
 
     def _check_plain(self) -> None:

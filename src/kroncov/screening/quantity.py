@@ -149,7 +149,8 @@ class Quantity:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(**state | {name: np.array(state[name], dtype=float) for name in ("classes", "usual")})
+        state = state | {name: np.array(state[name], dtype=float) for name in ("classes", "usual")}
+        return cls(**state)
 
 
 def _never_falling(values: Array, readings: Array) -> Array:

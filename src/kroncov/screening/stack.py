@@ -109,7 +109,8 @@ class StackScreen:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(**state | {"quantities": list(map(Quantity.from_state, state["quantities"]))})
+        state = state | {"quantities": list(map(Quantity.from_state, state["quantities"]))}
+        return cls(**state)
 
     def _parts(self, X: Array) -> Iterator[tuple[Quantity, Array]]:
         return zip(self.quantities, np.split(X, len(self.quantities), self.axis), strict=True)

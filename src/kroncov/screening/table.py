@@ -157,7 +157,8 @@ class TableScreen:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(**state | {"quantities": list(map(Quantity.from_state, state["quantities"]))})
+        state = state | {"quantities": list(map(Quantity.from_state, state["quantities"]))}
+        return cls(**state)
 
     def _columns(self) -> list[Array]:
         channels = self.channels
