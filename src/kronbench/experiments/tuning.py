@@ -35,7 +35,7 @@ def tune(method: Method, loss: Callable[[Setting], float]) -> tuple[Setting, flo
     for index, setting in enumerate(settings):
         try:
             losses[index] = loss(setting)
-        except ValueError as error:
+        except (ValueError, ArithmeticError) as error:
             log.warning("%s: passing over %s: %s", method.name, setting, error)
             if not losses and index == len(settings) - 1:
                 raise
