@@ -129,9 +129,9 @@ class StackScreen:
 
 
 def _shows_no_spread(line: Array) -> bool:
-    """Whether it was read a few times, and always the same. That is no sign of a constant."""
+    """Whether it was never read, or a few times and always the same. That is no sign of a constant."""
     readings = line[~np.isnan(line)]
-    return bool(0 < len(readings) < min(evidence.FEWEST, line.size / 2) and np.ptp(readings) == 0)
+    return len(readings) < min(evidence.FEWEST, line.size / 2) and len(np.unique(readings)) <= 1
 
 
 def _limits(X: Any, map_chunks: MapChunks | None) -> tuple[Array, bool]:

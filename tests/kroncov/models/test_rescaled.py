@@ -29,11 +29,11 @@ def test_observed_entries_come_back_untouched_and_features_invert():
 
 
 @pytest.mark.parametrize("by", ["rows", "cols"])
-def test_a_constant_row_stays_constant_and_an_unseen_one_is_filled(by):
+def test_a_constant_row_stays_constant_and_an_unseen_one_is_filled_unless_it_has_a_unit_of_its_own(by):
     odd = X.copy()
     odd[:, 0], odd[:, 1] = X[:, 0] * 0 + 0.1, np.nan
     filled = Rescaled(BFCM(), by=by).fit(odd).impute(odd)
-    assert np.isfinite(filled).all()
+    assert np.isnan(filled).sum(axis=(0, 2)).tolist() == [0, 150 * (by == "rows"), 0, 0]
     np.testing.assert_allclose(filled[:, 0], 0.1, atol=0.5)
 
 

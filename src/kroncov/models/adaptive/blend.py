@@ -11,7 +11,7 @@ from kroncov.typing import Array
 
 # A weight is halved if it rests on so few held-out entries: among observed ones, and deep inside holes.
 # The entries of one hole err together, so each of them counts for less.
-DOUBT = (25.0, 100.0)
+RIDGES = (25.0, 100.0)
 CAUTION = 1.5  # at 1 the worst group gains most, and at 2 nothing
 WORTH_ITS_TIME = 0.007  # a correction must lower the held-out error by this share, given the others
 WORTH_IN_SHARED_HOLES = 0.001  # where the record is short, several corrections hedge each other
@@ -61,7 +61,7 @@ def fit_weights(held_out: Sequence[tuple[Proposals, Array]], shared_holes: bool 
         supported.append(change @ table[:, -1] / (change @ change + TINY))
     weights, loss = _least_squares(pooled_gram + penalty, kept)
     share = np.clip(min(supported) * (1 if shared_holes else CAUTION), 0, 1)
-    shallow, deep = share * weights.reshape(len(DOUBT), -1)
+    shallow, deep = share * weights.reshape(len(RIDGES), -1)
     if shared_holes:
         gain = 1 - loss / (pooled_gram + penalty)[-1, -1]
         deep = np.minimum(deep, [max(each.most_in_shared_holes, gain) for each in CORRECTIONS.values()])
@@ -76,16 +76,16 @@ def _design(proposals: Proposals) -> Array:
 def _penalty(table: Array) -> Array:
     """What to add to the Gram matrix of a table, whose columns are the design and then BFCM's errors.
 
-    DOUBT counts in errors that no blend explains, so a nearly perfect correction is believed from a few
+    RIDGES counts in errors that no blend explains, so a nearly perfect correction is believed from a few
     entries. Then one entry's worth ties each deep weight to its shallow one, lest either be left to chance.
     """
     design, errors = table[:, :-1], table[:, -1]
     left = errors - design @ np.linalg.lstsq(design, errors)[0]
     mean_square = np.mean(errors**2) + TINY
     unexplained = max(left @ left / max(len(left) - design.shape[1], 1), LEAST_UNEXPLAINED * mean_square)
-    doubt = unexplained * np.diag(DOUBT) + mean_square * np.array([[1, -1], [-1, 1]])
+    ridge = unexplained * np.diag(RIDGES) + mean_square * np.array([[1, -1], [-1, 1]])
     # The last entry adds the same to every loss, and keeps a perfect fit from being singular.
-    return block_diag(np.kron(doubt, np.eye(len(CORRECTIONS))), unexplained)
+    return block_diag(np.kron(ridge, np.eye(len(CORRECTIONS))), unexplained)
 
 
 def _worth_their_time(gram: Array, worth: float) -> Array:
@@ -104,5 +104,5 @@ def _worth_their_time(gram: Array, worth: float) -> Array:
 def _least_squares(gram: Array, kept: Array) -> tuple[Array, float]:
     """The weights, which are 0 unless `kept`, and their loss."""
     root = np.linalg.cholesky(gram / gram[-1, -1]).T  # the same problem in a few rows
-    weights, residual = nnls(root[:, :-1] * np.tile(kept, len(DOUBT)), root[:, -1])
+    weights, residual = nnls(root[:, :-1] * np.tile(kept, len(RIDGES)), root[:, -1])
     return weights, residual**2 * gram[-1, -1]
