@@ -105,7 +105,7 @@ def series(options: Namespace) -> Iterator[Target]:
 
 
 def ablation(case: Case, seed: int) -> list[float]:
-    """For each part, the RMSE of a blend of the others over that of all. The parts run once."""
+    """The RMSE, and for each part, that of a blend of the others over it. The parts run once."""
     drafts, run, weigh = [], ensemble.Draft.of, blend.blend_weights
 
     def recorded(*arguments: Any) -> ensemble.Draft:
@@ -114,7 +114,7 @@ def ablation(case: Case, seed: int) -> list[float]:
 
     def error_without(part: str | None) -> float:
         def blinded(misses: dict[str, np.ndarray], *rest: Any) -> dict[str, np.ndarray]:
-            return weigh(misses | ({part: 1e4 + misses[part]} if part else {}), *rest)
+            return weigh(misses | ({part: 1e4 + misses[part]} if part in misses else {}), *rest)
 
         with (
             patch.object(ensemble.Draft, "of", side_effect=drafts),
@@ -125,11 +125,11 @@ def ablation(case: Case, seed: int) -> list[float]:
     with patch.object(ensemble.Draft, "of", recorded), patch.object(blend, "LEAST_WEIGHT", -1):
         model = KroneckerSeries(case.period, random_state=seed).fit(case.observed)
     whole = error_without(None)
-    return [error_without(part) / whole if part in drafts[0].fills else np.nan for part in PARTS]
+    return [whole, *(error_without(part) / whole if part in drafts[-1].fills else np.nan for part in PARTS)]
 
 
 def series_ablation(options: Namespace) -> Iterator[Target]:
-    table = Table({"RMSE without, over with": ""} | dict.fromkeys(PARTS, ".3f"))
+    table = Table({"case": "", "RMSE": ".4g"} | dict.fromkeys(PARTS, ".3f"))
     for name, case in chosen_cases(options):
         table.row(name, *ablation(case, options.seed))
     yield from ()

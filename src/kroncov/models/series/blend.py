@@ -1,5 +1,6 @@
 """What is learned from held-out readings: the parts' weights, and how errors add up in a sum."""
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from kroncov.validation import Calibration, hold_out_table
 
 HELD_SHARE = 0.12  # of the readings; more would make the test harder than the task
 FOLD_ENTRIES = (120_000, 400_000)  # a smaller table gets up to four folds, and a larger one lends a stretch
-CHANCE = 1.5  # the squared t statistic that a channel's own weights reach by chance
+CHANCE = 3.0  # the squared t statistic that a channel's own weights reach by chance
 LEAST_WEIGHT = 0.1  # a part that has less on average is not run again
 
 
@@ -26,25 +27,13 @@ class Folds(NamedTuple):
         """The stretch that shows the channels best. Every other fold moves the gaps to other channels too."""
         steps = max(FOLD_ENTRIES[1] // gaps.shape[1], 2000, 4 * (period or 1))
         starts = np.linspace(0, max(len(gaps) - steps, 0), -(-len(gaps) // steps)).astype(int)
-        rows = max(
-            (np.s_[at : at + steps] for at in starts), key=lambda at: np.sqrt(np.sum(~gaps[at], 0)).sum()
-        )
-        observed, held = ~gaps[rows], np.zeros((0, *gaps[rows].shape), dtype=bool)
-        shares = {
-            "most": HELD_SHARE,
-            "least": int(HELD_SHARE * observed.sum() * 2 / 3),
-            "typical": HELD_SHARE / 8,
-        }
-        for fold in range(min(-(-FOLD_ENTRIES[0] // observed.size), 4)):
-            options = {
-                "period": period,
-                "across_channels": fold % 2 == 1,
-                "avoid": held.any(axis=0),
-                **shares,
-            }
-            held = np.r_[
-                held, [hold_out_table(~observed & observed.any(axis=0), rng, observed=observed, **options)]
-            ]
+        first = max(starts, key=lambda at: np.sqrt(np.sum(~gaps[at : at + steps], axis=0)).sum())
+        seen = ~gaps[rows := np.s_[first : first + steps]]
+        held, least = np.zeros((0, *seen.shape), bool), int(HELD_SHARE * seen.sum() * 2 / 3)
+        draw = partial(hold_out_table, ~seen & seen.any(axis=0), rng, period=period, observed=seen)
+        draw = partial(draw, most=HELD_SHARE, least=least, typical=HELD_SHARE / 8)
+        for fold in range(min(-(-FOLD_ENTRIES[0] // seen.size), 4)):
+            held = np.r_[held, [draw(across_channels=fold % 2 == 1, avoid=held.any(axis=0))]]
         return cls(rows, held)
 
 
@@ -59,20 +48,17 @@ def blend_weights(
     names, E = np.array(list(errors)), np.column_stack(list(errors.values()))
     weights = np.tile(1.0 * (names == "dynamics"), (2, len(stepped), 1))
     # In units of the channel's own errors, so that one noisy channel does not choose for all.
-    E = (
-        E
-        / np.sqrt(
-            np.bincount(channel, np.median(E**2, axis=1))[channel] / np.bincount(channel)[channel] + 1e-24
-        )[:, None]
-    )
+    sizes = np.bincount(channel, np.median(E**2, axis=1))[channel] / np.bincount(channel)[channel]
+    E = E / np.sqrt(sizes[:, None] + 1e-24)
     for depth, shares in enumerate(weights if len(gap) else ()):
         # The entries of one gap err together, and those at the other depth count for little.
         worth = np.bincount(gap)[gap] ** -0.5 * np.where(deep == depth, 1, 1 / 50)
         shares[:] = np.where(stepped[:, None], names == "line", _best_weights(E, worth))
         for c in np.unique(channel):
             own, counts = E[channel == c], worth[channel == c]
-            if curved[c] and names[np.argmin(counts @ own**2)] == "regression":
-                shares[c] = names == "regression"
+            curve = names == "regression"
+            if curved[c] and curve[np.argmin(counts @ own**2 * (1 + curve / 20))]:
+                shares[c] = curve
                 continue
             best = _best_weights(own, counts)
             # As James and Stein would: by the share of the gain that its scatter does not explain.
@@ -106,9 +92,8 @@ def correlation_of_sums(law: Calibration, errors: Array, scores: Array, channel:
     grid, channels = np.linspace(-4, 4, 81), len(law.offsets)
     z, (_, first, gap, n) = np.interp(errors, law.error_at(grid), grid), np.unique_all(gap)
     drawn = np.mean([np.bincount(gap, each) ** 2 for each in scores], axis=0)
-    lack, room = (
-        np.bincount(channel[first], (x - drawn) / n, channels) for x in (np.bincount(gap, z) ** 2, n**2.0)
-    )
+    excess = (np.bincount(gap, z) ** 2 - drawn) / n, n - drawn / n
+    lack, room = (np.bincount(channel[first], each, channels) for each in excess)
     pooled, prior = lack.sum() / max(room.sum(), 1), room.mean() + 1
     bias = np.bincount(channel, z, channels) / (np.bincount(channel, minlength=channels) + 1)
     return np.array([np.clip((lack + prior * pooled) / (room + prior), 0, 0.8), np.minimum(bias**2, 0.2)])

@@ -1,81 +1,22 @@
 """The model of one group of channels: its parts, their blend, and the calibration of their errors."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from kroncov.interpolation import gap_edges, interpolate, run_lengths
 from kroncov.models.series.blend import Folds, blend_weights, correlation_of_sums
-from kroncov.models.series.cycle import phase_of, usual_cycle
-from kroncov.models.series.dynamics import Dynamics
-from kroncov.models.series.regression import Curves, Regression
+from kroncov.models.series.cycle import phase_of
+from kroncov.models.series.draft import PARTS, SHALLOW, Draft, Map, candidates, depths
 from kroncov.models.series.scale import Scale
-from kroncov.models.series.spectra import Seasons, Spectrum
 from kroncov.models.series.trend import Timeline, Trend
 from kroncov.typing import Array, State
 from kroncov.validation import Calibration, label_gaps
 
-PARTS = {
-    "start": Regression,
-    "dynamics": Dynamics,
-    "anomalies": Dynamics,
-    "spectrum": Spectrum,
-    "seasons": Seasons,
-    "days": Seasons,
-    "regression": Curves,
-}
-LONGEST_PERIOD = 400  # a basis of more slots has too many numbers to learn
-SHALLOW = 6  # steps into a gap; deeper entries have weights of their own
-CYCLIC = 0.15  # the share of some channel's variance that the usual day must hold
-
 Forecast = tuple[Array, Array]  # the centre and deviation of each gap in standard units, time first
-Map = Callable[[Callable[..., Any], list[Any]], Iterator[Any]]
-
-
-@dataclass
-class Draft:
-    """A table without its trend, each part's completion of it, and the parts as they have learned."""
-
-    table: Array
-    fills: dict[str, Array]
-    parts: dict[str, Any]
-    phase: int
-
-    def __post_init__(self) -> None:
-        gaussian = self.parts["dynamics"].around(self.table, self.fills["dynamics"], self.phase)
-        self.band, self.lead_in = gaussian.band, gaussian.lags * self.table.shape[1]
-        self.deviation = np.sqrt(self.band.variances())
-
-    @classmethod
-    def of(cls, table: Array, parts: dict[str, Any], rng: Generator, each: Map, phase: int = 0) -> Self:
-        """Every part starts from the regression, and has a stream of random numbers of its own."""
-        parts = {name: replace(part) for name, part in parts.items()}
-        start, names = parts["start"].complete(table), [name for name in parts if name != "start"]
-        streams = dict(zip(names, rng.spawn(len(names)), strict=True))
-        fills = each(lambda name: parts[name].complete(table, start, streams[name], phase), names)
-        return cls(table, dict(zip(names, fills, strict=True), line=interpolate(table)), parts, phase)
-
-    def entries(self, weights: dict[str, Array], scale: Scale) -> tuple[Array, Array, Array]:
-        """For each gap: the blend, the dynamics' deviation, and the traits by which that is resized."""
-        steps, channel = np.nonzero(gaps := np.isnan(self.table))
-        depth, fills = _depths(gaps), np.array([self.fills[name][gaps] for name in weights])
-        shares = np.array([each[1 * (depth > SHALLOW), channel] for each in weights.values()])
-        centre, deviation = np.sum(shares * fills, axis=0), self.deviation[self.lead_in :]
-        discord = np.sum(shares * np.abs(fills - centre), axis=0) / deviation + 0.1
-        stretch = np.subtract(*(scale.natural(centre + side, channel) for side in (0.5, -0.5)))
-        sizes = np.log([depth, run_lengths(gaps)[gaps], deviation, discord, stretch / scale.unit[channel]])
-        return centre, deviation, np.column_stack([*sizes, centre, gaps.mean(axis=1)[steps]])
-
-    def scores(self, rng: Generator) -> Iterator[Array]:
-        """Standard normal numbers for the gaps, correlated as the draws of the dynamics are."""
-        while True:
-            yield (self.band.colour(rng.standard_normal(len(self.deviation))) / self.deviation)[
-                self.lead_in :
-            ]
 
 
 @dataclass
@@ -107,19 +48,19 @@ class Ensemble:
         standard, (rows, held) = scale.standard(table[line.kept]), folds
         trend = Trend.fit(standard, line.cut, period)
         whole = trend.remove(standard, line.cut)
-        parts, shown = _candidates(whole, period), np.where(held, np.nan, whole[rows])
-        drafts = [Draft.of(fold, parts, rng, each) for fold in shown]
+        parts, shown = candidates(whole, period), np.where(held, np.nan, whole[rows])
+        drafts = [Draft.of(shown[0], parts, rng, each)]
+        parts = drafts[0].contenders(parts, np.where(held[0], whole[rows], np.nan))
+        drafts += [Draft.of(fold, parts, rng, each) for fold in shown[1:]]
 
         # From here on, an array has a number for each held-out entry.
         among, channel, truth = held[np.isnan(shown)], np.nonzero(held)[2], (held * whole[rows])[held]
         gap = label_gaps(np.isnan(shown).mT.reshape(-1, held.shape[1]))[0].reshape(held.mT.shape).mT[held]
-        deep = np.concatenate(list(map(_depths, np.isnan(shown))))[among] > SHALLOW
-        errors = {name: np.array([d.fills[name] for d in drafts])[held] - truth for name in drafts[0].fills}
-        changes = np.abs(np.diff(np.where(table[line.kept] == scale.floor, np.nan, whole), axis=0))
-        pairs, usual = np.sum(changes >= 0, axis=0), np.sqrt(np.nansum(changes**2, axis=0))
-        stepped = np.sum(changes < usual / (pairs + 1) ** 0.5 / 4, axis=0) > 0.8 * pairs
-        curved = np.array([units is not None for units in drafts[0].parts["regression"].networks])
-        weights = blend_weights(errors, channel, gap, deep, stepped, curved)
+        deep = np.concatenate(list(map(depths, np.isnan(shown))))[among] > SHALLOW
+        names = [name for name in drafts[0].fills if name in (*parts, "line")]
+        errors = {name: np.array([d.fills[name] for d in drafts])[held] - truth for name in names}
+        stepped = _stepped(np.where(table[line.kept] == scale.floor, np.nan, whole))
+        weights = blend_weights(errors, channel, gap, deep, stepped, parts["regression"].drivers.any(axis=1))
         entries = [draft.entries(weights, scale) for draft in drafts]
         centre, deviation, traits = (np.concatenate(term)[among] for term in zip(*entries, strict=True))
         calibration = Calibration.fit(centre - truth, deviation, traits, channel, channels)
@@ -127,22 +68,14 @@ class Ensemble:
         scores = np.hstack([list(islice(draft.scores(rng), 16)) for draft in drafts])[:, among]
         coherence = correlation_of_sums(calibration, (truth - centre) / deviation, scores, channel, gap)
         # A channel that is read at a slower pace is tested further from its readings than its gaps lie.
-        least, slower = (
-            np.zeros(channels),
-            np.isfinite(np.diff(whole, axis=0)).sum(0) < np.isfinite(whole).sum(0) / 20,
-        )
-        for c in np.intersect1d(np.flatnonzero(slower), channel):
+        least, pairs = np.zeros(channels), np.isfinite(np.diff(whole, axis=0)).sum(axis=0)
+        for c in np.intersect1d(np.flatnonzero(20 * pairs < np.isfinite(whole).sum(axis=0)), channel):
             least[c] = np.median(deviation[channel == c])
-        largest = np.where(
-            scale.power < 1,
-            np.quantile(np.r_[0, np.abs(centre - truth)], np.where(np.isnan(scale.floor), 1, 0.99))
-            * trend.size,
-            np.inf,
-        )
+        largest = np.quantile(np.r_[0, np.abs(centre - truth)], np.where(np.isnan(scale.floor), 1, 0.99))
+        largest = np.where(scale.power < 1, largest * trend.size, np.inf)
 
-        final = Draft.of(
-            whole, {name: parts[name] for name in parts if name in (*weights, "start")}, rng, each
-        )
+        parts = {name: part for name, part in parts.items() if name in (*weights, "start")}
+        final = Draft.of(whole, parts, rng, each)
         model = cls(period, scale, trend, final.parts, weights, calibration, least, largest, None, coherence)
         readings, part = table[line.kept][rows], Timeline(line.cut[rows], *[np.arange(held.shape[1])] * 2)
         tested = zip(entries, np.where(held, np.nan, readings), strict=True)
@@ -151,9 +84,7 @@ class Ensemble:
         model.censoring = scale.censoring((held * readings)[held], draws, channel)
         # More readings can make the dynamics surer of themselves than the calibration has seen them.
         sure = np.log([np.diag(np.linalg.inv(d.parts["dynamics"].covariance)) for d in (final, *drafts)]) / 2
-        model.calibration = replace(
-            calibration, offsets=calibration.offsets + np.mean(sure[0] - sure[1:], axis=0).clip(0)
-        )
+        calibration.offsets[:] += np.mean(sure[0] - sure[1:], axis=0).clip(0)
         return model, [*forecasts, model._forecast(final.entries(weights, scale), table, line, trend)]
 
     def forecast(
@@ -215,39 +146,22 @@ class Ensemble:
         gaps, (centre, deviation, traits) = np.isnan(table), entries
         deviation = self.calibration.deviations(deviation, traits, np.nonzero(gaps[line.kept])[1])
         channel, source = np.nonzero(gaps)[1], _sources(gaps, line)
-        centre, deviation = trend.restore(
-            centre[source],
-            np.maximum(deviation[source], self.least[channel]),
-            self.scale.standard(table),
-            line.steps,
-        )
+        deviation = np.maximum(deviation[source], self.least[channel])
+        centre, deviation = trend.restore(centre[source], deviation, self.scale.standard(table), line.steps)
         resting = self.scale.resting(table[line.kept], self.period)[line.places][gaps]
-        return np.where(
-            resting, self.scale.standard(self.scale.floor)[channel] - 1e-9, centre
-        ), ~resting * deviation
+        centre[resting], deviation[resting] = (
+            self.scale.standard(self.scale.floor)[channel[resting]] - 1e-9,
+            0,
+        )
+        return centre, deviation
 
 
-def _depths(gaps: Array) -> Array:
-    """For each gap, the steps to its channel's nearest reading; beyond the last, the length of the gap."""
-    steps, (before, after) = np.nonzero(gaps)[0], (edges[gaps] for edges in gap_edges(gaps))
-    ends = (
-        np.where(before < 0, after, steps - before),
-        np.where(after == len(gaps), after - before - 1, after - steps),
-    )
-    return np.minimum(*ends)
+def _stepped(table: Array) -> Array:
+    """The channels most of whose changes are small beside their few jumps."""
+    squares = np.ma.masked_invalid(np.diff(table, axis=0) ** 2)
+    return np.ma.filled((squares < squares.mean(axis=0) / 16).mean(axis=0) > 0.8, False)
 
 
 def _sources(gaps: Array, line: Timeline) -> Array:
     """For each gap, the number of the one that stands in for it, among those that the parts see."""
     return (gaps[line.kept].cumsum().reshape(-1, gaps.shape[1]) - 1)[line.places][gaps]
-
-
-def _candidates(table: Array, period: int | None) -> dict[str, Any]:
-    line = interpolate(table)
-    cyclic = bool(period and (usual_cycle(line, period).var(axis=0) > CYCLIC * line.var(axis=0)).any())
-    parts = {"start": Regression(), "dynamics": Dynamics(period, False), "spectrum": Spectrum()}
-    if cyclic:
-        parts["anomalies"] = Dynamics(period, True)
-    if period and cyclic and period <= LONGEST_PERIOD:
-        parts |= {"seasons": Seasons(period, False), "days": Seasons(period, True)}
-    return parts | {"regression": Curves(period if cyclic else None)}

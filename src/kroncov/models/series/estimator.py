@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -9,14 +10,12 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state, check_scalar
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
-from tqdm.auto import tqdm
 
 from kroncov.models.series.blend import Folds
 from kroncov.models.series.cycle import find_period
 from kroncov.models.series.ensemble import Ensemble
-from kroncov.models.series.groups import group_channels
+from kroncov.models.series.groups import group_channels, run
 from kroncov.models.series.posterior import Posterior
 from kroncov.models.series.totals import totals_of
 from kroncov.models.series.trend import Timeline
@@ -27,7 +26,7 @@ from kroncov.trust import Finding, Kind, report
 from kroncov.typing import Array, State
 from kroncov.validation import LEVEL, HoldOut
 
-BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
+AMOUNTS = ("plain", "non-negative")  # the kinds of quantity whose lower bound can be a floor
 LITTLE_CONTEXT = Kind(
     "little_context",
     "Only {read} of this table's {steps} steps have readings, less than the period of {period}. Its fills "
@@ -95,42 +94,23 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
         period = self.period or find_period(screen.columns(table.trusted[Timeline.of(table.trusted).cut]))
         period = int(period) if period and 1 < period < len(table.trusted) else None
         line, seed = Timeline.of(table.trusted, period, table.rows), _seed(self.random_state)
-        rng, columns = np.random.default_rng(seed), screen.columns(table.trusted[line.steps])
+        columns, gaps = screen.columns(table.trusted[line.steps]), np.isnan(table.trusted[line.cut])
         groups, folds = (
             group_channels(columns[line.kept]),
-            Folds.of(np.isnan(table.trusted[line.cut]), period, rng),
+            Folds.of(gaps, period, np.random.default_rng(seed)),
         )
-        lows = np.array(
-            [q.low if q.kind in ("plain", "non-negative") else -np.inf for q in screen.quantities]
-        )
-        with tqdm(
-            total=len(groups) * (len(folds.held) + 1),
-            desc="KroneckerSeries",
-            bar_format=BAR,
-            disable=callable(self.progress) or not self.progress,
-        ) as bar:
-            done = [0.0]
-
-            def advance(step: float) -> None:
-                done.append(step)
-                bar.update(min(step, bar.total - bar.n))
-                if callable(self.progress):
-                    self.progress(min(round(sum(done) / bar.total, 9), 1.0))
-
-            def fit_group(group: Array, stream: Any, each: Any) -> Any:
-                channels = screen.channels[group]
-                own = folds._replace(held=folds.held[..., channels])
-                return Ensemble.fit(columns[:, group], lows[channels], line, own, period, stream, each)
-
-            fits = self._by_group(fit_group, groups, rng, advance)
+        lows, tasks = [q.low if q.kind in AMOUNTS else -np.inf for q in screen.quantities], []
+        for group in groups:
+            own = Folds(folds.rows, folds.held[..., channels := screen.channels[group]])
+            tasks.append(partial(Ensemble.fit, columns[:, group], np.take(lows, channels), line, own, period))
+        fits = run(tasks, seed, self.n_jobs, self.progress, len(folds.held) + 1)
         self.screen_, self.n_features_in_, self.period_, self.seed_ = screen, len(lows), period, seed
         if (names := table.container.names) is not None and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
         self.constants_, self.groups_ = np.fmax.reduce(columns, axis=0), groups
         self.ensembles_, self.digest_ = [ensemble for ensemble, _ in fits], _digest(table, line)
         self.forecasts_ = [forecasts[-1] for _, forecasts in fits]
-        steps, records = line.cut[folds.rows], []
-        row = np.full(len(table.trusted), -1)
+        steps, records, row = line.cut[folds.rows], [], np.zeros(len(table.trusted), dtype=int)
         row[table.rows] = np.arange(len(table.rows))
         for fold, held in enumerate(folds.held):
             shown, (at, channel) = np.where(held, np.nan, table.trusted[steps]), np.nonzero(held)
@@ -167,9 +147,8 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     def sample_imputations(self, X: Any, n_draws: int = 1, random_state: Any = None) -> Any:
         """`n_draws` copies of X, each with its gaps drawn jointly: stacked, or as a list for pandas."""
         table, posterior = self._posterior(X)
-        return stacked(
-            [posterior.answer(table, draw) for draw in self._draws(posterior, n_draws, random_state)]
-        )
+        draws = self._draws(posterior, n_draws, random_state)
+        return stacked([posterior.answer(table, draw) for draw in draws])
 
     def totals(
         self, X: Any, period: Any, level: float = 0.9, *, n_draws: int = 200, random_state: Any = None
@@ -191,10 +170,8 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
         `ignore` is boolean, in X's shape. No prediction uses those readings, but they too get an error.
         """
         given, channels = self._checked(X), self.screen_.channels
-        line, ignored = (
-            Timeline.of(given.readings, self.period_, given.rows),
-            np.zeros(given.readings.shape, bool),
-        )
+        line = Timeline.of(given.readings, self.period_, given.rows)
+        ignored = np.zeros(given.readings.shape, dtype=bool)
         if ignore is not None:
             ignored[given.rows] = given.container.mask(ignore, "ignore")
         columns, ignored = self.screen_.columns(given.readings[line.steps]), ignored[line.steps][:, channels]
@@ -205,10 +182,8 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
             worse = np.greater(*(np.abs(result[0, :, at]) / result[1, :, at] for at in (column, channel)))
             result[:, worse, channel] = result[:, worse, column]
         result = result[:, np.searchsorted(line.steps, given.rows), : self.n_features_in_]
-        error, deviation = (
-            np.asarray(given.container.like(each)) for each in result + 0 * given.container.values
-        )
-        return error, deviation
+        error, deviation = map(given.container.like, result + 0 * given.container.values)
+        return np.asarray(error), np.asarray(deviation)
 
     @property
     def step_(self) -> float | None:
@@ -234,10 +209,8 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     def set_state(self, state: State) -> Self:
         if state:
             state = state | {"ensembles_": list(map(Ensemble.from_state, state["ensembles_"]))}
-            state |= {
-                "screen_": TableScreen.from_state(state["screen_"]),
-                "holdout_": state["holdout_"] and HoldOut(**state["holdout_"]),
-            }
+            state["screen_"] = TableScreen.from_state(state["screen_"])
+            state["holdout_"] = state["holdout_"] and HoldOut(**state["holdout_"])
         return super().set_state(state)
 
     def _checked(self, X: Any) -> Table:
@@ -251,43 +224,22 @@ class KroneckerSeries(Stateful, OneToOneFeatureMixin, TransformerMixin, BaseEsti
         for line in lines:
             if _digest(table, line) == self.digest_:
                 return table, self._given(table.trusted[line.steps], line, self.forecasts_)
-        line, read = lines[0], np.count_nonzero(~np.isnan(table.trusted).all(axis=1))
+        line, read, steps = lines[0], int(np.isfinite(table.trusted).any(axis=1).sum()), len(table.trusted)
+        if (period := self.period_) and read < min(period, steps / 2):
+            table.findings.append(Finding(LITTLE_CONTEXT, {"read": read, "steps": steps, "period": period}))
         for finding in table.findings:
             report(finding)
-        if self.period_ and read < min(self.period_, len(table.trusted) / 2):
-            report(
-                Finding(LITTLE_CONTEXT, {"read": read, "steps": len(table.trusted), "period": self.period_})
-            )
-        seconds, columns = (
-            table.container.seconds_after(self.origin_),
-            self.screen_.columns(table.trusted[line.steps]),
-        )
+        seconds = table.container.seconds_after(self.origin_)
         offset = round(seconds / self.step_) if seconds is not None and self.step_ else None
-
-        def forecast(member: Any, stream: Any, each: Any) -> Any:
-            return member[1].forecast(columns[:, member[0]], line, offset, stream, each)
-
-        members = list(zip(self.groups_, self.ensembles_, strict=True))
-        forecasts = self._by_group(forecast, members, np.random.default_rng(self.seed_), float)
+        columns = self.screen_.columns(table.trusted[line.steps])
+        members = zip(self.groups_, self.ensembles_, strict=True)
+        tasks = [partial(model.forecast, columns[:, group], line, offset) for group, model in members]
+        forecasts = run(tasks, self.seed_, self.n_jobs)
         return table, self._given(table.trusted[line.steps], line, forecasts)
 
     def _given(self, table: Array, line: Timeline, forecasts: list[Any]) -> Posterior:
         members = list(zip(self.groups_, self.ensembles_, forecasts, strict=True))
         return Posterior(table, line, self.screen_, self.constants_, members)
-
-    def _by_group(self, work: Callable, groups: list[Any], rng: Any, advance: Callable) -> list[Any]:
-        """Threads share out the groups, or the parts of a single one. Each has its own random numbers."""
-        outer, inner = (self.n_jobs, 1) if len(groups) > 1 else (1, self.n_jobs)
-
-        def each(function: Callable, items: list[Any]) -> Iterator[Any]:
-            for result in Parallel(inner, backend="threading", return_as="generator")(
-                map(delayed(function), items)
-            ):
-                advance(1 / len(items))
-                yield result
-
-        tasks = zip(groups, rng.spawn(len(groups)), strict=True)
-        return Parallel(outer, backend="threading")(delayed(work)(*task, each) for task in tasks)
 
     def _draws(self, posterior: Posterior, count: int, random_state: Any) -> Iterator[Array]:
         check_scalar(count, "n_draws", Integral, min_val=1)

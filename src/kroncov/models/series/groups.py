@@ -1,8 +1,13 @@
-"""Cutting a wide table into groups of channels that are alike, so that cost is linear in their number."""
+"""Groups of like channels, which make the cost linear in their number, and the threads that share them."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
+from sklearn.utils.parallel import Parallel, delayed
+from tqdm.auto import tqdm
 
 from kroncov.typing import Array
 
@@ -25,3 +30,23 @@ def group_channels(table: Array) -> list[Array]:
     distances = squareform(1 - np.abs(np.corrcoef(standard.T)), checks=False)
     alike = varying[leaves_list(linkage(distances, "average"))]
     return [np.sort(group) for group in np.array_split(alike, -(-len(varying) // width))]
+
+
+def run(tasks: list[Callable], seed: Any, n_jobs: int | None, progress: Any = False, passes: int = 1) -> list:
+    """Call each group's task with random numbers of its own, and a map for its `passes` over the parts.
+
+    Threads share out the groups, or the parts of a single one.
+    """
+    (outer, inner), shares = (n_jobs, 1) if len(tasks) > 1 else (1, n_jobs), []
+    look = {"desc": "KroneckerSeries", "bar_format": "{l_bar}{bar}| {elapsed}<{remaining}"}
+    with tqdm(total=1, disable=callable(progress) or not progress, **look) as bar:
+        tell = progress if callable(progress) else lambda share: bar.update(share - bar.n)
+
+        def each(function: Callable, items: list) -> Iterator:
+            for result in Parallel(inner, "threading", return_as="generator")(map(delayed(function), items)):
+                shares.append(1 / (len(items) * len(tasks) * passes))
+                tell(round(sum(shares), 9))
+                yield result
+
+        streams = zip(tasks, np.random.default_rng(seed).spawn(len(tasks)), strict=True)
+        return Parallel(outer, "threading")(delayed(task)(rng, each) for task, rng in streams)

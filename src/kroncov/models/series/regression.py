@@ -15,7 +15,6 @@ from kroncov.typing import Array
 RIDGE = (0.1, 0.003)  # for each channel, and for each reading
 UNITS = (40, 30, 30, 300)  # that each pass adds to a curve; all but the last see a sample of the readings
 PRESENT = 0.8  # a driver is read at this share of a channel's gaps
-NETWORKS = 3  # are averaged, since their units are drawn at random
 RUN = 3  # successive readings err together, so this many count as one in the choice of the curves' ridge
 SEASON = 1000  # steps over which the drivers are averaged too, to tell the time of year
 MEMORY = 30  # steps over which the curves' offset and gain are learned again
@@ -37,9 +36,7 @@ class Regression:
             gaps, others = np.isnan(table[:, channel]), np.arange(channels + 1) != channel
             if learning:
                 seen = (products - design[gaps].T @ design[gaps])[others]
-                ridge = np.dot(RIDGE, [channels + 1, seen[-1, -1]]) * np.diag(
-                    np.r_[np.ones(channels - 1), 1e-6]
-                )
+                ridge = np.diag([np.dot(RIDGE, [channels + 1, seen[-1, -1]])] * (channels - 1) + [1e-6])
                 self.slopes[channel, others] = np.linalg.solve(seen[:, others] + ridge, seen[:, channel])
             predicted = design @ self.slopes[channel]
             residuals = table[:, channel] - predicted
@@ -77,6 +74,8 @@ class Curves:
     """
 
     period: int | None
+    tries: int = 1  # networks to average, since their units are drawn at random
+    drivers: Any = None  # for each channel, a mask of the inputs
     networks: Any = None  # for each channel, None or the rows (w, b, a) of its units
 
     def complete(self, table: Array, start: Array, rng: Generator, phase: int) -> Array:
@@ -84,22 +83,19 @@ class Curves:
         slow = uniform_filter1d(start, SEASON, axis=0)
         X = np.column_stack([start, slow, turn.real, turn.imag, np.ones(len(table))]).astype(np.float32)
         gaps, filled = np.isnan(table), start.copy()
-        if self.networks is None:
+        if self.drivers is None:
             present = gaps.T.astype(float) @ ~gaps > PRESENT * gaps.sum(axis=0)[:, None]
-            drivers = np.column_stack(
-                [
-                    present,
-                    present & (len(table) > 8 * SEASON),
-                    np.full((len(present), 3), [bool(self.period)] * 2 + [False]),
-                ]
-            )
-            self.networks = [_networks(X[~gaps[:, c]], c, own, rng) for c, own in enumerate(drivers)]
+            clock = present.any(axis=1, keepdims=True) & ([bool(self.period)] * 2 + [False])
+            self.drivers = np.c_[present, present & (len(table) > 8 * SEASON), clock]
+        if self.networks is None:
+            inputs = enumerate(self.drivers)
+            self.networks = [_networks(X[~gaps[:, c]], c, own, self.tries, rng) for c, own in inputs]
         kernel = (1 + np.abs(np.arange(-len(table), len(table) + 1))[:, None] / MEMORY) ** -2 / MEMORY
-        kernel[len(table)] = 0
+        kernel[len(table)], chunks = 0, np.array_split(X, len(X) // 2**13 + 1)
         for channel, units in enumerate(self.networks):
             if units is not None:
-                y, seen = np.tanh(X @ units[:, :-1].T) @ units[:, -1], ~gaps[:, channel]
-                misses = np.nan_to_num(table[:, channel] - y)
+                y = np.hstack([np.tanh(x @ units[:, :-1].T) @ units[:, -1] for x in chunks])
+                seen, misses = ~gaps[:, channel], np.nan_to_num(table[:, channel] - y)
                 terms = np.column_stack([seen, seen * y, seen * y, seen * y * y, misses, misses * y])
                 sums = fftconvolve(terms, kernel, "same", axes=0).reshape(-1, 3, 2)
                 offset, gain = np.linalg.solve(sums[:, :2] + np.eye(2) / 8, sums[:, 2, :, None])[..., 0].T
@@ -110,8 +106,8 @@ class Curves:
         return filled
 
 
-def _networks(X: Array, channel: int, drivers: Array, rng: Generator) -> Array | None:
-    attempts = (_network(X, channel, drivers, rng) for _ in range(NETWORKS))
+def _networks(X: Array, channel: int, drivers: Array, tries: int, rng: Generator) -> Array | None:
+    attempts = (_network(X, channel, drivers, rng) for _ in range(tries))
     found = list(takewhile(lambda units: units is not None, attempts))
     return np.vstack(found) / np.float32([1] * len(drivers) + [len(found)]) if found else None
 
@@ -120,7 +116,7 @@ def _network(X: Array, channel: int, drivers: Array, rng: Generator) -> Array | 
     """Each pass draws units along the drivers that matter, and adds those that best fit what is left."""
     if not 0 < 30 * drivers.sum() < len(X):
         return None
-    X, relevance, W = X[rng.permutation(len(X))], 1.0 * drivers, np.zeros((0, len(drivers)), np.float32)
+    X, relevance, W = rng.permutation(X)[: 2**15], 1.0 * drivers, X[:0]
     few, left = X[:2000], X[:2000, channel] - X[:2000, channel].mean()
     plane, error = _ridge(few[:, drivers], few[:, channel])[1], np.inf
     for count in UNITS:
@@ -133,15 +129,12 @@ def _network(X: Array, channel: int, drivers: Array, rng: Generator) -> Array | 
         fresh, known = np.tanh(few @ (new := new.astype(np.float32)).T), np.linalg.qr(np.tanh(few @ W.T))[0]
         fresh -= known @ (known.T @ fresh)
         merit = np.abs(left @ fresh) / (fresh.std(axis=0) + 0.01)
-        W, rows = (
-            np.r_[W, new[np.argsort(-merit)[: min(count, len(X) // 10)]]],
-            X if count == UNITS[-1] else few,
-        )
-        units = np.tanh(rows @ W.T)
+        W = np.r_[W, new[np.argsort(-merit)[: min(count, len(X) // 10)]]]
+        units = np.tanh((rows := X if count == UNITS[-1] else few) @ W.T)
         a, error = _ridge(units, rows[:, channel])
         left = (rows[:, channel] - units @ a[:-1] - a[-1]).astype(np.float32)
         relevance = drivers * np.sqrt(np.mean(((1 - units[::8] ** 2) * a[:-1] @ W) ** 2, axis=0))
-    constant = np.r_[np.zeros(len(drivers) - 1), 99]
+    constant = np.r_[np.zeros(len(drivers) - 1), 99]  # a unit that is always 1
     return np.column_stack([np.vstack([W, constant]), a]).astype(np.float32)
 
 
@@ -151,10 +144,7 @@ def _ridge(X: Array, y: Array) -> tuple[Array, float]:
     values, vectors = np.linalg.eigh((centred.T @ centred).astype(float))
     u, values = vectors.T @ (centred.T @ (y - y.mean())), values.clip(0)
     squares = len(y) * y.var() - np.sum(u**2 * (values + 2 * ridges) / (values + ridges) ** 2, axis=1)
-    errors = (
-        squares
-        / len(y)
-        / np.maximum(1 - RUN * np.sum(values / (values + ridges), axis=1) / len(y), 1e-9) ** 2
-    )
+    spare = np.maximum(len(y) - RUN * np.sum(values / (values + ridges), axis=1), 1e-9)
+    errors = squares * len(y) / spare**2
     slopes = vectors @ (u / (values + ridges[errors.argmin()]))
     return np.r_[slopes, y.mean() - X.mean(axis=0) @ slopes], errors.min()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import convolve1d
 
 from kroncov.models.series.cycle import WEEK, fold
 from kroncov.typing import Array
@@ -25,12 +25,11 @@ class Scale:
     @classmethod
     def fit(cls, table: Array, lows: Array, period: int | None) -> Self:
         """`lows` are the channels' lower bounds."""
-        floor = np.where(
-            np.sum(table == lows, axis=0) >= PILE * np.sum(~np.isnan(table), axis=0), lows, np.nan
-        )
-        rooted = (floor >= 0) | [_prefers_root(values, period) for values in table.T]
+        floor = np.where(np.sum(table == lows, 0) >= PILE * np.sum(~np.isnan(table), 0), lows, np.nan)
+        gains = np.array([_gain_of_root(values, period) for values in table.T])
+        rooted = (floor >= 0) | (gains > np.where(lows >= 0, -0.05, 0.01))
         # Where most channels take the root, so do the rest, since they are likely to measure the same.
-        power = np.where(rooted | (rooted.mean() > 3 / 4) & ~(table < 0).any(axis=0), 0.5, 1.0)
+        power = np.where(rooted | (rooted.mean() > 3 / 4) & np.isfinite(gains), 0.5, 1.0)
         raised = _raised(table, power)
         spread = np.nanstd(raised, axis=0)
         return cls(power, np.nanmean(raised, axis=0), spread + (spread == 0), np.nanstd(table, axis=0), floor)
@@ -64,28 +63,21 @@ class Scale:
         result, piled = np.zeros(table.shape, dtype=bool), ~np.isnan(self.floor)
         if period and piled.any():
             days = fold(table[:, piled], period)
-            up, down = days > self.floor[piled], days == self.floor[piled]
-            width = 4 * WEEK + 1
-            ups, downs = (
-                np.rint(width * uniform_filter1d(1.0 * x, width, axis=0, mode="constant")) - x
-                for x in (up, down)
-            )
-            quiet = (ups == 0) & (downs > 0)
-            expected = (
-                np.sum(quiet & (up | down), axis=(0, 1)) * up.sum((0, 1)) / ((up | down).sum((0, 1)) + 1)
-            )
-            foretold = np.sum(quiet & up, axis=(0, 1)) + 1 < PILE * expected
+            up, read = days > self.floor[piled], ~np.isnan(days)
+            ups, reads = (convolve1d(1 * x, [1] * (4 * WEEK + 1), 0, mode="constant") - x for x in (up, read))
+            quiet, usual = (ups == 0) & (reads > 0), up.sum((0, 1)) / (read.sum((0, 1)) + 1)
+            foretold = np.sum(quiet & up, (0, 1)) + 1 < PILE * usual * np.sum(quiet & read, (0, 1))
             result[:, piled] = (quiet & foretold).reshape(-1, piled.sum())[: len(table)]
         return result
 
 
-def _prefers_root(values: Array, period: int | None) -> bool:
-    """Whether the changes over a step and over a period grow with the level, by their Box-Cox likelihood."""
+def _gain_of_root(values: Array, period: int | None) -> float:
+    """In the Box-Cox likelihood of the changes over a step and over a period, as nats a reading."""
     x, gain = np.where(values > 0, values, np.nan), 0.0
     for lag in (1, period or 1):
         plain, rooted = (np.nansum(np.abs(y[lag:] - y[:-lag])) for y in (x, 2 * x**0.5))
         gain += np.log(plain / rooted) - np.nanmean(np.log(x)) / 2 if plain else 0
-    return gain > 0.01 and not (values < 0).any()
+    return -np.inf if (values < 0).any() else gain
 
 
 def _raised(values: Array, power: Array) -> Array:

@@ -104,11 +104,14 @@ class Seasons:
 
     def _stretch(self, days: Array, rng: Generator, sweeps: int, learning: bool) -> Array:
         """EM from the mean day, with noise, so that the first gaps do not look noiseless."""
+        noise, steps = (3, 8) if self.independent else (2, 20)  # a basis of days follows its start more
         gaps, counts = np.isnan(days), np.sum(~np.isnan(days), axis=0)
         usual = np.nansum(days, axis=0) + interpolate(np.ma.masked_invalid(days).mean(0).filled(np.nan))
         usual /= counts + 1
         spread = np.sqrt(np.nansum((days - usual) ** 2, axis=(0, 1)) / (counts.sum(axis=0) + 1))
-        draw = np.where(gaps, usual + spread / 3 * rng.standard_normal(days.shape), days).astype(np.float32)
+        draw = np.where(gaps, usual + spread / noise * rng.standard_normal(days.shape), days).astype(
+            np.float32
+        )
         axes = [helmert(len(days), full=True).T, *(self.bases or map(np.eye, days.shape[1:]))]
         basis, spectrum = KroneckerBasis(*axes).astype(np.float32), np.ones_like(draw)
         means: list[Array] = []
@@ -123,7 +126,7 @@ class Seasons:
                 energy[1:] = energy[1:].mean(axis=0)
             spectrum = _smooth_spectrum(energy)
             gaussian = diagonal_in(basis, spectrum)
-            draw = gaussian.conditional(draw, gaps, rng.standard_normal(draw.shape, np.float32), steps=8)
+            draw = gaussian.conditional(draw, gaps, rng.standard_normal(draw.shape, np.float32), steps=steps)
             if left % 4 == 1 and left <= sweeps / 3:
                 means.append(gaussian.conditional(means[-1] if means else draw, gaps, steps=60))
         if learning:

@@ -74,7 +74,10 @@ class Trend:
         noise = np.maximum(_long_run_variance(moves) * count, variance)
         path, clock = moves.cumsum(axis=0).anom(axis=0), (0 * moves + 1).cumsum(axis=0).anom(axis=0)
         straight = (path * clock).mean(axis=0) ** 2 > STRAIGHT * path.var(axis=0) * clock.var(axis=0)
-        if ((count > 4) & straight & (moves.sum(axis=0) ** 2 > DRIFT_SCORE**2 * noise)).filled(False).any():
+        # Blocks without readings are joined by lines, which look like a drift. So may one of many channels.
+        shown = np.isfinite(fold(table, block)).any(axis=1).sum(axis=0) > max(count.max() / 2, 5)
+        clear = moves.sum(axis=0) ** 2 > (DRIFT_SCORE**2 + 2 * np.log(len(zeros))) * noise
+        if (shown & straight & clear).filled(False).any():
             trend = trend._through(table, times, 1.0)
             trend.size = np.maximum(np.nanstd(trend.remove(table, times), axis=0), 1e-6)
             moves = _moves(trend.remove(table, times) * trend.size, block)
@@ -86,9 +89,8 @@ class Trend:
 
     def beside(self, table: Array, times: Array) -> Self:
         """For a later table, which has its own level, and its own slope too if it is long."""
-        return (
-            self._through(table, times, 1 / (1 + (self.span / len(table)) ** 2)) if self.slope.any() else self
-        )
+        trust = 1 / (1 + (self.span / len(table)) ** 2)
+        return self._through(table, times, trust) if self.slope.any() else self
 
     def remove(self, table: Array, times: Array) -> Array:
         return (table - self.level - self.slope * times[:, None]) / self.size
@@ -123,9 +125,7 @@ class Trend:
         """The line through the first and last block of the completed table, so related channels stay so."""
         clock, ahead = (times - times.mean()) / (times.std() + 1), self.slope * times[:, None]
         known = np.ma.masked_invalid(table - ahead).mean(axis=0).filled(0)
-        filled = (
-            Regression().complete(np.column_stack([table - ahead - known, clock]))[:, :-1] + known + ahead
-        )
+        filled = Regression().complete(np.c_[table - ahead - known, clock])[:, :-1] + known + ahead
         first, last = np.s_[: self.block], np.s_[-self.block :]
         rise = filled[last].mean(axis=0) - filled[first].mean(axis=0)
         slope = trust * rise / max(times[last].mean() - times[first].mean(), 1) + (1 - trust) * self.slope
