@@ -25,6 +25,10 @@ def most_frames(cells: int) -> int:
     return int(np.clip(COARSE_ENTRIES // cells, *FRAMES))
 
 
+def corner(block: tuple[slice, ...]) -> Shape:
+    return tuple(span.start for span in block)
+
+
 class Blocks:
     def __init__(self, shape: Shape, wraps: bool) -> None:
         frames = most_frames(prod(shape[1:]))
@@ -38,15 +42,13 @@ class Blocks:
 
     def cut(self, array: Any, block: Block) -> Any:
         """The part of a cube that is in the block."""
-        return self.cut_map(array[block[0]], block)
+        return self.cut_map(array[block[0]], block[1:])
 
-    def cut_map(self, array: Any, block: Block) -> Any:
-        """The same of any array that ends with a frame's axes."""
-        rows, beyond = array[..., block[1], :], block[2].stop - self.shape[2]
+    def cut_map(self, array: Any, tile: tuple[slice, ...]) -> Any:
+        """The part of any array that ends with a frame's axes, in a block's `tile` of y and x."""
+        rows, beyond = array[..., tile[0], :], tile[1].stop - self.shape[2]
         return (
-            np.concatenate([rows[..., block[2]], rows[..., :beyond]], -1)
-            if beyond > 0
-            else rows[..., block[2]]
+            np.concatenate([rows[..., tile[1]], rows[..., :beyond]], -1) if beyond > 0 else rows[..., tile[1]]
         )
 
     def join(self, answer: Callable[[Block], Any], are_draws: Array, *spans: slice) -> Any:

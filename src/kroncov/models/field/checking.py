@@ -1,14 +1,13 @@
 """A fit's check of itself: in a few blocks it hides readings under borrowed clouds, and fills them."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from kroncov.models.field.blocks import Block, Blocks
+from kroncov.models.field.blocks import Blocks, corner
 from kroncov.models.field.errors import TRAITS
 from kroncov.models.field.filling import Filler, Reader
-from kroncov.typing import Array
+from kroncov.typing import Array, Shape
 from kroncov.validation import LEVEL, Calibration, HoldOut, hold_out, typical_gaps
 
 ONE_IN, MOST_BLOCKS = 4, 4  # of the blocks are checked, but no more than so many
@@ -17,8 +16,8 @@ ENOUGH, MOST_HELD = 5_000, 2**17  # entries in a block
 FEWEST = 20  # held entries; fewer leave the Gaussian's deviations as they are
 
 
-def calibrate(cube: Any, blocks: Blocks, filler_of: Callable[[Block], Filler]) -> tuple[Calibration, HoldOut]:
-    fillers = list(map(filler_of, blocks.all))
+def calibrate(cube: Any, blocks: Blocks, by_corner: dict[Shape, Filler]) -> tuple[Calibration, HoldOut]:
+    fillers = [by_corner[corner(block)] for block in blocks.all]
     cells = np.cumsum([filler.domain.sum() for filler in fillers])
     count = min(-(-len(fillers) // ONE_IN), MOST_BLOCKS)
     spread = np.unique(np.searchsorted(cells, cells[-1] * (np.arange(count) + 0.5) / count))
@@ -29,7 +28,7 @@ def calibrate(cube: Any, blocks: Blocks, filler_of: Callable[[Block], Filler]) -
             trusted = filler.trusted(np.asarray(blocks.cut(cube, block)))
             if not np.isnan(trusted).all():
                 places, *rest = _held(trusted, filler)
-                found.append([(places + [span.start for span in block]) % cube.shape, *rest])
+                found.append([(places + corner(block)) % cube.shape, *rest])
     places, truth, true_layers, fill, deviation, traits = map(np.concatenate, zip(*found, strict=True))
     traits = traits.reshape(-1, TRAITS)
     calibration = Calibration.neutral(TRAITS)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -12,7 +13,7 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from kroncov.chunks import changed, is_lazy
-from kroncov.models.field.blocks import BLOCK_ENTRIES, Block, Blocks, applied, most_frames
+from kroncov.models.field.blocks import BLOCK_ENTRIES, Block, Blocks, applied, corner, most_frames
 from kroncov.models.field.checking import calibrate
 from kroncov.models.field.climate import Climate
 from kroncov.models.field.cube import Cube, check_size
@@ -23,7 +24,7 @@ from kroncov.screening.labels import check_labels, declared_by, dims_of, labels_
 from kroncov.screening.stack import JUDGED_ENTRIES, StackScreen, wild_findings
 from kroncov.state import Stateful
 from kroncov.trust import Finding, Kind, report
-from kroncov.typing import Array, State
+from kroncov.typing import Array, Shape, State
 from kroncov.validation import LEVEL, Calibration, HoldOut
 
 NEVER_SEEN = Kind(
@@ -105,8 +106,8 @@ class KroneckerField(Stateful, BaseEstimator):
             report(finding)
         blocks = Blocks(trusted.shape, self.wraps_)
         self._learn_record(trusted, cube, blocks)
-        filler = partial(self._filler, blocks, cube.steps, self.domain_)
-        self.calibration_, record = calibrate(cube.values, blocks, filler)
+        fillers = self._fillers(blocks, cube.steps, self.domain_)
+        self.calibration_, record = calibrate(cube.values, blocks, fillers)
         self.holdout_ = replace(record, places=cube.places(record.places))
         return self
 
@@ -179,11 +180,20 @@ class KroneckerField(Stateful, BaseEstimator):
         self.n_frames_, self.recent_ = len(times), np.array(trusted[last])
         self.recent_times_ = None if cube.times is None else cube.times[last]
 
-    def _filler(self, blocks: Blocks, times: Array, domain: Array, block: Block) -> Filler:
-        cut, seed = partial(blocks.cut_map, block=block), (self.seed_, *(span.start for span in block))
-        screen = replace(self.screen_, limits=cut(self.screen_.limits))
-        climate = replace(self.climate_, maps=cut(self.climate_.maps))
-        return Filler(screen, self.warp_, cut(domain), times[block[0]], blocks.wrap, climate, seed)
+    def _fillers(self, blocks: Blocks, times: Array, domain: Array) -> dict[Shape, Filler]:
+        """By each block's corner. Blocks on one tile share its maps, so that a dask graph holds them once."""
+        fillers = {}
+        for tile in product(*blocks.spans[1:]):
+            limits, maps, cells = (
+                blocks.cut_map(each, tile) for each in (self.screen_.limits, self.climate_.maps, domain)
+            )
+            screen, climate = replace(self.screen_, limits=limits), replace(self.climate_, maps=maps)
+            for span in blocks.spans[0]:
+                at = corner((span, *tile))
+                fillers[at] = Filler(
+                    screen, self.warp_, cells, times[span], blocks.wrap, climate, (self.seed_, *at)
+                )
+        return fillers
 
     def _answers(self, X: Any, level: float | None, seeds: list[int]) -> list[Any]:
         """Those of `Reader.answers`, each in the container of X."""
@@ -207,10 +217,11 @@ class KroneckerField(Stateful, BaseEstimator):
         """Those of `Filler.rows`, for the whole cube."""
         (values, times), depth = self._with_recent(cube), self.screen_.quantities[0].depth
         blocks = Blocks(values.shape, self.wraps_)
+        fillers = self._fillers(blocks, times, domain)
         are_draws = np.arange(1 + depth * (1 + with_deviation + len(seeds))) > 2 * depth
 
         def answer(block: Block) -> Any:
-            part, filler = blocks.cut(values, block), self._filler(blocks, times, domain, block)
+            part, filler = blocks.cut(values, block), fillers[corner(block)]
             work = partial(
                 filler.rows, calibration=self.calibration_ if with_deviation else None, seeds=seeds
             )
