@@ -14,7 +14,7 @@ from matplotlib.image import AxesImage
 
 from kronbench.report.plots.style import WIDTH, brief
 
-LAND = "#d5d8dd"
+LAND = "#8a8d91"  # darker than an error of zero
 ACROSS, MARGIN = 3, 0.35  # maps in a row; inches for a title
 
 
