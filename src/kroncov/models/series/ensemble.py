@@ -157,9 +157,12 @@ class Ensemble:
 
 
 def _stepped(table: Array) -> Array:
-    """The channels most of whose changes are small beside their few jumps."""
-    squares = np.ma.masked_invalid(np.diff(table, axis=0) ** 2)
-    return np.ma.filled((squares < squares.mean(axis=0) / 16).mean(axis=0) > 0.8, False)
+    """The channels most of whose changes are small beside a few jumps, which no other channel shares."""
+    changes = np.ma.masked_invalid(np.diff(table, axis=0))
+    calm = np.ma.filled((changes**2 < (changes**2).mean(axis=0) / 16).mean(axis=0) > 0.8, False)
+    seen, filled = ~np.ma.getmaskarray(changes), changes.filled(0)
+    squares = (filled**2).T @ seen
+    return calm & (np.sum((filled.T @ filled) ** 2 > squares * squares.T / 2, axis=0) <= 1)
 
 
 def _sources(gaps: Array, line: Timeline) -> Array:
