@@ -14,7 +14,7 @@ from studies import ROOT, SCORES, SPLITS, calls, command, matrices, outputs_plan
 from kronbench.store.results import read_scores
 
 DATASET, METHOD = "=A&B <é> $(touch x)", 'it\'s {my} "knn"_1'
-SUMMARY = {"evaluation.h5", "scores.csv", "exhibits.h5", "provenance.json"}
+SUMMARY = {"evaluation.h5", "scores.csv", "exhibits.h5", "provenance.json", "study.zip"}
 REPORT = {"report.html", "figures", "tables"}
 OWN_LINES = {
     "study: my_study": "study: é & co",
@@ -65,6 +65,12 @@ def test_an_edit_reruns_only_what_depends_on_it(tmp_path):
     assert "Nothing to be done" in again and again.endswith("report.html\n")
     assert "Warning" not in snakemake(folder, "--report", "workflow.html", env=env)
     assert "scores.csv" in (folder / "workflow.html").read_text(encoding="utf-8")
+
+    # A file that is deleted, as a damaged one should be, is made again although the report is up to date.
+    fit = next(folder.glob("results/*/work/*/*/fits/hosvd.h5"))
+    fit.rename(aside := tmp_path / fit.name)
+    assert outputs_planned(folder, env=env) == {"hosvd.h5", *SUMMARY, *REPORT}
+    aside.rename(fit)
 
     edit(checkout / "src/kronbench/report/plots/charts.py")
     edit(checkout / "src/kroncov/models/glram.py")

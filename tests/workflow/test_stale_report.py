@@ -8,7 +8,7 @@ def test_a_report_that_a_run_cannot_replace_is_called_stale_until_one_can(tmp_pa
     report = folder / "results/tiny/report.html"
     snakemake(folder, "--cores", 1)
     page = report.read_text(encoding="utf-8")
-    assert "stale" not in page and "kronbench run --cores 1" in page and "@software{kronbench" in page
+    assert "stale" not in page and "kronbench run --cores 1" in page and "@misc{kronbench" in page
     assert json.loads(report.with_name("provenance.json").read_text())["run"]["processor"] in page
 
     snakemake(folder, "--dry-run", "--config", "seed=1")

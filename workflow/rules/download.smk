@@ -11,12 +11,12 @@ rule download_source:
         "data/{source}.verified",
     log:
         "data/logs/{source}.log",
-    params:
-        spec=study.download_spec,
     localrule: True
     threads: 1
     resources:
         mem_mb=memory(per_megabyte=0),
         runtime=minutes(base=30, per_megabyte=0),
+    params:
+        spec=study.download_spec,
     run:
-        run_stage("download", params, input, output, log, threads)
+        study_run.stage("download", params, input, output, log)

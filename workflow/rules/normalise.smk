@@ -6,12 +6,12 @@ rule normalise:
         DATA,
     log:
         f"{LOGS}/normalise/{{dataset}}.log",
-    params:
-        spec=study.normalise_spec,
     priority: 2
     threads: 1
     resources:
         mem_mb=memory(per_megabyte=60, size=study.raw_megabytes),
         runtime=minutes(base=10, per_megabyte=0.1, size=study.raw_megabytes),
+    params:
+        spec=study.normalise_spec,
     run:
-        run_stage("normalise", params, input, output, log, threads)
+        study_run.stage("normalise", params, input, output, log)

@@ -7,12 +7,12 @@ rule prepare:
         hidden=f"{WORK}/hidden.h5",
     log:
         f"{LOGS}/prepare/{{experiment}}/{{dataset}}.log",
-    params:
-        spec=lambda wildcards: study.experiment_spec("prepare", wildcards),
     priority: 2
     threads: 1
     resources:
         mem_mb=memory(per_megabyte=8),
         runtime=minutes(base=10, per_megabyte=0.1),
+    params:
+        spec=lambda wildcards: study.experiment_spec("prepare", wildcards),
     run:
-        run_stage("prepare", params, input, output, log, threads)
+        study_run.stage("prepare", params, input, output, log)

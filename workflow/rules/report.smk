@@ -3,7 +3,9 @@ rule report:
     input:
         rules.summarise.output,
     output:
-        report(f"{RESULTS}/report.html", caption="../report/page.rst", category="Report"),
+        report(
+            f"{RESULTS}/report.html", caption="../report/page.rst", category="Report"
+        ),
         report(
             directory(f"{RESULTS}/figures"),
             patterns=["{name}.png"],
@@ -18,11 +20,11 @@ rule report:
         ),
     log:
         f"{LOGS}/report.log",
-    params:
-        spec=lambda wildcards: study.report_spec(),
     threads: 1
     resources:
         mem_mb=memory(per_megabyte=30),
         runtime=minutes(base=15, per_megabyte=1),
+    params:
+        spec=lambda wildcards: study.report_spec(),
     run:
-        run_stage("report", params, input, output, log, threads)
+        study_run.stage("report", params, input, output, log)

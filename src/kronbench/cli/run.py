@@ -16,7 +16,7 @@ _CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "-e", "--executor", "--profile
 
 def snakemake_arguments(words: list[str]) -> list[str]:
     """The user's options, in which `config/papers.yaml` and the like may mean the package's own."""
-    arguments, option = ["--snakefile", str(HOME / "Snakefile")], ""
+    arguments, option = ["--logger=kronbench", "--snakefile", str(HOME / "Snakefile")], ""
     if not any(word.startswith(_CORE_OPTIONS) for word in words):
         arguments = ["--cores", "all", *arguments]
     for word in words:

@@ -35,13 +35,18 @@ def run_job(
     fields = {"spec": json.loads(spec), "options": options, "cores": cores, **files}
     Path(log).write_bytes(b"")
     # A fit only hands out tasks, and would idle a core if it were one itself.
-    failure = _attempt(stage, fields) if stage == "fit" else _attempt_as_a_task(stage, fields)
+    attempt = _attempt if stage == "fit" else _attempt_as_a_task
+    try:
+        failure = attempt(stage, fields)
+    except Stopped:
+        news.info("stopped", extra={"failed_log": log})
+        raise
     if isinstance(failure, Lost):
         failure = f"Could not make {fields['output'][0]}: {failure.reason}. The details are in {log}."
     if failure:
         with Path(log).open("a", encoding="utf-8") as file:
             print(f"Error: {failure}", file=file)
-        news.warning("A job failed. Its log is %s", log)
+        news.warning("A job failed. Its log is %s", log, extra={"failed_log": log})
         raise UserError(failure)
 
 

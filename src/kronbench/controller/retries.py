@@ -28,8 +28,8 @@ def _retry_note(fit: str) -> Path:
 
 
 def forget(fits: Iterable[str], forced: Collection[str]) -> None:
-    """Drop the checkpoints of the fits that are forced, by rule or by file, so that they really run again."""
+    """Drop the checkpoints of the fits whose files are forced, so that they really run again."""
     files = {Path(name).resolve() for name in forced}
     for fit in fits:
-        if "fit" in forced or Path(fit).resolve() in files:
+        if Path(fit).resolve() in files:
             shutil.rmtree(checkpoints_of(fit), ignore_errors=True)

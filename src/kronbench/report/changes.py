@@ -128,11 +128,12 @@ def _provenance(a: Study, b: Study) -> list[str]:
 
 
 def _in_use(study: Study, other: Study) -> dict[str, Any]:
-    """The provenance, without the catalogue's methods and data sets that neither study names."""
+    """The provenance, without idle experiments, and the methods and data sets that neither study names."""
     config = dict(study.provenance["config"])
     for section in ("methods", "datasets"):
         used = study.provenance[section].keys() | other.provenance[section].keys()
         config[section] = {name: entry for name, entry in config.get(section, {}).items() if name in used}
+    config["experiments"] = {name: config["experiments"][name] for name in config["run"]}
     return {**study.provenance, "config": config}
 
 

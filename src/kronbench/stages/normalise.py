@@ -29,9 +29,11 @@ def _describe(data: xr.Dataset, path: str | None) -> dict[str, Any]:
 
 
 def run(job: Job) -> None:
-    for receipt, source in job.spec["downloads"].items():
+    for name, source in job.spec["downloads"].items():
         download = Download(**source)
         if lacking := download.lacking():
+            # Inside another workflow, the receipt has that module's prefix.
+            receipt = next((path for path in job.input if path.name == Path(name).name), name)
             raise UserError(
                 f"{DATA / (download.path + min(lacking))} has changed or gone since it was downloaded. "
                 f"Delete {receipt} and run again, to fetch it anew."

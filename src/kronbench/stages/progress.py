@@ -6,7 +6,7 @@ from typing import TextIO
 
 from tqdm import tqdm
 
-news = logging.getLogger(__name__)  # `controller.console` listens to this
+news = logging.getLogger(__name__)  # our logger plugin listens to this
 
 
 class Progress:

@@ -20,6 +20,7 @@ def note_command() -> None:
     program, words = ["snakemake"], sys.argv[1:]
     if "--snakefile" in words and words[(at := words.index("--snakefile")) + 1] == str(HOME / "Snakefile"):
         program, words = ["kronbench", "run"], words[:at] + words[at + 2 :]
+        words = [word for word in words if word != "--logger=kronbench"]
     os.environ[_COMMAND] = shlex.join([*program, *(word.removeprefix(f"{HOME}{os.sep}") for word in words)])
 
 
