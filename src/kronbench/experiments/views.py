@@ -26,19 +26,15 @@ def view_of(data: xr.Dataset, draw: Draw) -> xr.Dataset:
     if is_series(data) or is_field(data):
         arrays = {"truth": own(draw.truth), "damaged": own(draw.damaged), "place": place}
         arrays |= {"offset": own(scale.centre), "unit": scale.unit / own.unit}
+        dims = STRETCHES if is_series(data) else MATRICES
         if is_series(data):
-            (at, titles), dims, labels = _stretches(data, gaps, scored), STRETCHES, {}
+            at, titles = _stretches(data, gaps, scored)
         else:  # the frame with the most hidden cells, of those that are not lost whole
             frame = np.argmax(scored.sum(axis=(1, 2)) * np.isfinite(draw.damaged).any(axis=(1, 2)))
-            at, titles, dims, labels = (
-                ([frame],),
-                [_moment(data["time"].values[frame])],
-                MATRICES,
-                line_labels(data),
-            )
+            at, titles = (np.array([frame]),), [_moment(data["time"].values[frame])]
             arrays["domain"] = data["domain"].values
         view = {name: (dims, np.broadcast_to(x, gaps.shape)[at]) for name, x in arrays.items()}
-        return xr.Dataset(view | {"title": (dims[0], titles)}, labels)
+        return xr.Dataset(view | {"title": (dims[0], titles)}, line_labels(data))
     axes = picture_axes(data["matrices"].dims)
     first = (slice(PICTURES), *(slice(None) if axis in axes else 0 for axis in range(1, gaps.ndim)))
     truth, damaged = (scale(each)[first] for each in (draw.truth, draw.damaged))

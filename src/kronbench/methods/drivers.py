@@ -40,7 +40,7 @@ class MarginalDistributionSampling:
     def impute(self, X: np.ndarray, return_std: bool = False) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
         weather, gaps, means = X[:, list(self.drivers)], np.isnan(X), entry_means(X)
         filled, std = np.where(gaps, means, X), gaps * np.sqrt(entry_means((X - means) ** 2))
-        for step in np.flatnonzero(gaps.any(axis=1)):
+        for step in np.flatnonzero(gaps.any(axis=1)).tolist():
             waiting = np.flatnonzero(gaps[step] & ~gaps.all(axis=0))
             for kind, days in LOOK_UPS:
                 alike = X[self._alike(weather, step, kind, days)][:, waiting]
