@@ -356,3 +356,33 @@ def test_the_row_names_of_pandas_and_r_are_no_channel(path, name, numbers):
 def test_the_state_of_a_sensor_is_no_station(path):
     LOG.assign(door_sensor=np.where(LOG["damp"] % 3, "shut", "open")).to_csv(path)
     assert channels(path) == ["air", "damp"]
+
+
+def test_a_header_that_lacks_a_name_is_not_shifted_off_its_times(path):
+    path.write_text("time,air\n" + LOG[["air"]].to_csv(header=False).replace(".", ","))
+    with pytest.raises(UserError, match="line 2 has 3 cells, but the header has 2"):
+        read_series(path)
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("date,time,half", "%Y-%m-%d,%I:%M,%p"),
+        ("date,hour,mi", "%Y-%m-%d,%H,%M"),
+        ("date,hrs", "%Y-%m-%d,%H%M"),
+    ],
+)
+def test_a_part_of_the_clock_that_is_not_understood_is_asked_about(path, header, form):
+    times = pd.date_range("2021-03-13", periods=400, freq="10min")
+    path.write_text(f"{header},air\n" + "".join(f"{time:{form}},1.5\n" for time in times))
+    with pytest.raises(UserError, match="`time_format`"):
+        read_series(path)
+    np.testing.assert_array_equal(read_series(path, time_format=form.replace(",", " "))["time"], times)
+
+
+def test_the_zone_of_a_repeated_hour_is_no_station(path):
+    times = pd.date_range("2021-11-07", periods=48, freq="15min", tz="America/New_York")
+    path.write_text(
+        "time,tz_cd,flow\n" + "".join(f"{time:%F %H:%M,%Z},{n}\n" for n, time in enumerate(times))
+    )
+    assert read_series(path)["series"].values.tolist() == [[n] for n in range(48)]

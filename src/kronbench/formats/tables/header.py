@@ -40,7 +40,9 @@ def find_body(sheet: Sheet, options: Options) -> Body:
     rows = top.places[top.with_empty_rows(first, named, column) :]
     if named is None:
         return Body(sheet, options, rows, top.width)
-    header = top.fitted(top.uncommented(named, is_sure=True))
+    header = top.uncommented(named, is_sure=True)
+    is_in_place = column == 0 and TIME_NAME.match(header[0]) and sheet.delimiter != " "
+    header = header if is_in_place else top.fitted(header)
     units = next((top.fitted(top.uncommented(row)) for row in able if named < row < rows[0]), [])
     return Body(sheet, options, rows, len(header), header, units)
 

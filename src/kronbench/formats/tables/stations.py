@@ -20,8 +20,9 @@ MOSTLY = 0.9
 SLOWER = 1.5  # than all stations together, is each of those that take turns
 MOST_TRIED = 8  # columns, of which every set is tried
 MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
-PARTS_OF_A_DAY = (24, 48, 96, 144, 288, 1440, 2400)
+WHOLE_COUNTS = {DAY: (24, 48, 96, 144, 288, 1440), 3600: (60,), 60: (60,)}  # by the step, in seconds
 PART_OF_TIME = re.compile(r"(^|_)(period|season|month|monat|mes|mois|hour|hora|heure|stunde|clock)(_|$)")
+ZONE = re.compile(r"(^|_)(tz|time_?zone|utc|gmt|dst)(_|$)")  # it tells apart the hour that autumn repeats
 MANY_STATIONS, FEW_VISITS = 10, 30  # with a small share of all times each, these are subjects
 
 
@@ -39,7 +40,10 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
     def is_able(column: int) -> bool:
         name, numbers = table.body.called(column), table.numbers.get(column)
         is_code = numbers is None or PLACE.fullmatch(name) or not np.modf(numbers)[0].any()
-        return bool(is_code and not FLAG.search(name)) and 0 < table.codes([column]).max() < len(times) / 2
+        return (
+            bool(is_code and not (FLAG.search(name) or ZONE.search(name)))
+            and 0 < table.codes([column]).max() < len(times) / 2
+        )
 
     def tells_apart(keys: list[int]) -> bool:
         return share > FEW and repeats(times, table.codes(keys)).mean() < min(FEW, share / 2)
@@ -80,7 +84,7 @@ def _own_intervals(times: np.ndarray, stations: np.ndarray) -> np.ndarray:
 
 
 def _may_be_time(table: Readings, column: int, times: np.ndarray) -> bool:
-    """Whether it counts through each year, month, week or day, as thirds of a month or half hours do."""
+    """Whether it counts through each year, month, day or hour, as thirds of a month or minutes do."""
     name, is_dated = table.body.called(column), times.dtype.kind == "M"
     if PLACE.fullmatch(name) or IDENTIFIER.fullmatch(name):
         return False
@@ -90,11 +94,13 @@ def _may_be_time(table: Readings, column: int, times: np.ndarray) -> bool:
         )
     counts, step = np.unique(table.numbers[column]), _common_step(times)
     spacing, ways = np.unique(np.diff(counts)), set(np.sign(np.diff(since_first(times)))) - {0}
+    if is_dated and step == DAY and 2300 <= counts[-1] <= 2400 and counts[0] <= 100:  # 2330 is half past 23
+        return True
     if len(spacing) > 1 or counts[0] > spacing[0] or len(ways) > 1:
         return False
     if not is_dated:
         return "year" in table.body.called(table.roles["number"]) and spacing[0] == 1
-    return step > DAY or (step == DAY and len(counts) * spacing[0] in PARTS_OF_A_DAY)
+    return step > DAY or len(counts) * spacing[0] in WHOLE_COUNTS.get(step, ())
 
 
 def between_steps(times: np.ndarray, is_read: np.ndarray, has_message: np.ndarray) -> np.ndarray:

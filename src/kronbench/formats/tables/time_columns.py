@@ -75,6 +75,7 @@ def find_time_columns(body: Body) -> Roles:
         hours = [c for c in numeric if _may_be_hours(preview[c]) and _is_finer(body, roles, c)]
         if clocks := [c for c in clocks if c not in roles.values() and _is_finer(body, roles, c)]:
             roles["clock"] = clocks[0]
+            _refuse_parted_clock(body, clocks[0])
         elif roles and (hour := _parts(body, hours, ["hour"])):
             roles |= hour | _parts(body, numeric, ["minute", "second"], hour["hour"])
     if roles.keys() & {"stamp", "clock", "second"}:
@@ -136,6 +137,14 @@ def _refuse_tables_side_by_side(body: Body, dated: list[int]) -> None:
                 f"columns {one} and {other} hold different times, as tables side by side do. Set "
                 f"{option('time')} to one of them, and {option('columns')} to its readings."
             )
+
+
+def _refuse_parted_clock(body: Body, clock: int) -> None:
+    if clock + 1 < body.width and {cell.upper() for cell in body.preview[clock + 1]} == {"AM", "PM"}:
+        raise UserError(
+            f"AM and PM stand apart from its clock. Give the form of its times as {option('time_format')}, "
+            "such as '%m/%d/%Y %I:%M %p'."
+        )
 
 
 def _is_finer(body: Body, coarse: Roles, column: int) -> bool:
