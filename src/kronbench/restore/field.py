@@ -30,10 +30,16 @@ class FieldFiller(Filler):
             raise UserError(
                 f"{source.path} is not on the saved model's grid. Leave --model out to fit a new one."
             )
-        domain = shown if source.domain is None else source.domain
+        domain, unknown = shown if source.domain is None else source.domain, 0
         if saved:
             domain = saved.domain_ | shown & (saved.domain is None)
+            if source.domain is not None:
+                domain, unknown = domain & source.domain, np.count_nonzero(source.domain & ~domain)
         super().__init__(source, request, replace(gaps, wanted=gaps.wanted & domain), saved)
+        if unknown:
+            self.notes.append(
+                f"{unknown:,} cells of the domain are outside the saved model's, and stay empty."
+            )
         if request.bounds:
             self.limits = max(self.limits[0], request.bounds[0]), min(self.limits[1], request.bounds[1])
         self.model = saved or kroncov.KroneckerField(
@@ -46,10 +52,8 @@ class FieldFiller(Filler):
     def fill(self, advance: Callable[[float], Any]) -> Filling:
         scores, events = np.full(self.shown.shape, np.nan), np.zeros(self.shown.shape, dtype=bool)
         if self.request.detect:  # each frame is searched as an image, by a model that is not kept
-            rate, X = (
-                {"false_alarm": self.request.false_alarm} if self.request.false_alarm else {},
-                self.labelled(self.shown),
-            )
+            rate = {"false_alarm": self.request.false_alarm} if self.request.false_alarm else {}
+            X = self.labelled(self.shown)
             with collecting():
                 finder = kroncov.Robust(kroncov.BFCM(random_state=self.request.seed), **rate).fit(X)
                 scores, events = np.asarray(finder.outlier_scores(X)), np.asarray(finder.possible_events(X))
@@ -62,11 +66,8 @@ class FieldFiller(Filler):
 
     def draws(self) -> Iterator[np.ndarray]:
         """As many at a time as the model's limit on memory allows."""
-        X, count, depth = (
-            self.labelled(self.shown),
-            self.request.draws,
-            self.model.screen_.quantities[0].depth,
-        )
+        X, count = self.labelled(self.shown), self.request.draws
+        depth = self.model.screen_.quantities[0].depth
         batch, seeds = MOST_IN_MEMORY // (X.size * depth), np.random.RandomState(self.request.seed)
         for done in range(0, count, batch):
             yield from self._limited(
@@ -74,5 +75,6 @@ class FieldFiller(Filler):
             )
 
     def draw(self, filling: Filling, changed: np.ndarray, path: Path) -> None:
-        after = self.labelled(np.where(changed, filling.values, self.shown))
+        trusted = self.model.screen_.trusted(self.shown)  # a code would take up the whole scale of colours
+        after = self.labelled(np.where(changed, filling.values, trusted))
         save_maps(after, changed, filling.std, path)

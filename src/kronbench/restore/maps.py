@@ -44,10 +44,8 @@ def maps(after: xr.DataArray, changed: np.ndarray, std: np.ndarray) -> Figure:
         )
     for axes, title in zip(grid[0], ("input", "filled", "standard deviation"), strict=True):
         axes.set_title(title, fontsize=9)
-    name, unit = (
-        after.attrs.get("long_name") or after.attrs.get("name", "The field"),
-        after.attrs.get("units"),
-    )
+    name = after.attrs.get("long_name") or after.attrs.get("name", "The field")
+    unit = after.attrs.get("units")
     figure.suptitle(
         f"{name}{f' ({unit})' if unit else ''}. Grey cells are not filled.", fontsize=10, parse_math=False
     )

@@ -64,6 +64,22 @@ def test_a_mask_beside_the_field_says_which_cells_exist(sst):
     assert (np.isnan(filled) == LAND).all() and filled[sst.isnull() & ~LAND].max() == 21
 
 
+def test_a_saved_model_keeps_to_the_mask_of_the_file(sst):
+    restore("in.nc out.nc --save-model model.h5")
+    bay = (LON < 6) & (LAT >= 0)
+    xr.Dataset({"sst": sst, "bay": (("lat", "lon"), bay[0].astype("i1"))}).to_netcdf("bay.nc")
+    assert "9 cells of the domain" in restore("bay.nc bay-out.nc --model model.h5 --domain bay")
+    assert (np.isnan(read("bay-out.nc")) == (LAND | sst.isnull().to_numpy() & ~bay)).all()
+
+
+def test_a_code_for_land_is_not_drawn(sst, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("kronbench.restore.maps.maps", lambda *given: drawn.append(given[0]) or maps(*given))
+    sst.where(~LAND, -9999).to_netcdf("coded.nc")
+    restore("coded.nc out.nc")
+    assert (drawn[0].isnull() == LAND).all() and (read("out.nc")[:, LAND] == -9999).all()
+
+
 def test_a_spike_is_replaced_and_land_still_stays_empty(sst):
     sst[2, 5, 4] = TRUTH[2, 5, 4] + 6
     sst.to_netcdf("spiked.nc")
