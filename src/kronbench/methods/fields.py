@@ -9,15 +9,11 @@ import xarray as xr
 from scipy.linalg import eigh
 
 from kroncov.interpolation import interpolate
+from kroncov.screening.clock import since_first
 from kroncov.validation import hold_out
 
 ALPHA = 0.01  # the diffusion of one pass of DINEOF's filter, in squares of the shortest step
 PATIENCE = 3  # further ranks that are tried after the best so far
-
-
-def _elapsed(X: xr.DataArray) -> np.ndarray:
-    times = X["time"].values
-    return (times - times[0]).astype(float)
 
 
 class LinearInTime:
@@ -27,7 +23,7 @@ class LinearInTime:
         return self
 
     def impute(self, X: xr.DataArray) -> np.ndarray:
-        return interpolate(X.values, empty=float(X.mean()), times=_elapsed(X))
+        return interpolate(X.values, empty=float(X.mean()), times=since_first(X["time"].values))
 
 
 def time_filter(times: np.ndarray, passes: int) -> np.ndarray:
@@ -89,7 +85,7 @@ class DINEOF:
         anomalies: Any = np.ascontiguousarray(X.values[:, cells] - mean, dtype=np.float32)
         settled = self.tol**2 * np.nanmean(anomalies**2) * np.isnan(anomalies).sum()
         gaps, anomalies = np.isnan(anomalies).astype(np.float32), np.nan_to_num(anomalies)
-        F, frames = time_filter(_elapsed(X), passes).astype(np.float32), len(X)
+        F, frames = time_filter(since_first(X["time"].values), passes).astype(np.float32), len(X)
         for rank in range(1, max(min(self.max_rank, frames - 1), 1) + 1):
             smooth = F @ anomalies
             V = eigh(smooth @ smooth.T, subset_by_index=(frames - rank, frames - 1))[1]
