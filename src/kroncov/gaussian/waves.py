@@ -27,9 +27,8 @@ class WaveBasis:
         self._order = np.argsort(radius, kind="stable")
         self._places, self.radius = np.argsort(self._order), radius[self._order]
         steps = np.diff(times)
-        links = 1 / steps.clip(
-            np.median(steps[steps > 0]) / 10 if steps.any() else 1
-        )  # a time may come twice
+        shortest = np.median(steps[steps > 0]) / 10 if steps.any() else 1  # a time may come twice
+        links = 1 / steps.clip(shortest)
         self._modes = None
         if len(times) < LONG or not np.allclose(links, links[0], rtol=0.15, atol=0):  # months count as even
             self._modes = linalg.eigh_tridiagonal(np.r_[links, 0] + np.r_[0, links], -links)[1]

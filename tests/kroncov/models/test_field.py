@@ -16,6 +16,7 @@ from kroncov import KroneckerField
 from kroncov.gaussian.bands import Clouds
 from kroncov.gaussian.waves import WaveBasis
 from kroncov.models.field import blocks, errors
+from kroncov.models.field.cube import Cube
 from kroncov.models.field.learning import learn
 from kroncov.trust import collecting
 
@@ -123,6 +124,39 @@ def test_the_order_of_axes_and_of_frames_does_not_matter(fitted):
     other = KroneckerField(model.domain_.T).fit(turned)
     xr.testing.assert_identical(other.impute(turned), model.impute(X)[::-1].transpose(*turned.dims))
     np.testing.assert_array_equal(turned.to_numpy()[other.holdout_.index], other.holdout_.truth)
+
+
+def test_frames_without_dates_are_told_from_the_axes_of_the_map(fitted):
+    model, X, *_ = fitted
+    yearly = X.assign_coords(time=np.arange(2000, 2012)).rename(time="year").transpose("lat", "lon", "year")
+    np.testing.assert_allclose(model.impute(yearly).transpose("year", ...), model.impute(X), atol=0.01)
+
+
+def test_a_domain_as_files_have_it_is_put_on_the_grid(fitted):
+    model, X, *_ = fitted
+    stored = xr.ones_like(X[:1]).where(model.domain_)[:, ::-1]  # NaN on land, one time, and north first
+    np.testing.assert_array_equal(Cube(X).mask(stored), model.domain_)
+
+
+def test_a_domain_that_marks_the_land_is_pointed_out(fitted):
+    model, X, *_ = fitted
+    land_and_coast = ~model.domain_
+    land_and_coast[5, :6] = True
+    assert [each.kind.name for each in KroneckerField(land_and_coast).screen(X)] == ["opposite_domain"]
+    assert not KroneckerField(model.domain_).screen(X)
+
+
+def test_a_frame_of_the_fit_gains_from_those_after_it(fitted):
+    model, X, truth, gaps, _ = fitted
+    assert rmse(model.impute(X[0]), truth[0], gaps[0]) < 1.2 * rmse(model.impute(X)[0], truth[0], gaps[0])
+
+
+@pytest.mark.parametrize(("shape", "seeds"), [((10, 16, 20), (5, 3)), ((12, 24, 28), (3, 80))])
+def test_fills_and_draws_of_rain_stay_near_the_record(shape, seeds):
+    X = clouded(10 * (smooth(shape, (0.5, 2, 2), seeds[0]) - 0.5).clip(0) ** 2, seeds[1])
+    model = KroneckerField(np.ones(shape[1:])).fit(X)
+    draws = model.sample_imputations(X, 4)
+    assert model.impute(X).max() <= np.nanmax(X) and draws.min() == 0 and draws.max() < 3 * np.nanmax(X)
 
 
 def test_a_later_frame_gains_from_the_fit_and_a_saved_model_answers_alike(tmp_path):
@@ -266,7 +300,9 @@ def test_bad_input_is_refused_with_its_cause(fitted):
         (None, X.fillna(np.inf), "infinity"),
         (np.ones((3, 3)), X, "domain must"),
         (np.full((20, 24), 2), X, "domain must"),
-        (xr.ones_like(X[0, ::-1]), X, "where the fit had"),
+        (xr.ones_like(X[0]).assign_coords(lat=X.lat + 1), X, "other coordinates"),
+        (xr.ones_like(X), X, "domain must"),
+        (~model.domain_, X, "its opposite"),
     ]:
         with pytest.raises(ValueError, match=cause):
             KroneckerField(domain).fit(wrong)

@@ -18,6 +18,7 @@ from kroncov.typing import Array
 MOST_CELLS = 2**25  # of a frame, since the screening and the domain hold whole ones
 MOST_IN_MEMORY = 2**26  # entries of a cube that is no dask array, or of all its draws
 LONGITUDE = re.compile(r"\b(lon|longitude|degrees?_?e(ast)?)\b", re.IGNORECASE)
+ON_A_MAP = re.compile(rf"^[xy] |\b(lat|latitude|degrees?_?n(orth)?)\b|{LONGITUDE.pattern}", re.IGNORECASE)
 YEARS = {"360_day": 360.0, "noleap": 365.0, "all_leap": 366.0}  # in days, by calendar
 
 
@@ -39,7 +40,10 @@ class Cube:
         self.wraps = False
         shape = source.shape
         if len(shape) not in (2, 3) or 0 in shape:
-            raise ValueError(f"X must be one field, as (time, y, x) or (y, x), not of shape {shape}.")
+            raise ValueError(
+                f"X must be one field, as (time, y, x) or (y, x), not of shape {shape}."
+                + " Pick one level or band of it." * (len(shape) > 3)
+            )
         values = self._unwrap() if hasattr(source, "dims") else source
         if prod(self.labelled.shape[-2:]) > MOST_CELLS:
             raise ValueError(f"X has the shape {shape}, and a frame may have {MOST_CELLS:,} cells. Split it.")
@@ -61,6 +65,9 @@ class Cube:
                 "time" if "time" in array.coords and not array["time"].ndim else "frame"
             )
         time, index = time_of(array)
+        others = [dim for dim in array.dims if not ON_A_MAP.search(_words(array[dim]))]
+        if index is None and len(others) == 1:  # such as the years of (lat, lon, year)
+            time = others[0]
         if self.source.ndim == 2 and time in self.source.dims:
             raise ValueError(f"X has only one axis beside {time!r}, so it is a table. Use KroneckerSeries.")
         across = sorted((dim for dim in array.dims if dim != time), key=lambda dim: _is_longitude(array[dim]))
@@ -79,18 +86,32 @@ class Cube:
     def mask(self, domain: Any) -> Array:
         """The user's `domain` as booleans, laid out as a frame is."""
         own = dims_of(self.labelled)
-        if own and set(getattr(domain, "dims", ())) == set(own):
-            domain = domain.transpose(*own)
-            check_labels(self.labelled, own, labels_of(domain.expand_dims("frame")))
+        if own and set(getattr(domain, "dims", ())) >= set(own):
+            single = {dim: 0 for dim, size in domain.sizes.items() if size == 1 and dim not in own}
+            domain = domain.isel(single)
+            domain = self._aligned(domain, own) if domain.ndim == 2 else domain
         elif own and [dim for dim in self.source.dims if dim in own] != list(own):
             domain = np.transpose(np.asarray(domain))
-        mask = np.ma.filled(domain if np.ma.isMaskedArray(domain) else np.asarray(domain), 0)
+        mask = np.nan_to_num(np.ma.filled(domain if np.ma.isMaskedArray(domain) else np.asarray(domain), 0))
         if mask.shape != self.values.shape[1:] or not np.isin(mask, (0, 1)).all() or not mask.any():
             raise ValueError(
                 f"domain must have a frame's shape {self.values.shape[1:]}, with True where a cell exists"
                 f" and False elsewhere. It has the shape {mask.shape} and the values {np.unique(mask)[:4]}."
             )
         return mask.astype(bool)
+
+    def _aligned(self, domain: Any, dims: tuple[str, ...]) -> Any:
+        """A DataArray of a frame's `dims`, turned and flipped to run as the frames do."""
+        for dim in set(dims) & set(domain.indexes) & set(self.labelled.indexes):
+            theirs, ours = domain.indexes[dim], self.labelled.indexes[dim]
+            if (theirs[0] < theirs[-1]) != (ours[0] < ours[-1]):
+                domain = domain.isel({dim: slice(None, None, -1)})
+        domain = domain.transpose(*dims)
+        try:
+            check_labels(self.labelled, dims, labels_of(domain.expand_dims("frame")))
+        except ValueError:
+            raise ValueError("domain has other coordinates than X. Put it on the grid of X.") from None
+        return domain
 
     def digest(self) -> tuple[bytes, ...]:
         arrays = (self.values,) if self.times is None else (self.values, self.times)
@@ -125,9 +146,13 @@ def check_size(entries: int) -> None:
         )
 
 
-def _is_longitude(coordinate: Any) -> bool:
+def _words(coordinate: Any) -> str:
     said = [coordinate.name, *(coordinate.attrs.get(key) for key in ("units", "standard_name", "long_name"))]
-    return coordinate.name in coordinate.coords and bool(LONGITUDE.search(" ".join(map(str, said))))
+    return " ".join(map(str, said))
+
+
+def _is_longitude(coordinate: Any) -> bool:
+    return coordinate.name in coordinate.coords and bool(LONGITUDE.search(_words(coordinate)))
 
 
 def _goes_round(degrees: Array) -> bool:

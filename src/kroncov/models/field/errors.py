@@ -7,10 +7,8 @@ from scipy import ndimage
 from kroncov.gaussian.bands import Posterior
 from kroncov.typing import Array
 
-DRAWS, POOLED = (
-    (5, 24),
-    2**15,
-)  # a small cube has few entries to pool, so it takes the draws that make so many
+DRAWS = (5, 24)  # the fewest and the most
+POOLED = 2**15  # a small cube has few entries to pool, so it takes the draws that make so many
 DRAW_STEPS = 30
 TRAITS = 4
 REACHES = (3, 9, 27, 81)  # sides of the squares over which a mean is taken; the wider ones speak in wide gaps

@@ -32,6 +32,11 @@ NEVER_SEEN = Kind(
     "{count:,} of the {cells:,} cells have no reading in any frame. They are taken for land, and stay empty.",
     "To fill any of them, pass a domain that is True at the cells that exist.",
 )
+OPPOSITE_DOMAIN = Kind(
+    "opposite_domain",
+    "Only {inside:.0%} of the domain's cells have a reading, but {outside:.0%} of the other cells have one.",
+    "The domain is True where cells are to be filled. If yours marks the land, pass its opposite.",
+)
 RECORDS: dict[str, Any] = {
     "warp_": Warp,
     "climate_": Climate,
@@ -154,13 +159,19 @@ class KroneckerField(Stateful, BaseEstimator):
         if is_lazy(values):  # the screening reads whole frames
             values = values.rechunk((max(BLOCK_ENTRIES // values[0].size, 1), -1, -1))
         self.domain_ = np.ones(values.shape[1:], bool) if self.domain is None else cube.mask(self.domain)
+        shown = np.asarray(~np.isnan(values).all(axis=0))
+        if not shown[self.domain_].any():
+            advice = OPPOSITE_DOMAIN.advice if shown.any() else "All of it is NaN."
+            raise ValueError(f"X has no observed entry in its domain. {advice}")
         values = np.where(self.domain_, values, np.nan)
-        if np.isnan(values).all():
-            raise ValueError("X has no observed entry in its domain: all of it is NaN.")
         self.screen_, findings = StackScreen.fit(values, declared_by(cube.source).with_bounds(self.bounds))
         self.wild_values_ = np.unique(np.concatenate([[], *(each.values for each in findings)]))
         trusted = _mapped(values, self.screen_.trusted)
-        if self.domain is None and len(values) > 1:
+        if not self.domain_.all():
+            inside, outside = shown[self.domain_].mean(), shown[~self.domain_].mean()
+            if len(values) > 1 and inside < outside / 2:  # a single image may just be cloudy
+                findings.append(Finding(OPPOSITE_DOMAIN, {"inside": inside, "outside": outside}))
+        elif self.domain is None and len(values) > 1:
             self.domain_ = np.asarray(~np.isnan(trusted).all(axis=0))
             if count := np.count_nonzero(~self.domain_):
                 findings.append(Finding(NEVER_SEEN, {"count": count, "cells": self.domain_.size}))
@@ -215,7 +226,7 @@ class KroneckerField(Stateful, BaseEstimator):
 
     def _rows(self, cube: Cube, domain: Array, with_deviation: bool, seeds: list[int]) -> Any:
         """Those of `Filler.rows`, for the whole cube."""
-        (values, times), depth = self._with_recent(cube), self.screen_.quantities[0].depth
+        (values, times, own), depth = self._with_recent(cube), self.screen_.quantities[0].depth
         blocks = Blocks(values.shape, self.wraps_)
         fillers = self._fillers(blocks, times, domain)
         are_draws = np.arange(1 + depth * (1 + with_deviation + len(seeds))) > 2 * depth
@@ -227,7 +238,7 @@ class KroneckerField(Stateful, BaseEstimator):
             )
             return applied(work, part.rechunk(-1) if is_lazy(part) else part, len(are_draws))
 
-        return blocks.join(answer, are_draws)[:, len(values) - len(cube.values) :]
+        return blocks.join(answer, are_draws)[:, own]
 
     def _checked(self, X: Any, copies: int) -> tuple[Cube, Array]:
         """X, if it suits the fit and so many answers for it suit the memory; and its domain."""
@@ -247,17 +258,20 @@ class KroneckerField(Stateful, BaseEstimator):
                 report(cube.located(*wild_findings(cube.values, wild)))
         return cube, domain
 
-    def _with_recent(self, cube: Cube) -> tuple[Any, Array]:
-        """A few later frames, after as many of the fit's last ones as fill a block. Also the times of all."""
-        times, earlier = cube.steps, self.recent_times_
-        if cube.times is None or earlier is None:  # then a cube as long as the fit's is taken for it
+    def _with_recent(self, cube: Cube) -> tuple[Any, Array, slice]:
+        """A few frames, among as many of the fit's last ones as fill a block; all times; and their place."""
+        times, kept = cube.steps, self.recent_times_
+        if cube.times is None or kept is None:  # they follow the fit's, unless they are as many
             step = np.median(np.diff(times)) if len(times) > 1 else 1.0
-            earlier = times[0] + step * np.arange(-len(self.recent_), 0) * (len(times) != self.n_frames_)
-        stop, room = np.count_nonzero(earlier < times[0]), most_frames(self.domain_.size) - len(times)
-        if not stop or room <= 0:
-            return cube.values, times
-        before = slice(max(stop - room, 0), stop)
-        return np.concatenate([self.recent_[before], cube.values]), np.r_[earlier[before], times]
+            kept = times[0] + step * np.arange(-len(self.recent_), 0) * (len(times) != self.n_frames_)
+        distance = np.maximum(times[0] - kept, kept - times[-1])
+        nearest = np.argsort(distance, kind="stable")[np.count_nonzero(distance <= 0) :]
+        nearest = np.sort(nearest[: max(most_frames(self.domain_.size) - len(times), 0)])
+        if not len(nearest) or times[0] < kept[0]:  # earlier times may be counted in another way
+            return cube.values, times, slice(None)
+        before, after = nearest[kept[nearest] < times[0]], nearest[kept[nearest] > times[-1]]
+        values = np.concatenate([self.recent_[before], cube.values, self.recent_[after]])
+        return values, np.r_[kept[before], times, kept[after]], slice(len(before), len(before) + len(times))
 
 
 def _mapped(values: Any, change: Callable[[Array], Array]) -> Any:

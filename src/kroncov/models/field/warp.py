@@ -9,6 +9,9 @@ from kroncov.typing import Array
 
 LEAST_GAIN = 0.1  # nats for each reading; for less, the plain scale is kept
 FEWEST_PAIRS = 100
+# With this share of its readings at zero, an amount comes in showers. Their rims are steep on a logarithmic
+# scale, so a fill that carries them on overshoots. The scale is then straight above a quantile of the rest.
+DRY, STRAIGHT_ABOVE = 0.1, 0.9
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,9 @@ class Warp:
 
         knee = max(np.quantile(pairs, [0.1, 0.3, 0.5, 0.7, 0.9]), key=likelihood)
         gain = likelihood(knee) + np.log(np.abs(np.diff(pairs, axis=0)).mean())
-        return cls(float(knee), float(pairs.max())) if gain > LEAST_GAIN else cls()
+        has_showers = np.count_nonzero(frames == 0) > DRY * np.count_nonzero(frames >= 0)
+        top = np.quantile(pairs, STRAIGHT_ABOVE) if has_showers else pairs.max()
+        return cls(float(knee), float(top)) if gain > LEAST_GAIN else cls()
 
     def forward(self, values: Array) -> Array:
         if not self.knee:
