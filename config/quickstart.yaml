@@ -1,0 +1,2 @@
+# The study that runs when you name none. Its settings are the defaults in config.yaml.
+study: quickstart
