@@ -17,7 +17,8 @@ def from_version_2(name: str, params: State, state: State) -> None:
 
 
 def _ensemble(old: State, period: int | None) -> State:
-    zeros, parts, weights = np.zeros(len(old["scale"]["power"])), {}, {}
+    zeros, parts = np.zeros(len(old["scale"]["power"])), {}
+    weights: State = {}
     # The blend's mean weights, moved by each channel's own offsets.
     shares = np.array([old["weights"][name] for name in old["parts"]]) * np.exp(old["blend"]["offsets"])
     for (name, part), share in zip(old["parts"].items(), shares.T / shares.sum(axis=1), strict=True):

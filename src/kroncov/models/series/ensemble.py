@@ -80,7 +80,8 @@ class Ensemble:
         readings, part = table[line.kept][rows], Timeline(line.cut[rows], *[np.arange(held.shape[1])] * 2)
         tested = zip(entries, np.where(held, np.nan, readings), strict=True)
         forecasts = [model._forecast(*fold, part, trend) for fold in tested]
-        draws = model._uncensored(rng.standard_normal(scores.shape), *np.hstack(forecasts)[:, among], channel)
+        centre, deviation = np.hstack(forecasts)[:, among]
+        draws = model._uncensored(rng.standard_normal(scores.shape), centre, deviation, channel)
         model.censoring = scale.censoring((held * readings)[held], draws, channel)
         # More readings can make the dynamics surer of themselves than the calibration has seen them.
         sure = np.log([np.diag(np.linalg.inv(d.parts["dynamics"].covariance)) for d in (final, *drafts)]) / 2
@@ -114,9 +115,10 @@ class Ensemble:
         trend, shown, phase = self._prepared(table, line, None)
         draft = Draft(shown, {"dynamics": trend.remove(mean, line.steps)[line.kept]}, self.parts, phase)
         (gap, count), channel, source = label_gaps(gaps.T), np.nonzero(gaps)[1], _sources(gaps, line)
-        roots, gap = np.sqrt([1 - self.coherence.sum(axis=0), *self.coherence])[:, channel], gap.T[gaps] - 1
+        roots = np.sqrt(np.vstack([1 - self.coherence.sum(axis=0), self.coherence])[:, channel])
+        number = gap.T[gaps] - 1
         for own in draft.scores(rng):
-            shared = rng.standard_normal(count)[gap], rng.standard_normal(gaps.shape[1])[channel]
+            shared = rng.standard_normal((count,))[number], rng.standard_normal((gaps.shape[1],))[channel]
             yield np.sum(roots * [own[source], *shared], axis=0)
 
     def leave_one_out(self, table: Array, line: Timeline, ignore: Array) -> tuple[Array, Array]:
@@ -133,13 +135,14 @@ class Ensemble:
     def from_state(cls, state: State) -> Self:
         kinds = {"scale": Scale, "trend": Trend, "calibration": Calibration}
         parts = {name: PARTS[name.split()[0]](**fields) for name, fields in state["parts"].items()}
-        return cls(**state | {name: kind(**state[name]) for name, kind in kinds.items()} | {"parts": parts})
+        built: State = {name: kind(**state[name]) for name, kind in kinds.items()} | {"parts": parts}
+        return cls(**state | built)
 
     def _prepared(self, table: Array, line: Timeline, offset: int | None) -> tuple[Trend, Array, int]:
         standard, times = self.scale.standard(table[line.kept]), line.cut
         trend = self.trend.beside(standard, times)
         shown = trend.remove(standard, times)
-        usual = max((getattr(part, "usual", ()) for part in self.parts.values()), key=len)
+        usual: Any = max((getattr(part, "usual", ()) for part in self.parts.values()), key=len)
         return trend, shown, phase_of(shown, usual, offset)
 
     def _forecast(self, entries: tuple[Array, ...], table: Array, line: Timeline, trend: Trend) -> Forecast:

@@ -257,7 +257,7 @@ def _seed(random_state: Any) -> int:
 
 
 def _check_level(level: Any) -> None:
-    if not (isinstance(level, Real) and 0 < level < 1):
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
         raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
 
 

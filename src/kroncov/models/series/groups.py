@@ -32,7 +32,7 @@ def group_channels(table: Array) -> list[Array]:
     return [np.sort(group) for group in np.array_split(alike, -(-len(varying) // width))]
 
 
-def run(tasks: list[Callable], seed: Any, n_jobs: int | None, progress: Any = False, passes: int = 1) -> list:
+def run(tasks: list[Any], seed: Any, n_jobs: int | None, progress: Any = False, passes: int = 1) -> list:
     """Call each group's task with random numbers of its own, and a map for its `passes` over the parts.
 
     Threads share out the groups, or the parts of a single one.

@@ -108,8 +108,8 @@ class Curves:
 
 def _networks(X: Array, channel: int, drivers: Array, tries: int, rng: Generator) -> Array | None:
     attempts = (_network(X, channel, drivers, rng) for _ in range(tries))
-    found = list(takewhile(lambda units: units is not None, attempts))
-    return np.vstack(found) / np.float32([1] * len(drivers) + [len(found)]) if found else None
+    found: list[Any] = list(takewhile(lambda units: units is not None, attempts))
+    return np.vstack(found) / np.array([1] * len(drivers) + [len(found)], "f") if found else None
 
 
 def _network(X: Array, channel: int, drivers: Array, rng: Generator) -> Array | None:

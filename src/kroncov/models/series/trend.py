@@ -103,7 +103,7 @@ class Trend:
         """
         (steps, channel), bounded = np.nonzero(gaps := np.isnan(table)), np.r_[times, np.inf]
         back, ahead = (np.abs(bounded[edges[gaps]] - times[steps]) for edges in gap_edges(gaps))
-        distance = np.where(gaps.all(axis=0)[channel], self.span, 1 / (1 / back + 1 / ahead + 1e-12))
+        distance = np.where(np.all(gaps, axis=0)[channel], self.span, 1 / (1 / back + 1 / ahead + 1e-12))
         walk = self.diffusion[channel] * np.maximum(distance - self.block / 3, 0) * (1 + distance / self.span)
         variance, size = (self.size[channel] * deviation) ** 2, self.size[channel]
         doubt = self.scatter[channel] * distance * np.isinf(back + ahead)  # of a drift, beyond the readings
@@ -113,7 +113,7 @@ class Trend:
             excess[far] *= 1 - np.max(self.shared[c] * ~gaps[steps[far]], axis=1)
         filled[gaps], pull = (
             centre,
-            gaps.all(axis=1)[steps] * np.sqrt(1 - variance / np.maximum(walk, variance)),
+            np.all(gaps, axis=1)[steps] * np.sqrt(1 - variance / np.maximum(walk, variance)),
         )
         slow = uniform_filter1d(filled, self.block, axis=0)
         centre = centre + pull * (interpolate(np.where(gaps, np.nan, slow)) - slow)[gaps]
