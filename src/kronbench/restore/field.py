@@ -34,7 +34,7 @@ class FieldFiller(Filler):
         if saved:
             domain = saved.domain_ | shown & (saved.domain is None)
             if source.domain is not None:
-                domain, unknown = domain & source.domain, np.count_nonzero(source.domain & ~domain)
+                domain, unknown = domain & source.domain, int(np.sum(source.domain & ~domain))
         super().__init__(source, request, replace(gaps, wanted=gaps.wanted & domain), saved)
         if unknown:
             self.notes.append(
