@@ -25,7 +25,7 @@ def environment_with(package):
     # Snakemake adds its own version of Python. A job that it submits must also find its own version of itself.
     packages = [f"kronbench @ {package}", f"snakemake=={version('snakemake')}"]
     environment = {
-        "channels": ["conda-forge", "nodefaults"],
+        "channels": ["conda-forge"],
         "dependencies": ["pip", {"pip": packages}],
     }
     file = Path(".snakemake", "kronbench.conda.yaml").absolute()
