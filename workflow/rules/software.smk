@@ -28,8 +28,7 @@ def environment_with(package):
         "channels": ["conda-forge"],
         "dependencies": ["pip", {"pip": packages}],
     }
-    file = Path(".snakemake", "kronbench.conda.yaml").absolute()
-    file.parent.mkdir(exist_ok=True)
+    file = Path(workflow.snakemake_tmp_dir, "kronbench.conda.yaml")
     file.write_text(json.dumps(environment))
     return str(file)
 
@@ -47,4 +46,5 @@ if not find_spec("kronbench"):
     # Snakemake puts the environment last, and only for itself. The jobs' processes need the same libraries.
     first = [*sources, sys.path.pop()]
     sys.path[:0] = first
-    os.environ.update(PYTHONPATH=os.pathsep.join(first))
+    # As PYTHONPATH, it would also reach conda itself and the jobs of other rules.
+    os.environ.update(KRONBENCH_PYTHONPATH=os.pathsep.join(first))
