@@ -99,8 +99,8 @@ def _point_at(places: dict[Path, Path], entry: dict[str, Any], folder: Path, apa
                 holder[key] = f"{place.as_posix()}:{name}"
     for key in entry.keys() & {"path", "checksums"}:
         written = Path(entry[key]).expanduser()
-        if place := places.get((folder / written).resolve()) or places.get(written.resolve()):
-            entry[key] = place.as_posix()
+        if moved := places.get((folder / written).resolve()) or places.get(written.resolve()):
+            entry[key] = moved.as_posix()
 
 
 def _point_at_data(dataset: Dataset) -> None:

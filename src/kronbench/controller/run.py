@@ -40,7 +40,8 @@ def _plain_errors() -> Iterator[None]:
 
 def _config_of(workflow: Any, config: Mapping[str, Any]) -> layers.Config:
     """Snakemake merges files by other rules than ours, and forgets their folders, so they are read again."""
-    asked, merged = workflow.config_settings, {}
+    asked = workflow.config_settings
+    merged: dict[str, Any] = {}
     named = [Path(file).absolute() for file in workflow.configfiles[len(asked.configfiles) :]]
     for content in [*map(load_configfile, named), asked.overwrite_config]:
         update_config(merged, content)
