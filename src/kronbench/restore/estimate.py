@@ -27,7 +27,7 @@ def estimate_of(filler: Filler, findings: Iterable[Finding]) -> Estimate | None:
         return None
     estimate = Estimate.of(record, sound, filler.along, filler.turns)[np.isfinite(record.fill)]
     if filler.source.is_series:  # a fit also tries the channels that have no gaps
-        estimate = estimate[filler.gaps.wanted.any(axis=0)[estimate.places[:, 1]]]
+        estimate = estimate[np.isin(estimate.places[:, 1], np.nonzero(filler.gaps.wanted)[1])]
     return estimate if len(estimate.covered) >= FEWEST else None
 
 

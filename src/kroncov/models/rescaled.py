@@ -67,7 +67,7 @@ class Rescaled(ProbabilisticModel):
         return [F * np.outer(scale, scale) if axis == self._axis else F for axis, F in enumerate(factors)]
 
     @property
-    def _bounds(self) -> Any:  # type: ignore[override]
+    def _bounds(self) -> Any:
         return self.model._bounds
 
     @property

@@ -69,7 +69,7 @@ def line_means(X: Array, axis: int | tuple[int, ...]) -> Array:
 
 
 def _lines(X: Array, axis: int) -> Array:
-    return interpolate(X, axis, empty=np.nanmean(X))
+    return interpolate(X, axis, empty=float(np.nanmean(X)))
 
 
 def _rmse(errors: Array) -> float:

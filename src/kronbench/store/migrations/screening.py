@@ -1,5 +1,7 @@
 """What format 2 kept of wild values, bounds and labels, as the state of today's screening."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kroncov.screening.quantity import Quantity
@@ -17,6 +19,12 @@ def from_version_2(name: str, params: State, state: State) -> None:
             _stack(name, params, state)
 
 
+def _quantity(low: float, high: float, turn: float = 0.0, *, inferred: bool) -> Quantity:
+    if turn:
+        return Quantity("circular", low, low + turn, inferred)
+    return Quantity("non-negative" if low >= 0 else "plain", low, high, inferred)
+
+
 def _stack(name: str, params: State, state: State) -> None:
     screen = StackScreen.open(state["shape_"])
     screen.limits = state.pop("tame_range_", screen.limits)
@@ -25,9 +33,7 @@ def _stack(name: str, params: State, state: State) -> None:
         screen.limits, inner.limits = inner.limits * state["scale_"] + state["offset_"], screen.limits
     if (bounds := state.pop("bounds_", None)) is not None:
         asked = params["model"].bounds if name == "Rescaled" else params.get("bounds", "auto")
-        screen.quantities = [
-            Quantity("non-negative" if bounds[0] >= 0 else "plain", *bounds.tolist(), isinstance(asked, str))
-        ]
+        screen.quantities = [_quantity(float(bounds[0]), float(bounds[1]), inferred=isinstance(asked, str))]
     state["screen_"] = screen.get_state()
     state.setdefault("wild_entries_", np.empty((0, 1 + len(state["shape_"])), dtype=int))
     state.setdefault("wild_values_", np.empty(0))
@@ -55,10 +61,7 @@ def _series(state: State) -> None:
             usual = np.array(
                 [largest - 1, largest] if is_modelled else [] if np.isnan(largest) else [largest]
             )
-        kind = "circular" if turn else "non-negative" if low >= 0 else "plain"
-        inferred = bool(old["inferred"][channel])
-        quantities.append(
-            Quantity(kind, low, low + turn if turn else high, inferred, usual=usual).get_state()
-        )
+        quantity = _quantity(low, high, turn, inferred=bool(old["inferred"][channel]))
+        quantities.append(replace(quantity, usual=usual).get_state())
     kept = {name: state.pop(f"{name}_") for name in ("labels", "step", "origin")}
     state["screen_"] = kept | {"quantities": quantities}
