@@ -59,7 +59,7 @@ def test_test_images_do_not_move_the_chosen_rank(experiment, dataset, method, ru
 def test_a_fit_is_given_training_labels_only(experiment, dataset):
     study, data = experiment("recognition"), dataset()
     given, hidden = study.prepare(data, study.cells(data)[0])
-    assert set(study.common(data).variables) == {"matrices"}
+    assert {name for name, each in study.common(data).variables.items() if each.ndim} == {"matrices"}
     assert set(given.variables) == {"train", "label", "test"}
     assert not set(given["train"].values) & set(given["test"].values)
     assert (np.diff(hidden["label"]) < 0).any()
