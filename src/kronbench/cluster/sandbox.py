@@ -91,13 +91,14 @@ class Sandbox:
 
     def _start(self) -> None:
         self._pipe, theirs = Pipe()
+        libraries = os.environ.get("KRONBENCH_PYTHONPATH")  # from the workflow's conda environment
         with theirs:
             command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), str(os.getpid())]
             self._process = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | ONE_THREAD,
+                env=os.environ | ONE_THREAD | ({"PYTHONPATH": libraries} if libraries else {}),
                 process_group=0,
             )
 
