@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import convolve1d
 
 from kroncov.models.series.cycle import WEEK, fold
+from kroncov.models.series.regression import RUN
 from kroncov.typing import Array
 
 PILE = 0.1  # of a channel's readings at its floor make it intermittent, as rain and sunshine are
@@ -45,14 +46,21 @@ class Scale:
         """(threshold, gain) for each channel, from held-out readings and (count, readings) draws of them.
 
         Draws below the threshold go to the floor, and the rest are multiplied by the gain. They are then at
-        the floor as often as the readings, and have the same total.
+        the floor as often as the readings, and have the same total. A few storms decide a gain, so it is
+        moved towards the other channels' as far as its standard error explains the difference.
         """
-        result = np.c_[[-np.inf, 1.0]].repeat(len(self.floor), axis=1)
+        result, variances = np.c_[[-np.inf, 1.0]].repeat(len(self.floor), axis=1), {}
         for c in np.flatnonzero(~np.isnan(self.floor)):
             real, drawn = truth[channel == c] - self.floor[c], draws[:, channel == c] - self.floor[c]
             if 1 / PILE < np.count_nonzero(real) < len(real):
                 threshold = max(np.quantile(drawn, np.mean(real == 0)), 0)
-                result[:, c] = threshold, real.mean() / np.mean(drawn * (drawn >= threshold))
+                expected = np.mean(drawn * (drawn >= threshold), axis=0)
+                result[:, c] = threshold, real.sum() / expected.sum()
+                variances[c] = RUN * np.sum((real - result[1, c] * expected) ** 2) / expected.sum() ** 2
+        if variances:
+            gains, noise = result[1, list(variances)], np.array(list(variances.values())) + 1e-12
+            excess = gains - np.average(gains, weights=1 / noise)
+            result[1, list(variances)] -= excess * noise / (noise + max(np.mean(excess**2 - noise), 0))
         return result
 
     def resting(self, table: Array, period: int | None) -> Array:
