@@ -105,7 +105,7 @@ def test_the_gap_in_a_burst_that_all_gauges_see_gets_the_burst():
     truth = truth * (1 + 0.02 * rng.normal(size=(300, 3)))
     table = truth.copy()
     table[201, 0] = np.nan
-    assert KroneckerSeries(period=1).fit_transform(table)[201, 0] > 28
+    assert KroneckerSeries(period=1).fit_transform(table)[201, 0] == pytest.approx(truth[201, 0], rel=0.05)
 
 
 def test_no_fill_of_a_series_rests_on_a_common_code():

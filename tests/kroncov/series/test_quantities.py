@@ -90,7 +90,7 @@ def test_359_degrees_lie_beside_1(weather):
     misses = (filled - truth["direction"] + 180) % 360 - 180
     low, high = (end["direction"] for end in model.impute_interval(table))
     assert filled.between(0, 360).all() and misses[gaps].abs().mean() < 9
-    assert 0.75 < (misses.abs() <= (high - low) / 2)[gaps].mean() < 0.98
+    assert 0.8 < (misses.abs() <= (high - low) / 2)[gaps].mean() < 0.98
 
 
 def test_intervals_widen_at_high_readings(weather):

@@ -17,7 +17,7 @@ UNITS = (40, 30, 30, 300)  # that each pass adds to a curve; all but the last se
 PRESENT = 0.8  # a driver is read at this share of a channel's gaps
 RUN = 3  # successive readings err together, so this many count as one in the choice of the curves' ridge
 SEASON = 1000  # steps over which the drivers are averaged too, to tell the time of year
-MEMORY = 30  # steps over which the curves' offset and gain are learned again
+REACH = 30  # steps over which the curves' offset and gain are learned again
 
 
 @dataclass
@@ -41,13 +41,13 @@ class Regression:
             predicted = design @ self.slopes[channel]
             residuals = table[:, channel] - predicted
             if learning:
-                self.memory[channel] = _memory(residuals)
+                self.memory[channel] = _autocorrelation(residuals)
             design[gaps, channel] = predicted[gaps] + bridged(residuals, self.memory[channel])
             products[channel] = products[:, channel] = design[:, channel] @ design
         return np.ascontiguousarray(design[:, :-1])
 
 
-def _memory(residuals: Array) -> float:
+def _autocorrelation(residuals: Array) -> float:
     """From successive readings, at their usual distance."""
     if len(steps := np.flatnonzero(~np.isnan(residuals))) < 2:
         return 0.0
@@ -55,13 +55,13 @@ def _memory(residuals: Array) -> float:
     return np.clip(1 - loss, 0.01, 0.999) ** (1 / np.median(np.diff(steps)))
 
 
-def bridged(values: Array, memory: float) -> Array:
+def bridged(values: Array, rho: float) -> Array:
     """The conditional mean at the gaps of an autoregression of one lag."""
     gaps = np.isnan(values)
     steps, padded = np.flatnonzero(gaps), np.append(values, 0.0)
     before, after = (edges[gaps] for edges in gap_edges(gaps))
-    back = np.where(before < 0, 0, memory ** (steps - before))
-    ahead = np.where(after == len(values), 0, memory ** (after - steps))
+    back = np.where(before < 0, 0, rho ** (steps - before))
+    ahead = np.where(after == len(values), 0, rho ** (after - steps))
     pulls = back * (1 - ahead**2) * padded[before] + ahead * (1 - back**2) * padded[after]
     return pulls / (1 - (back * ahead) ** 2)
 
@@ -90,7 +90,7 @@ class Curves:
         if self.networks is None:
             inputs = enumerate(self.drivers)
             self.networks = [_networks(X[~gaps[:, c]], c, own, self.tries, rng) for c, own in inputs]
-        kernel = (1 + np.abs(np.arange(-len(table), len(table) + 1))[:, None] / MEMORY) ** -2 / MEMORY
+        kernel = (1 + np.abs(np.arange(-len(table), len(table) + 1))[:, None] / REACH) ** -2 / REACH
         kernel[len(table)], chunks = 0, np.array_split(X, len(X) // 2**13 + 1)
         for channel, units in enumerate(self.networks):
             if units is not None:
@@ -102,7 +102,7 @@ class Curves:
                 local = offset + gain * y  # it counts as far as it foretells the readings
                 y = y + local * np.clip(misses @ local / (seen @ local**2 + 1e-12), 0, 1)
                 left = table[:, channel] - y
-                filled[~seen, channel] = y[~seen] + bridged(left, _memory(left))
+                filled[~seen, channel] = y[~seen] + bridged(left, _autocorrelation(left))
         return filled
 
 

@@ -106,8 +106,8 @@ class Trend:
         distance = np.where(np.all(gaps, axis=0)[channel], self.span, 1 / (1 / back + 1 / ahead + 1e-12))
         walk = self.diffusion[channel] * np.maximum(distance - self.block / 3, 0) * (1 + distance / self.span)
         variance, size = (self.size[channel] * deviation) ** 2, self.size[channel]
-        doubt = self.scatter[channel] * distance * np.isinf(back + ahead)  # of a drift, beyond the readings
-        excess, filled = np.maximum(walk - variance, doubt), self.remove(table, times)
+        of_drift = self.scatter[channel] * distance * np.isinf(back + ahead)  # beyond the readings alone
+        excess, filled = np.maximum(walk - variance, of_drift), self.remove(table, times)
         for c in np.unique(channel[excess > 0]):
             far = (channel == c) & (excess > 0)
             excess[far] *= 1 - np.max(self.shared[c] * ~gaps[steps[far]], axis=1)
