@@ -112,6 +112,15 @@ def test_a_weekly_pattern_is_filled_in_an_outage_of_days():
     assert rmse(KroneckerSeries(period=6).fit_transform(series), truth, np.isnan(series)) < 0.15
 
 
+def test_a_day_too_long_to_fold_is_filled_from_the_usual_day():
+    rng, period = np.random.default_rng(0), 480
+    usual = np.tile(wander(rng, period, 0.95), 8)
+    truth = usual + 0.1 * wander(rng, len(usual), 0.95)
+    gaps = np.arange(len(truth)) % 700 >= 600
+    filled = KroneckerSeries(period).fit_transform(np.where(gaps, np.nan, truth))
+    assert rmse(filled, truth, gaps) < 0.25 * truth.std()
+
+
 def test_a_short_wide_table_is_filled_from_its_other_channels():
     rng = np.random.default_rng(0)
     truth = rng.normal(size=(30, 2)) @ rng.normal(size=(2, 50)) + 0.05 * rng.normal(size=(30, 50))

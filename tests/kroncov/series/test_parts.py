@@ -11,6 +11,7 @@ from kroncov.interpolation import interpolate
 from kroncov.models.series.cycle import usual_cycle
 from kroncov.models.series.dynamics import Dynamics, ridge_taps
 from kroncov.models.series.regression import bridged
+from kroncov.models.series.scale import Scale
 from kroncov.models.series.spectra import Spectrum
 
 EXACT = {"steps": 2000, "tolerance": 1e-9}
@@ -153,3 +154,13 @@ def test_the_dynamics_learn_most_from_the_calm_steps():
     assert rmse(filled_by(Dynamics(None, False), table), truth, calm) < 1.25 * rmse(
         interpolate(table), truth, calm
     )
+
+
+def test_one_storm_hardly_moves_a_gain_and_a_steady_shortfall_does():
+    drawn = np.tile([0.0, 1.0], (3, 100))
+    scale, channel = Scale.fit(drawn.T, np.zeros(3), None), np.repeat(np.arange(3), 200)
+    stormy, short = drawn.copy(), drawn * [[1.5], [1], [1]]
+    stormy[0, 1] += 50
+    for truth, gain in (stormy, 1), (short, 1.5):
+        gains = scale.censoring(truth.ravel(), drawn.reshape(1, -1), channel)[1]
+        np.testing.assert_allclose(gains, [gain, 1, 1], atol=0.05)

@@ -47,9 +47,6 @@ def blend_weights(
     """
     names, E = np.array(list(errors)), np.column_stack(list(errors.values()))
     weights = np.tile(1.0 * (names == "dynamics"), (2, len(stepped), 1))
-    # In units of the channel's own errors, so that one noisy channel does not choose for all.
-    sizes = np.bincount(channel, np.median(E**2, axis=1))[channel] / np.bincount(channel)[channel]
-    E = E / np.sqrt(sizes[:, None] + 1e-24)
     for depth, shares in enumerate(weights if len(gap) else ()):
         # The entries of one gap err together, and those at the other depth count for little.
         worth = np.bincount(gap)[gap] ** -0.5 * np.where(deep == depth, 1, 1 / 50)
