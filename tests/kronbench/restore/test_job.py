@@ -113,7 +113,7 @@ def test_it_overwrites_when_asked():
         ("infinite.npy out.npy --mask ones.npy", "mask is 7x6, but the data needs 2x2"),
         ("in.npy out.npy --max-gap 3", "--max-gap is for a series"),
         ("in.npy out.npy --bounds 9 1", "the lowest value and then the highest"),
-        ("in.npy out.npy --time-axis 0 --shape 7x6", "Leave them out for a series"),
+        ("in.npy out.npy --time-axis 0 --shape 7x6", "--shape and --time-axis do not go together"),
         ("in.npy out.npy --false-alarm 0.01", "goes with --detect"),
         ("in.npy out.npy --model bfmc", "adaptive, bfcm"),
         ("in.npy out.npy --model ones.npy", "ones.npy is damaged, or is not a kronbench file"),

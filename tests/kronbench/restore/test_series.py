@@ -54,7 +54,7 @@ def test_a_table_with_times_needs_no_option():
     pd.testing.assert_frame_equal(filled[TRUTH.columns].mask(HOLES), table("log.csv")[TRUTH.columns])
     assert ((filled[TRUTH.columns] - TRUTH).abs().max() < 0.5 * TRUTH.std()).all()
     assert ((filled["state"] == "ok") & filled["spare"].isna()).all()
-    assert "never observed, and stay empty: spare" in said
+    assert "never observed, and stay empty: 'spare'" in said
     assert re.search(r"  pressure: RMSE 0\.\d+ \(mean fill: \d\.\d+; linear interpolation: 0\.\d+\)", said)
 
     assert len(facts) == HOLES.sum() == np.sum(np.load("out.csv.uncertainty.npy") > 0)

@@ -138,6 +138,8 @@ class AdaptiveKronecker(MaximumVarianceModel):
                 rows.append(
                     [column[levels[record.places[:, 0]] == level] for column in vars(record).values()]
                 )
+        for tier in self.tiers_[1:]:  # what all samples together seldom show, the quiet ones know no better
+            np.maximum(tier.level_variance, self.tiers_[0].level_variance, out=tier.level_variance)
         self.holdout_ = HoldOut(*map(np.concatenate, zip(*rows, strict=True))) if rows else None
         self.gaussian_ = self.tiers_[0].gaussian
         self.n_iter_, self.converged_, self.n_components_ = bfcm.n_iter_, bfcm.converged_, n_components
