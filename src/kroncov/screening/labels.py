@@ -72,7 +72,7 @@ def check_labels(X: Any, dims: Sequence[str], labels: Labels) -> None:
 
 def like(X: Any, values: Array) -> Any:
     """`values`, which have the size of X, in its shape and its container, with its labels."""
-    values = values.reshape(np.shape(X) if hasattr(X, "shape") else (len(values), *np.shape(X[0])))
+    values = values.reshape((X if hasattr(X, "shape") else np.asarray(X)).shape)
     if hasattr(X, "dims"):
         return X.copy(data=values).drop_encoding()  # a file's packing into integers would round the fills
     if hasattr(X, "iloc"):

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kroncov.chunks import Chunks, MapChunks, Sums
+from kroncov.chunks import Chunks, MapChunks, Sums, spans
 from kroncov.screening import evidence, wild
 from kroncov.screening.declarations import UNBOUNDED, Declared
 from kroncov.screening.quantity import ANGLES, OUTSIDE_BOUNDS, UNKNOWN, Quantity
@@ -15,7 +15,6 @@ from kroncov.trust import Finding
 from kroncov.typing import Array, State
 
 CONTRADICTED = 0.1  # of the entries; noise takes fewer than that past a true bound
-JUDGED_ENTRIES = 2**20  # the kind and the bounds of a larger stack are judged on some of its samples
 
 
 @dataclass
@@ -44,7 +43,9 @@ class StackScreen:
         if any(is_far):
             listed = Chunks(X, _numbered, map_chunks).sum(partial(_listed, screen))
             findings = _findings(*map(np.concatenate, listed))
-        some = screen.trusted(np.asarray(X[:: max(int(np.prod(X.shape)) // JUDGED_ENTRIES, 1)]))
+        some = screen.trusted(
+            np.asarray(X[:: len(spans(X.shape))])
+        )  # a chunk's worth shows the kind and bounds
         named = zip(screen._parts(some), names or [None] * len(parts), strict=True)
         screen.quantities = [Quantity.of(part, declared.named(name)) for (_, part), name in named]
         if any(each.contradicted_by(part) > CONTRADICTED for each, part in screen._parts(some)):
@@ -162,7 +163,7 @@ def _numbered(X: Array, first: int) -> tuple[Array, int]:
 
 def _distinct(chunk: tuple[Array, int]) -> Sums:
     ordered, kept = wild.distinct(chunk[0]), wild.MOST_WILD + wild.FEW + 1
-    ends, count = [ordered[:kept], ordered[-kept:]], np.count_nonzero(~np.isnan(chunk[0]))
+    ends, count = [np.union1d(ordered[:kept], ordered[-kept:])], np.count_nonzero(~np.isnan(chunk[0]))
     return ends, [wild.sketch(ordered)], [wild.piles(chunk[0], ordered)], count
 
 

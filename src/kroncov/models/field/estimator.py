@@ -21,7 +21,7 @@ from kroncov.models.field.filling import Filler, Reader
 from kroncov.models.field.warp import Warp
 from kroncov.parameters import BOOLEAN, RANDOM_STATE, SHARE, Rules, check, check_parameters, one_of
 from kroncov.screening.labels import check_labels, declared_by, dims_of, labels_of, stacked
-from kroncov.screening.stack import JUDGED_ENTRIES, StackScreen, wild_findings
+from kroncov.screening.stack import StackScreen, wild_findings
 from kroncov.state import Stateful
 from kroncov.trust import Finding, Kind, report
 from kroncov.typing import Array, Shape, State
@@ -43,6 +43,7 @@ RECORDS: dict[str, Any] = {
     "calibration_": Calibration,
     "holdout_": HoldOut,
 }
+JUDGED_ENTRIES = 2**20  # the scale of a larger cube is chosen on some of its frames
 
 
 class Imputation(NamedTuple):
