@@ -70,17 +70,17 @@ def field_growth(options: Namespace) -> Iterator[Target]:
 
 def _coast(frames: int, side: int, sea: int, seed: int) -> np.ndarray:
     X = np.full((frames, side, side), np.nan)
-    X[:, :sea] = cloudy_sea((frames, sea, side), seed)[1]
+    X[:, :sea, :sea] = cloudy_sea((frames, sea, sea), seed)[1]
     return X
 
 
 def field_dask(options: Namespace) -> Iterator[Target]:
-    """Most of the grid is land, which costs memory as the sea does, but little time."""
+    """All of the grid but a bay is land, which costs memory as the sea does, but little time."""
     import dask.array as da
     from dask import config, delayed
     from distributed import Client, LocalCluster
 
-    count, frames, side, sea = (2, 4, 32, 8) if options.small else (52, 4, 1024, 32)
+    count, frames, side, sea = (2, 4, 32, 8) if options.small else (52, 4, 1024, 64)
     with (
         config.set({"distributed.worker.multiprocessing-method": "forkserver"}),  # for a true peak
         TemporaryDirectory() as folder,
@@ -100,13 +100,13 @@ def field_dask(options: Namespace) -> Iterator[Target]:
             da.from_delayed(made(options.seed * count + n), (frames, side, side), float) for n in range(count)
         ]
         da.concatenate(chunks).to_zarr(cloudy := Path(folder, "cloudy.zarr"), chunks=(frames, 256, 256))
-        X, domain = da.from_zarr(cloudy), np.broadcast_to(np.arange(side)[:, None] < sea, (side, side))
+        X, domain = da.from_zarr(cloudy), np.indices((side, side)).max(axis=0) < sea
         start = time.perf_counter()
         kroncov.KroneckerField(domain).fit(X).impute(X).rechunk(X.chunks).to_zarr(
             filled := Path(folder, "filled.zarr")
         )
         minutes = (time.perf_counter() - start) / 60
-        left = int(da.isnan(da.from_zarr(filled)[:, :sea]).sum())
+        left = int(da.isnan(da.from_zarr(filled)[:, :sea, :sea]).sum())
         peak = max(client.run(peak_resident).values()) / MB
         restarts = len(workers - set(client.run(os.getpid).values()))
     table = Table({"cube": "", "GB": ".2f", "minutes": ".1f", "peak worker MB": ".0f"})
