@@ -25,7 +25,7 @@ def settings_for(values: Mapping[str, Any], experiment: str, dataset: str) -> di
     settings, entry = dict(values["experiments"][experiment]), values["datasets"][dataset]
     for name, keys in FOR_KINDS.items():
         section = settings.pop(name, {})
-        settings |= section if entry.keys() & keys and "subject" not in entry else {}
+        settings |= section if _is_of_kind(entry, keys) else {}
     if experiment == "imputation" and "windows" in entry:
         settings["windows"] = settings.get("windows", {}) | entry["windows"]
     if experiment == "imputation" and entry.keys() & OF_A_PROTOCOL:
@@ -33,6 +33,10 @@ def settings_for(values: Mapping[str, Any], experiment: str, dataset: str) -> di
             settings["conditions"] = entry.get("conditions", [WITHHELD])
         settings |= {"scored": entry["scored"]} if "scored" in entry else {}
     return settings
+
+
+def _is_of_kind(entry: Mapping[str, Any], keys: set[str]) -> bool:
+    return bool(entry.keys() & keys) and "subject" not in entry
 
 
 def join(
@@ -104,6 +108,18 @@ def check(values: Mapping[str, Any]) -> None:
                         f"experiments.{where}.{key} is empty. To leave an experiment out, take it off `run`."
                     )
                 require_known(f"experiments.{where}.{key}", section, lists[key])
-    for name, entry in values["datasets"].items():
-        if "imputation" in values["run"]:
+    if "imputation" in values["run"]:
+        for name, entry in values["datasets"].items():
             require_known(f"datasets.{name}.conditions", "masks", entry.get("conditions", []))
+        _check_windows(values["experiments"]["imputation"], values["datasets"])
+
+
+def _check_windows(settings: Mapping[str, Any], datasets: Mapping[str, Any]) -> None:
+    """Scores under another protocol must not pass for those of train and test windows."""
+    others = [name for name in settings["datasets"] if not _is_of_kind(datasets[name], SERIES_KEYS)]
+    for name in others:
+        if "windows" in datasets[name] or ("windows" in settings and others == settings["datasets"]):
+            raise UserError(
+                f"`windows` cuts a series, and datasets.{name} is none. If it is meant to be one, give it "
+                "`time` or `time_axis`."
+            )

@@ -74,6 +74,8 @@ class Filler:
         if not self._is_labelled:
             require_feasible(self.method, self._shape)
         hints: dict[str, Any] = {"period": int(self.given["period"]) or None}
+        if "train" in self.given:
+            hints["window_steps"] = int(self.given["window"])
         if "domain" in self.given:
             hints["domain"] = self.given["domain"].values
         if drivers := self.method.entry.get("drivers"):

@@ -11,11 +11,15 @@ USUAL_PARTS = {"train": (0, 0.7), "test": (0.7, 1)}
 
 
 def parts_of(data: xr.Dataset, windows: Mapping[str, Any]) -> tuple[slice, slice]:
-    """The steps of the training part and of the test part. They never overlap."""
+    """The steps of the training part and of the test part. They never overlap.
+
+    The test part begins a whole number of windows after the training part. Otherwise a method would learn
+    windows that begin at midnight, say, and be scored on windows that begin at noon.
+    """
     train, test = (_steps(data, name, windows.get(name, usual)) for name, usual in USUAL_PARTS.items())
     if train.stop > test.start:
         raise UserError("windows: the `train` part must end before the `test` part begins.")
-    return train, test
+    return train, slice(test.start + (train.start - test.start) % windows["steps"], test.stop)
 
 
 def whole_windows(part: slice, steps: int) -> slice:

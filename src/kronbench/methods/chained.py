@@ -20,20 +20,22 @@ class ChainedRegressions:
         self.random_state = random_state
 
     def fit(self, X: np.ndarray) -> Self:
-        return self
-
-    def impute(self, X: np.ndarray) -> np.ndarray:
-        means, deviations = entry_scale(X)
-        standard = (X - means) / deviations
+        self.scale_ = entry_scale(X)
+        standard = self.scale_(X)
         low, high = np.nan_to_num(standard).min(axis=0), np.nan_to_num(standard).max(axis=0)
-        varying = low < high  # the others keep their mean
-        imputer = IterativeImputer(
+        self.varying_ = varying = low < high  # the others keep their mean
+        self.imputer_ = IterativeImputer(
             max_iter=self.max_iter,
             min_value=low[varying],
             max_value=high[varying],
             random_state=self.random_state,
         )
-        filled = np.zeros(X.shape)
         if varying.any():
-            filled[:, varying] = imputer.fit_transform(standard[:, varying])
-        return np.where(np.isnan(X), means + deviations * filled, X)
+            self.imputer_.fit(standard[:, varying])
+        return self
+
+    def impute(self, X: np.ndarray) -> np.ndarray:
+        filled = np.zeros(X.shape)
+        if self.varying_.any():
+            filled[:, self.varying_] = self.imputer_.transform(self.scale_(X)[:, self.varying_])
+        return np.where(np.isnan(X), self.scale_.undo(filled), X)

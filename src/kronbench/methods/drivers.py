@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from kronbench.data.scaling import entry_means
+from kronbench.methods.series import Transductive
 
 NARROWEST_LIGHT = 20  # W/m2: in the dark, the tolerance of the radiation shrinks to this
 FEWEST_ALIKE = 2
@@ -64,7 +65,7 @@ class MarginalDistributionSampling:
         return first + np.flatnonzero(close.all(axis=1) if kind == "all" else close[:, 0])
 
 
-class BoostedTrees:
+class BoostedTrees(Transductive):
     """Regress each channel on the others, the phase and the step, by scikit-learn's boosted trees.
 
     A channel that fails together with this one would be the best predictor, and of no use in the gaps. So
@@ -76,10 +77,7 @@ class BoostedTrees:
         self.present = present
         self.random_state = random_state
 
-    def fit(self, X: np.ndarray) -> Self:
-        return self
-
-    def impute(self, X: np.ndarray) -> np.ndarray:
+    def _filled(self, X: np.ndarray) -> np.ndarray:
         gaps, steps = np.isnan(X), np.arange(len(X))
         filled = np.where(gaps, entry_means(X), X)
         for channel in np.flatnonzero(gaps.any(axis=0) & ((~gaps).sum(axis=0) > 1)):

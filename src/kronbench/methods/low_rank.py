@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from kronbench.data.scaling import entry_scale
-from kronbench.methods.series import unfold
+from kronbench.methods.series import Transductive, unfold
 from kroncov.models.series.cycle import find_period, fold
 
 
@@ -26,7 +26,7 @@ def shrink(matrix: np.ndarray, threshold: float, spared: int = 0) -> np.ndarray:
     return (vectors * kept[kept > 0]) @ (vectors.T @ matrix)
 
 
-class SoftImpute:
+class SoftImpute(Transductive):
     """Mazumder, Hastie and Tibshirani (2010): Z <- shrink(X where observed and Z elsewhere, lambda).
 
     lambda is the share `shrinkage` of the largest singular value, and is reached from above in halvings, each
@@ -41,10 +41,7 @@ class SoftImpute:
         self.tol = tol
         self.max_iter = max_iter
 
-    def fit(self, X: np.ndarray) -> Self:
-        return self
-
-    def impute(self, X: np.ndarray) -> np.ndarray:
+    def _filled(self, X: np.ndarray) -> np.ndarray:
         means, deviations = entry_scale(X)
         scales, gaps = deviations if self.standardise else 1, np.isnan(X)
         readings = np.nan_to_num((X - means) / scales)
@@ -58,7 +55,7 @@ class SoftImpute:
         return np.where(gaps, means + scales * low_rank, X)
 
 
-class LRTCTNN:
+class LRTCTNN(Transductive):
     """Low-rank tensor completion with a truncated nuclear norm (Chen, Yang and Sun 2020), for a series.
 
     The series is folded into a tensor M of (period, phase, channel). ADMM minimises the mean, over its axes
@@ -98,9 +95,9 @@ class LRTCTNN:
     def fit(self, X: np.ndarray) -> Self:
         # Without a period, two sides of about one length.
         self.period_ = self.fold or self.period or find_period(X) or isqrt(len(X))
-        return self
+        return super().fit(X)
 
-    def impute(self, X: np.ndarray) -> np.ndarray:
+    def _filled(self, X: np.ndarray) -> np.ndarray:
         means, scales = entry_scale(X) if self.standardise else (0.0, 1.0)
         estimate = unfold(self._complete(fold((X - means) / scales, self.period_)), len(X))
         return np.where(np.isnan(X), means + scales * estimate, X)

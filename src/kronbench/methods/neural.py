@@ -13,6 +13,7 @@ from sklearn.utils.metaestimators import available_if
 from kronbench.data.scaling import entry_scale
 from kronbench.errors import UserError, suggest
 from kronbench.methods.loading import require_parameters
+from kronbench.methods.series import below
 
 WINDOWS_OVER_A_STEP = 4  # so that each step is also seen near the middle of a window
 # TRMF joins its windows end to end and learns factors for those very steps, so it is trained on the very
@@ -37,16 +38,23 @@ class PyPOTS:
     """Standardise each channel, cut the series into overlapping windows, and average the model's fills.
 
     `model` names a class of `pypots.imputation`. It gets `options`, and `n_steps` and `n_features` from here.
-    A generative model fills a window with the median of `draws` draws.
+    A generative model fills a window with the median of `draws` draws. `window_steps` is the length of the
+    tables that it will fill, if they are short: a network fills only windows as long as those that it learnt.
     """
 
     def __init__(
-        self, model: str = "SAITS", window: int = 36, draws: int = 20, random_state: int = 0, **options: Any
+        self,
+        model: str = "SAITS",
+        window: int = 36,
+        draws: int = 20,
+        random_state: int = 0,
+        window_steps: int | None = None,
+        **options: Any,
     ) -> None:
         if model not in pypots.imputation.__all__:
             raise UserError(f"PyPOTS has no imputer '{model}'. {suggest(model, pypots.imputation.__all__)}")
         self.model = model
-        self.window = window
+        self.window = min(window, window_steps or window)
         self.draws = draws
         self.random_state = random_state
         self.options = options
@@ -60,14 +68,16 @@ class PyPOTS:
         return self.model in GENERATIVE
 
     def fit(self, X: np.ndarray) -> Self:
-        self.scale_ = entry_scale(X)
+        self.scale_, self.learnt_ = entry_scale(X), X
         self.model_ = None if self.model in OF_ONE_SERIES else self._trained(X)
         return self
 
     def impute(self, X: np.ndarray) -> np.ndarray:
-        steps, total = self._steps(X), np.zeros(X.shape)
-        np.add.at(total, steps, np.median(self._predict(X, self.draws), axis=1))
-        return np.where(np.isnan(X), self.scale_.undo(total / np.bincount(steps.ravel())[:, None]), X)
+        table = below(self.learnt_, X) if self.model in OF_ONE_SERIES else X
+        steps, total = self._steps(table), np.zeros(table.shape)
+        np.add.at(total, steps, np.median(self._predict(table, self.draws), axis=1))
+        means = total / np.bincount(steps.ravel())[:, None]
+        return np.where(np.isnan(X), self.scale_.undo(means[-len(X) :]), X)
 
     @available_if(_is_generative)
     def sample_imputations(self, X: np.ndarray, n_draws: int) -> np.ndarray:

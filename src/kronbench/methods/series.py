@@ -1,5 +1,6 @@
 """Plain ways to fill a series (time, channel)."""
 
+from abc import ABC, abstractmethod
 from typing import Self
 
 import numpy as np
@@ -21,7 +22,26 @@ class Linear:
         return np.where(np.isnan(X).all(axis=0), self.means_, interpolate(X))
 
 
-class SeasonalMean:
+def below(learnt: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """One table that ends in the rows `X`, and has the `learnt` ones too."""
+    return X if np.array_equal(learnt, X, equal_nan=True) else np.vstack([learnt, X])
+
+
+class Transductive(ABC):
+    """A method that learns from the very table that it fills. New rows are filled below the learnt ones."""
+
+    def fit(self, X: np.ndarray) -> Self:
+        self.learnt_ = X
+        return self
+
+    def impute(self, X: np.ndarray) -> np.ndarray:
+        return self._filled(below(self.learnt_, X))[-len(X) :]
+
+    @abstractmethod
+    def _filled(self, X: np.ndarray) -> np.ndarray: ...
+
+
+class SeasonalMean(Transductive):
     """Fill with the channel's mean at the same phase, such as the same hour of other days.
 
     The periods are weighted by a Gaussian whose deviation is `reach` periods; None weights all alike.
@@ -33,9 +53,9 @@ class SeasonalMean:
 
     def fit(self, X: np.ndarray) -> Self:
         self.period_ = self.period or find_period(X) or 1
-        return self
+        return super().fit(X)
 
-    def impute(self, X: np.ndarray) -> np.ndarray:
+    def _filled(self, X: np.ndarray) -> np.ndarray:
         periods = fold(X, self.period_)
         means = np.broadcast_to(entry_means(X), periods.shape)
         seen, readings = np.isfinite(periods).astype(float), np.nan_to_num(periods)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from kronbench.config.layers import load_mapping
 from kronbench.data.normalise import channels_among, normalise
 from kronbench.data.series_masks import joint_outages, subsequence
 from kronbench.errors import UserError
@@ -72,6 +73,34 @@ def test_a_matrix_model_learns_from_the_windows(experiment, series, method, run)
     study = experiment("imputation", windows={"steps": 24}, share=0.3)
     ours, linear = (run(study, series, method(name), Cell("subsequence", 0)) for name in ("bfcm", "linear"))
     assert ours["mae"] < 0.6 * linear["mae"] and 0.75 < ours["coverage"] < 0.98
+
+
+@pytest.mark.parametrize("parts", [{}, {"train": [0.01, 0.5], "test": ["2021-03-05 13:00", "2021-03"]}])
+def test_all_windows_begin_at_one_hour(parts, experiment, series):
+    series = series.isel(time=slice(700))
+    series["matrices"][:] = np.arange(700)[:, None] % 24
+    given = experiment("imputation", windows={"steps": 24, **parts}).prepare(series, Cell("random", 0))[0]
+    assert_allclose(given["matrices"][:24].max("channel"), given["train"][:24].max("channel"), atol=0.1)
+
+
+@pytest.mark.parametrize("name", ["seasonal_mean", "softimpute", "iterative_full"])
+def test_the_usual_rivals_learn_from_the_training_part(name, method):
+    truth = np.sin(np.arange(240) * np.pi / 12)[:, None] * [1, -1, 2, 3]
+    window = truth[:24] * [1, np.nan, 1, 1]
+    filled = method(name).build({}, (4,), seed=0, period=24).fit(truth).impute(window)
+    assert_allclose(filled, truth[:24], atol=0.1)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"datasets": {"own": {"path": "a.npy", "windows": {"steps": 4}}}},
+        {"datasets": {"own": "a.npy"}, "experiments": {"imputation": {"windows": {"steps": 4}}}},
+    ],
+)
+def test_windows_on_what_is_no_series_are_refused(config, tmp_path):
+    with pytest.raises(UserError, match=r"datasets\.own is none"):
+        load_mapping(config, tmp_path)
 
 
 @pytest.mark.parametrize(

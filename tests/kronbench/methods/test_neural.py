@@ -68,6 +68,13 @@ def test_trmf_sees_the_series_whole_whatever_the_window(adapter):
     assert_array_equal(*(adapter("TRMF", n, **SMALL["TRMF"]).fit(table).impute(table) for n in (12, 30)))
 
 
+@pytest.mark.parametrize("name", SMALL)
+def test_a_test_window_shorter_than_the_adapters_is_filled(name, adapter):
+    table = holed(sensors()[:72])
+    model = adapter(name, window_steps=12, **SMALL[name]).fit(table[:60])
+    assert np.isfinite(model.impute(table[60:])).all()
+
+
 def test_a_generative_model_fills_with_the_median_of_its_draws(adapter):
     table = holed(sensors()[:12])
     model = adapter("CSDI", 12, **SMALL["CSDI"]).fit(table)

@@ -31,7 +31,7 @@ def test_softimpute_ends_at_its_fixed_point():
     rng = np.random.default_rng(0)
     table = holed(rng.normal(size=(80, 3)) @ rng.normal(size=(3, 12)))
     table -= np.nanmean(table, axis=0)
-    filled = SoftImpute(0.05, standardise=False, tol=1e-9, max_iter=5000).impute(table)
+    filled = SoftImpute(0.05, standardise=False, tol=1e-9, max_iter=5000).fit(table).impute(table)
     again = shrink(filled, 0.05 * np.linalg.norm(np.nan_to_num(table), 2))
     assert_allclose(again[np.isnan(table)], filled[np.isnan(table)], atol=1e-6)
 
