@@ -206,6 +206,16 @@ def test_stations_that_follow_one_another_are_each_their_own(path, name, station
     assert pd.read_csv(filled(path, add_rows=True))[name].tolist() == np.repeat(stations, 24).tolist()
 
 
+@pytest.mark.parametrize(("offset", "expected"), [(30, ["Aare", "Reuss"]), (0, ["air"])])
+def test_a_column_of_any_name_tells_stations_apart_if_the_readings_leap_where_it_changes(
+    path, offset, expected
+):
+    air = np.sin(np.arange(48) / 3) + np.repeat([0, offset], 24)
+    air[20:24] = np.nan
+    LOG[["air"]].assign(air=air, Pegel=np.repeat(["Aare", "Reuss"], 24)).to_csv(path)
+    assert channels(path) == expected
+
+
 @pytest.mark.parametrize("spell", ["{}-".format, "({})".format, lambda x: f"{x} m" if x > 2 else x])
 def test_a_column_of_odd_numbers_is_refused_or_left_on_request(path, spell):
     LOG.assign(air=LOG["air"].map(spell)).to_csv(path)

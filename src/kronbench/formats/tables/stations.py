@@ -18,6 +18,7 @@ FEW = 0.02  # the share of the rows that may repeat a time by accident, as when 
 ON_TIME = 0.1  # of a step
 MOSTLY = 0.9
 SLOWER = 1.5  # than all stations together, is each of those that take turns
+FEWEST_READINGS = 10  # that show how far a station's readings move
 MOST_TRIED = 8  # columns, of which every set is tried
 MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
 WHOLE_COUNTS = {DAY: (24, 48, 96, 144, 288, 1440), 3600: (60,), 60: (60,)}  # by the step, in seconds
@@ -57,7 +58,7 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
         if column in named and not is_state and (follows or column not in table.numbers):
             return True
         if column not in named and not IDENTIFIER.fullmatch(table.body.called(column)):
-            return follows and tells_apart([column])
+            return follows and (tells_apart([column]) or (not table.chosen and _leaps(table, codes)))
         own, rows = _own_intervals(times, codes), np.bincount(codes)
         is_steady = np.mean(np.abs(own / usual_step(own) - 1) < SLACK) > 0.5 and 2 * rows.min() > rows.mean()
         takes_turns = is_steady and np.mean(own > SLOWER * _common_step(times)) > MOSTLY
@@ -65,13 +66,22 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
 
     named = [column for column in table.odd if STATION.fullmatch(table.body.called(column))]
     others = sorted(table.odd.keys() - named, key=lambda column: (column in table.numbers, column))
-    others = [column for column in others if share > FEW or IDENTIFIER.fullmatch(table.body.called(column))]
+    if share <= FEW:
+        others = [c for c in others if c not in table.numbers or IDENTIFIER.fullmatch(table.body.called(c))]
     able = list(islice(filter(is_able, named + others), MOST_TRIED))
     if share <= MANY_REPEATS:
         return list(islice(filter(follows_or_takes_turns, able), 1))
     able = [column for column in able if column in named or not _may_be_time(table, column, times)]
     choices = (list(keys) for size in range(1, MOST_KEYS + 1) for keys in combinations(able, size))
     return next(filter(tells_apart, choices), [column for column in able if column in named][:1])
+
+
+def _leaps(table: Readings, blocks: np.ndarray) -> bool:
+    """Whether most channels leap from some block of rows to the next by more than they move within either."""
+    by_block = pd.DataFrame(table.numbers).groupby(blocks)
+    reach = (by_block.max() - by_block.min()).where(by_block.count() >= FEWEST_READINGS)
+    leaps = (by_block.first() - by_block.last().shift()).abs() > np.maximum(reach, reach.shift())
+    return bool((leaps.mean(axis=1) > 0.5).any())
 
 
 def _common_step(times: np.ndarray) -> float:
