@@ -14,6 +14,7 @@ from kroncov.trust import MOST_NAMED, Finding
 ADVICE = {  # by the name of a finding's kind
     "wild": "--detect replaces them.",
     "never_seen": "To fill any of them, pass --domain with a mask of the cells that exist.",
+    "blanked": "If those are readings, pass --domain with a mask that has those cells.",
     "angles": "If they are none, pass --no-circular.",
     "mixed_units": "If so, pass --scale with rows, cols or channels for that axis.",
     "not_converged": "Judge the fill by its estimated error.",

@@ -45,6 +45,9 @@ class BandGaussian:
         """A draw from N(0, K), given standard normal coefficients."""
         return self.basis.unrotate(self.scale * self._times(self.roots, white))
 
+    def draw(self, rng: Generator) -> Array:
+        return self.colour(rng.standard_normal(self.scale.shape, self.scale.dtype))
+
     def precision(self, cube: Array) -> Array:
         """inv(K) times the cube."""
         mixed = self._times(self._inverses, self.basis.rotate(cube) / self.scale)
@@ -117,8 +120,7 @@ class Posterior:
 
     def draw(self, rng: Generator, steps: int) -> tuple[Array, Array]:
         """A draw from the Gaussian, and the error of its fill, which is a draw of any fill's error."""
-        scale = self.gaussian.scale
-        draw = self.gaussian.colour(rng.standard_normal(scale.shape, scale.dtype))
+        draw = self.gaussian.draw(rng)
         return draw, draw - self.mean(draw, steps)
 
     def _product(self, cubes: Array, _: Array | None = None) -> Array:

@@ -55,6 +55,13 @@ def test_land_stays_empty_a_lost_day_is_filled_and_there_is_one_way_and_one_line
     assert (np.isnan([read("later-out.nc"), read("later-out.nc.draw-1.nc")]) == LAND).all()
 
 
+def test_land_that_is_stored_as_zero_stays_and_does_not_pull_on_the_coast(sst):
+    sst.where(~LAND | CLOUD, 0).to_netcdf("zero.nc")
+    assert "9 cells hold 0 in every frame" in restore("zero.nc zero-out.nc")
+    restore("in.nc out.nc")
+    np.testing.assert_array_equal(read("zero-out.nc"), np.where(LAND & ~CLOUD, 0, read("out.nc")))
+
+
 def test_a_mask_beside_the_field_says_which_cells_exist(sst):
     sst[:, 6, 6] = np.nan  # sea that is never seen
     xr.Dataset({"sst": sst, "mask": (("lat", "lon"), (~LAND).astype("i1"))}).to_netcdf("masked.nc")

@@ -18,6 +18,7 @@ from kroncov.gaussian.waves import WaveBasis
 from kroncov.models.field import blocks, errors
 from kroncov.models.field.cube import Cube
 from kroncov.models.field.learning import learn
+from kroncov.models.field.lost import Bridged
 from kroncov.trust import collecting
 
 
@@ -80,6 +81,24 @@ def test_land_stays_empty_with_one_finding(fitted):
     assert all(np.array_equal(each.isnull().all("time"), ~model.domain_) for each in model.imputation(X))
 
 
+@pytest.mark.parametrize("lazy", [False, True])
+def test_land_that_is_stored_as_a_number_is_land(fitted, lazy):
+    model, X, _, gaps, _ = fitted
+    stored = X.where(model.domain_, clouded(np.zeros(X.shape)))
+    stored = stored.chunk() if lazy else stored
+    with collecting() as findings:
+        fill = KroneckerField().fit(stored).impute(stored).to_numpy()
+    assert [(each.kind.name, each.facts) for each in findings] == [("blanked", {"count": 30, "value": 0})]
+    np.testing.assert_allclose(fill[gaps], model.impute(X).to_numpy()[gaps], atol=1e-3)
+    np.testing.assert_array_equal(fill[:, :5, :6], stored[:, :5, :6])
+
+
+def test_cells_that_rest_at_a_value_which_others_reach_are_no_land():
+    X = clouded(np.maximum(sea() - 15, 0))
+    X[:, :5, :6] *= 0  # a desert, or lasting sea ice
+    assert not KroneckerField().screen(X)
+
+
 def test_intervals_cover_and_the_record_is_of_real_readings(fitted):
     model, X, truth, gaps, _ = fitted
     _, std, low, high = (each.to_numpy() for each in model.imputation(X))
@@ -106,7 +125,7 @@ def test_deviations_estimate_those_of_a_dense_solve():
     covariance = np.linalg.inv(P[:, gaps.ravel()])
     dense = np.sqrt(covariance.diagonal())
     assert np.abs((fill[gaps] + covariance @ P[:, ~gaps.ravel()] @ cube[~gaps]) / dense).max() < 0.1
-    ratio = np.log(errors.deviations(posterior, fill, gaps, rng)[0] / dense)
+    ratio = np.log(errors.deviations(Bridged(posterior), fill, gaps, rng)[0] / dense)
     assert abs(ratio.mean()) < 0.15 and ratio.std() < 0.35  # while the dense ones spread by 0.77
 
 
@@ -178,6 +197,35 @@ def test_a_lost_frame_comes_from_the_frames_that_are_near_in_date():
     X = truth.copy()
     X[6] = np.nan
     assert rmse(filled(labelled(X, days)), truth, 6) < 0.5 * rmse(filled(X), truth, 6)
+
+
+@pytest.mark.parametrize("readings", [0, 4])
+def test_a_lost_frame_of_a_slow_field_beats_a_straight_line_and_is_covered(readings):
+    truth = smooth((36, 24, 24), (2.5, 3, 3), 0)[10:-10] + 0.05 * smooth((16, 24, 24), 0, 1)
+    X = clouded(truth)
+    X[8].flat[readings:] = np.nan
+    fill, _, low, high = KroneckerField().fit(X).imputation(X)
+    assert rmse(fill, truth, 8) < rmse((fill[7] + fill[9]) / 2, truth[8], ...)
+    assert ((low <= truth) & (truth <= high))[8].mean() > 0.85
+
+
+def test_the_error_of_a_lost_frame_is_drawn_as_a_dense_regression_on_the_others_has_it():
+    cube, rng = (clouded(sea((4, 6, 6))) - 15).astype(np.float32), np.random.default_rng(0)
+    cube[2] = np.nan
+    posterior, fill = learn(cube, Clouds(np.isnan(cube), WaveBasis(cube.shape, np.arange(4.0))), rng)
+    free = replace(posterior.gaussian, scale=posterior.gaussian.scale.astype(float))
+    plain = replace(free, roots=[free.roots[0], *(np.eye(4) for _ in free.roots[1:])])
+    P, Q = (
+        [each.precision(unit).ravel() for unit in np.eye(144).reshape(-1, 4, 6, 6)] for each in (free, plain)
+    )
+    P, Q, gaps, lost = np.array(P), np.array(Q), np.isnan(cube).ravel(), np.arange(144) // 36 == 2
+    own = np.linalg.inv(Q[lost][:, lost])
+    weights, covariance = -own @ Q[lost] * ~lost, np.linalg.inv(P[gaps][:, gaps])
+    dense = np.sqrt(np.diag(own + weights[:, gaps] @ covariance @ weights[:, gaps].T))
+    bridged = Bridged(posterior)
+    assert np.abs((bridged.fill(fill)[2].ravel() - weights @ fill.ravel()) / dense).max() < 0.02
+    drawn = np.std([bridged.error(rng)[2].ravel() for _ in range(100)], axis=0)
+    assert np.mean(drawn / dense) == pytest.approx(1, abs=0.1)
 
 
 def test_a_lost_season_comes_from_other_years(small_blocks):

@@ -4,19 +4,18 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from kroncov.gaussian.bands import Posterior
+from kroncov.models.field.lost import Bridged
 from kroncov.typing import Array
 
 DRAWS = (5, 24)  # the fewest and the most
 POOLED = 2**15  # a small cube has few entries to pool, so it takes the draws that make so many
-DRAW_STEPS = 30
 TRAITS = 4
 REACHES = (3, 9, 27, 81)  # sides of the squares over which a mean is taken; the wider ones speak in wide gaps
 WIDER = 0.2  # the weight of each of those against the one before
 FLOOR = 0.02  # of a local mean square, as a share of the usual one
 
 
-def deviations(posterior: Posterior, filled: Array, gaps: Array, rng: Generator) -> tuple[Array, Array]:
+def deviations(bridged: Bridged, filled: Array, gaps: Array, rng: Generator) -> tuple[Array, Array]:
     """At each of the `gaps`, the deviation, and a row of traits.
 
     A few draws of the error are enough, since their squares are pooled: over all gaps as far from a
@@ -24,8 +23,9 @@ def deviations(posterior: Posterior, filled: Array, gaps: Array, rng: Generator)
     nearby. The Gaussian is as rough everywhere, and the field is not. So two traits say how surprising the
     readings nearby are, in this frame and in all.
     """
-    clouds, draws = posterior.clouds, np.clip(POOLED // gaps.size, *DRAWS)
-    squares = gaps * sum(posterior.draw(rng, DRAW_STEPS)[1] ** 2 for _ in range(draws))
+    clouds, gaussian = bridged.posterior.clouds, bridged.posterior.gaussian
+    draws = np.clip(POOLED // gaps.size, *DRAWS)
+    squares = gaps * sum(bridged.error(rng) ** 2 for _ in range(draws))
     depth = np.log(clouds.depth[gaps])
     beside = np.pad(clouds.depth, [(1, 1), (0, 0), (0, 0)], mode="reflect")
     expected = np.ones(len(depth), np.float32)
@@ -37,7 +37,7 @@ def deviations(posterior: Posterior, filled: Array, gaps: Array, rng: Generator)
         expected *= _along(np.log1p(reach[gaps]), squares[gaps] / expected) + 1e-12
     squares[gaps] /= expected
     local = _nearby(squares, gaps)[gaps]
-    seen, energy = ~clouds.gaps, posterior.gaussian.precision(filled) ** 2 * ~clouds.gaps
+    seen, energy = ~clouds.gaps, gaussian.precision(filled) ** 2 * ~clouds.gaps
     usual = energy.sum(axis=(1, 2), keepdims=True) / np.maximum(seen.sum(axis=(1, 2), keepdims=True), 1)
     energy /= (usual + 1e-12).astype(np.float32)
     lasting = _nearby(energy.sum(axis=0, keepdims=True), seen.sum(axis=0, keepdims=True))

@@ -17,26 +17,17 @@ from kroncov.models.field.blocks import BLOCK_ENTRIES, Block, Blocks, applied, c
 from kroncov.models.field.checking import calibrate
 from kroncov.models.field.climate import Climate
 from kroncov.models.field.cube import Cube, check_size
+from kroncov.models.field.domain import BLANKED, NEVER_SEEN, OPPOSITE_DOMAIN, blanked
 from kroncov.models.field.filling import Filler, Reader
 from kroncov.models.field.warp import Warp
 from kroncov.parameters import BOOLEAN, RANDOM_STATE, SHARE, Rules, check, check_parameters, one_of
 from kroncov.screening.labels import check_labels, declared_by, dims_of, labels_of, stacked
 from kroncov.screening.stack import StackScreen, wild_findings
 from kroncov.state import Stateful
-from kroncov.trust import Finding, Kind, report
+from kroncov.trust import Finding, report
 from kroncov.typing import Array, Shape, State
 from kroncov.validation import LEVEL, Calibration, HoldOut
 
-NEVER_SEEN = Kind(
-    "never_seen",
-    "{count:,} of the {cells:,} cells have no reading in any frame. They are taken for land, and stay empty.",
-    "To fill any of them, pass a domain that is True at the cells that exist.",
-)
-OPPOSITE_DOMAIN = Kind(
-    "opposite_domain",
-    "Only {inside:.0%} of the domain's cells have a reading, but {outside:.0%} of the other cells have one.",
-    "The domain is True where cells are to be filled. If yours marks the land, pass its opposite.",
-)
 RECORDS: dict[str, Any] = {
     "warp_": Warp,
     "climate_": Climate,
@@ -66,7 +57,8 @@ class KroneckerField(Stateful, BaseEstimator):
     Parameters
     ----------
     domain : (y, x) booleans, True at the cells that exist. Readings outside it are kept, and not used. By
-        default it is the cells that some frame shows, or all of a single image.
+        default it is the cells that some frame shows, less any land that is stored as a number, or all of a
+        single image.
     bounds : (low, high) for the fills, None for none, or "auto" for those that X declares or shows.
     wraps : whether the two ends of x meet. "auto" finds longitudes that go round the globe.
     random_state : seeds the hold-out and the draws.
@@ -164,7 +156,9 @@ class KroneckerField(Stateful, BaseEstimator):
         if not shown[self.domain_].any():
             advice = OPPOSITE_DOMAIN.advice if shown.any() else "All of it is NaN."
             raise ValueError(f"X has no observed entry in its domain. {advice}")
-        values = np.where(self.domain_, values, np.nan)
+        finds_domain = self.domain is None and len(values) > 1
+        blank, mark = blanked(values) if finds_domain else (np.zeros_like(shown), np.nan)
+        values = np.where(self.domain_ & ~blank, values, np.nan)
         self.screen_, findings = StackScreen.fit(values, declared_by(cube.source).with_bounds(self.bounds))
         self.wild_values_ = np.unique(np.concatenate([[], *(each.values for each in findings)]))
         trusted = _mapped(values, self.screen_.trusted)
@@ -172,10 +166,13 @@ class KroneckerField(Stateful, BaseEstimator):
             inside, outside = shown[self.domain_].mean(), shown[~self.domain_].mean()
             if len(values) > 1 and inside < outside / 2:  # a single image may just be cloudy
                 findings.append(Finding(OPPOSITE_DOMAIN, {"inside": inside, "outside": outside}))
-        elif self.domain is None and len(values) > 1:
+        elif finds_domain:
             self.domain_ = np.asarray(~np.isnan(trusted).all(axis=0))
-            if count := np.count_nonzero(~self.domain_):
+            if count := np.count_nonzero(~self.domain_ & ~blank):
                 findings.append(Finding(NEVER_SEEN, {"count": count, "cells": self.domain_.size}))
+            if count := np.count_nonzero(blank):
+                findings.append(Finding(BLANKED, {"count": count, "value": mark}))
+                self.screen_.limits[:, blank] = [[np.inf], [-np.inf]]  # so that later frames do not add them
         return trusted, list(map(cube.located, findings))
 
     def _learn_record(self, trusted: Any, cube: Cube, blocks: Blocks) -> None:

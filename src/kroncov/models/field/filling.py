@@ -13,6 +13,7 @@ from kroncov.gaussian.waves import WaveBasis
 from kroncov.models.field import errors
 from kroncov.models.field.climate import Climate
 from kroncov.models.field.learning import learn
+from kroncov.models.field.lost import Bridged
 from kroncov.models.field.warp import Warp
 from kroncov.models.inputs import as_matrices
 from kroncov.screening.quantity import Quantity
@@ -84,11 +85,10 @@ class Filler:
         clouds = Clouds(np.isnan(cube), WaveBasis(cube.shape, self.times, self.wraps))
         rng = np.random.default_rng(self.seed)
         posterior, filled = learn(cube, clouds, rng)
-        deviation, traits = errors.deviations(posterior, filled, asked, rng) if with_deviation else (0, None)
-        drawn = (
-            posterior.draw(np.random.default_rng([seed, *self.seed]), errors.DRAW_STEPS)[1] for seed in seeds
-        )
-        fill = seasons[wanted] + centre + unit * filled[asked]
+        bridged = Bridged(posterior)
+        deviation, traits = errors.deviations(bridged, filled, asked, rng) if with_deviation else (0, None)
+        drawn = (bridged.error(np.random.default_rng([seed, *self.seed])) for seed in seeds)
+        fill = seasons[wanted] + centre + unit * bridged.fill(filled)[asked]
         return Gaps(fill, unit * deviation, traits, (unit * error[asked] for error in drawn))
 
     def _frame(self) -> tuple[slice, ...]:
