@@ -20,11 +20,15 @@ from kronbench.methods.loading import source_file
 
 
 def portable(config: Config) -> dict[str, Any]:
-    """The `config`, and by its name beside that config, the `path` and `sha256` of each of the `files`."""
+    """The `config`, and by its name beside that config, the `path` and `sha256` of each of the `files`.
+
+    `files_of` has the names of those that each entry rests on.
+    """
     values = config.values
     result = {key: values[key] for key in ("study", "seed", "run")}
     result["experiments"] = {name: values["experiments"][name] for name in values["run"]}
     files: dict[Path, Path] = {}
+    files_of = {}
     for section, names in _named(values).items():
         result[section] = {name: deepcopy(values[section][name]) for name in names}
         for name, entry in result[section].items():
@@ -33,9 +37,9 @@ def portable(config: Config) -> dict[str, Any]:
             # Two configs may each have a utils.py beside them.
             is_apart = any(files.get(place, file) != file for file, place in places.items())
             places = {file: Path(section, slug(name), at) if is_apart else at for file, at in places.items()}
-            files |= {
-                place / inner: file / inner for file, place in places.items() for inner in files_in(file)
-            }
+            if own := {at / inner: file / inner for file, at in places.items() for inner in files_in(file)}:
+                files |= own
+                files_of[f"{section}.{name}"] = sorted(place.as_posix() for place in own)
             _point_at(places, entry, folder, Path(section, slug(name)) if is_apart else None)
             if section == "datasets":
                 _point_at_data(Dataset(name, entry, folder))
@@ -43,7 +47,7 @@ def portable(config: Config) -> dict[str, Any]:
         place.as_posix(): {"path": os.path.relpath(file), "sha256": sha256_of(file)}
         for place, file in sorted(files.items())
     }
-    return {"config": result, "files": listing}
+    return {"config": result, "files": listing, "files_of": files_of}
 
 
 def _named(values: Mapping[str, Any]) -> dict[str, list[str]]:

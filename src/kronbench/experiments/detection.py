@@ -110,7 +110,7 @@ class Detection(Experiment):
             scores += [Score("repair_mse", float(left)), Score("false_alarms", float(changed[~bad].mean()))]
             if "events" in hidden:
                 events = hidden["events"].values[seen][~bad]
-                erased = np.clip((clean - repaired)[~bad], 0, events)
+                erased = np.clip(((clean - repaired) * changed)[~bad], 0, events)
                 scores.append(Score("events_erased", float(erased.sum() / events.sum())))
         times = scalar_scores(result, "fit_seconds", "cpu_seconds", "tune_seconds")
         return [*scores, *times, *scalar_scores(hidden, "overlap")]

@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 from numpy.random import Generator
 
+from kronbench.data import windows
 from kronbench.data.mask import WITHHELD, Mask
 from kronbench.data.normalise import is_standardised, standardised_by
-from kronbench.experiments import hiding, views, windows
+from kronbench.experiments import hiding, views
 from kronbench.experiments.base import Cell, Experiment, Score, Unsuited, is_field, is_series, scalar_scores
 from kronbench.experiments.fill_scores import fill_scores
 from kronbench.experiments.filling import Filler

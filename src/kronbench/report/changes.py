@@ -74,8 +74,9 @@ def _is_same(each: Comparison) -> bool:
 
 
 def _table(a: Study, b: Study, name: str, found: list[tuple[str, Comparison]]) -> list[str]:
-    metric, (titles, family) = b.metric(name), zip(*found, strict=True)
+    titles, family = zip(*found, strict=True)
     task, dataset = family[0].side.case.experiment, family[0].side.case.dataset
+    metric = b.metric(name, dataset)
     rows = [["Method", "Case", "A", "B", "Gain [95%]", ""]]
     for title, each in zip(titles, corrected(family), strict=True):
         samples, gain = (each.rival_sample, each.sample), gain_entry(each, metric)
@@ -84,24 +85,37 @@ def _table(a: Study, b: Study, name: str, found: list[tuple[str, Comparison]]) -
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["", f"{TASKS[task]} on {b.data_label(dataset)}: {metric.title}"]
     conditions = {each.side.case.condition for each in family}
-    before, after = (_problem(each, task, dataset, conditions) for each in (a, b))
-    if causes := [key for key in before if before[key] != after[key]]:
+    before, after = (_problem(each, task, dataset, conditions, name) for each in (a, b))
+    if causes := [key for key in before if before[key] != after.get(key, before[key])]:
         lines.append(
             f"  The problems differ, in their {listing(causes)}, so a gain need not be the method's."
         )
     return lines + ["  " + "  ".join(map(str.ljust, row, widths)) for row in rows]
 
 
-def _problem(study: Study, task: str, dataset: str, conditions: set[str]) -> dict[str, Any]:
-    """What decides the samples, masks and splits that a method faces."""
-    wording = {"label", "credit", "quoted", "path", "url", "conditions"}
-    entry = {key: value for key, value in study.entry("datasets", dataset).items() if key not in wording}
-    return {
+def _problem(study: Study, task: str, dataset: str, conditions: set[str], metric: str) -> dict[str, Any]:
+    """What decides the samples, masks and splits that a method faces, and how it is scored."""
+    wording = {"label", "unit", "credit", "quoted", "path", "url", "conditions"}
+    settings = {key: value for key, value in study.settings(task, dataset).items() if key not in _SELECTING}
+    masks = sorted({*conditions, settings.get("scored", "")})
+
+    def entry(section: str, name: str) -> dict[str, Any]:
+        return {key: value for key, value in study.entry(section, name).items() if key not in wording}
+
+    problem = {
         "seed": study.provenance["seed"],
-        "data": (study.data(dataset).get("sha256"), entry),
-        "settings": {k: v for k, v in study.settings(task, dataset).items() if k not in _SELECTING},
-        "masks": {name: study.entry("masks", name) for name in conditions},
+        "data": (study.data(dataset).get("sha256"), entry("datasets", dataset)),
+        "settings": settings,
+        "masks": [entry("masks", name) for name in masks],
+        "metric": entry("metrics", metric),
     }
+    if "files_of" in study.provenance:  # earlier releases did not record the user's files
+        files_of, digests = study.provenance["files_of"], study.provenance["digests"]
+        for cause, section, names in ("masks' files", "masks", masks), ("metric's code", "metrics", [metric]):
+            problem[cause] = {
+                digests[file] for name in names for file in files_of.get(f"{section}.{name}", [])
+            }
+    return problem
 
 
 def _only(study: Study, other: Study, name: str) -> list[str]:

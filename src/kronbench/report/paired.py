@@ -45,7 +45,8 @@ def _paired_table(
                 rows[each.rival.method].append(gain_entry(each, study.metric(column.metric)))
                 records.append(comparison_record(each, column.metric))
     label = study.label(method)
-    measures = listing(list(dict.fromkeys(study.metric(each.metric).title for each in columns)))
+    titles = (study.metric(each.metric, each.case.dataset).title for each in columns)
+    measures = listing(list(dict.fromkeys(titles)))
     caption = (
         f"Gain of {label} over each other method in {measures}, with its 95% interval. Positive favours "
         f"{label}. ▲ and ▼ mark p below 0.05 in a paired t-test, with the Nadeau-Bengio correction over "

@@ -46,8 +46,12 @@ class Sample:
     def minus(self, other: Sample) -> Estimate:
         """The paired difference, over the splits that both finished."""
         shared = sorted(self.values.keys() & other.values.keys())
+        differences = _less(*(np.array([each.values[split] for split in shared]) for each in (self, other)))
         if shared and self.resampled is not None and other.resampled is not None:
-            return bootstrapped(self.mean - other.mean, self.resampled - other.resampled, self.blocks)
-        ours, theirs = (np.array([each.values[split] for split in shared]) for each in (self, other))
-        differences = np.where(np.isclose(ours, theirs, rtol=ROUNDING, atol=0), 0, ours - theirs)
+            return bootstrapped(fmean(differences), _less(self.resampled, other.resampled), self.blocks)
         return estimate(differences, max(self.overlap, other.overlap))
+
+
+def _less(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """A difference that is only rounding is none: it could be steady enough to pass a test."""
+    return np.where(np.isclose(ours, theirs, rtol=ROUNDING, atol=0), 0, ours - theirs)

@@ -69,10 +69,16 @@ def bootstrapped(value: float, resampled: np.ndarray, blocks: int) -> Estimate:
 
 
 def friedman(ranks: np.ndarray) -> float:
-    """The p-value that the methods' ranks, of shape (data set, method), are all alike. They may tie."""
+    """The p-value that the methods' ranks, of shape (data set, method), are all alike. They may tie.
+
+    For two methods it is the sign test, whose exact value replaces one that would call four wins significant.
+    """
     (sets, methods), centred = ranks.shape, ranks - ranks.mean()
     if not centred.any():
         return 1.0
+    if methods == 2:
+        wins, losses = np.sum(centred > 0, axis=0).tolist()
+        return float(scipy.stats.binomtest(wins, wins + losses).pvalue)
     statistic = (methods - 1) * sets**2 * np.sum(centred.mean(axis=0) ** 2) / np.sum(centred**2)
     return float(scipy.special.chdtrc(methods - 1, statistic))
 

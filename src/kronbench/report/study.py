@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from statistics import fmean, median
@@ -16,7 +16,7 @@ import pandas as pd
 
 from kronbench.config.selection import FOR_KINDS, settings_for
 from kronbench.data import FIELD_KEYS
-from kronbench.metrics import METRICS, Metric
+from kronbench.metrics import METRICS, OWN_UNITS, Metric
 from kronbench.report.samples import Sample
 from kronbench.report.wording import CONDITIONS
 from kronbench.store.files import reading
@@ -91,8 +91,13 @@ class Study:
             return settings_for(self.provenance["config"], experiment, dataset)
         return self.entry("experiments", experiment)
 
-    def metric(self, name: str) -> Metric:
-        return METRICS.get(name) or Metric.from_config(name, self.entry("metrics", name))
+    def metric(self, name: str, *datasets: str) -> Metric:
+        """With the unit that it has on these data sets."""
+        metric = METRICS.get(name) or Metric.from_config(name, self.entry("metrics", name))
+        standardised = [self.entry("datasets", each).get("standardise") for each in datasets]
+        if metric.unit != OWN_UNITS or not any(standardised):
+            return metric
+        return replace(metric, unit="standardised units" if all(standardised) else "each data set's units")
 
     def lead_metric(self, experiment: str, dataset: str) -> str:
         """The metric by which methods are ranked."""

@@ -87,6 +87,7 @@ def _provenance(job: Job, facts: dict[str, Any], own: dict[str, bytes]) -> dict[
         "run": origin(),
         "methods": job.spec["methods"],
         "datasets": datasets,
+        "files_of": job.spec["portable"]["files_of"],
         "digests": {name: file["sha256"] for name, file in job.spec["portable"]["files"].items()},
         "source": {name: text.decode(errors="replace") for name, text in own.items() if name.endswith(".py")},
     }

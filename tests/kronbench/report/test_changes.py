@@ -43,13 +43,14 @@ def test_a_changed_score_has_its_paired_test_on_the_shared_splits(pair):
     assert re.search(rf"own +random entries +5.75 +5.03 +\+0.7\d \[.*\] +▲ p = {p:.3f}", text)
 
 
-def test_on_a_fixed_mask_the_bootstrap_is_paired(pair):
+@pytest.mark.parametrize(("size", "said"), [(1, "▼ p < 0.001"), (1e-11, "0 changed, 1 the same")])
+def test_on_a_fixed_mask_the_bootstrap_is_paired(pair, size, said):
     swings, noise = np.random.default_rng(0).normal(size=(2, 200))
-    for each, draws in zip(pair, (5 + swings, 5.1 + swings + 0.01 * noise), strict=True):
+    for each, draws in zip(pair, (5 + swings, 5 + swings + size * (0.1 + 0.01 * noise)), strict=True):
         each.score(WHERE, "own", "mse", [draws.mean()]).score(WHERE, "own", "blocks", [25])
         arrays = xr.Dataset({"resampled": (("metric", "draw"), [draws])}, {"metric": ["mse"]})
         each.exhibits.append(Exhibit(*WHERE[:2], "own", WHERE[2], 0, {}, arrays))
-    assert "▼ p < 0.001" in changes(*(each.study() for each in pair))
+    assert said in changes(*(each.study() for each in pair))
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -70,6 +71,26 @@ def test_what_one_ran_alone_is_listed_once(pair):
         "A: imputation / d / block",
         "B: imputation / more",
     ]
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [("masks.random", ["masks' files"]), ("metrics.mse", ["metric's code"]), ("methods.own", [])],
+)
+def test_an_edit_to_a_mask_or_a_metric_is_no_gain_of_the_method(pair, entry, cause):
+    a, b = (each.score(WHERE, "own", "mse", [value]).study() for value, each in enumerate(pair))
+    b.provenance.update(files_of={entry: ["my.py"]}, digests={"my.py": "new"})
+    assert "problems differ" not in changes(a, b)
+    a.provenance.update(files_of={entry: ["my.py"]}, digests={"my.py": "old"})
+    assert re.findall("problems differ, in their (.*), so", changes(a, b)) == cause
+
+
+def test_standardised_scores_are_not_said_to_be_in_the_datas_units(pair):
+    for each in pair:
+        each.datasets["d"] = {"standardise": True}
+    a, b = (each.score(WHERE, "own", "mae", [value]).study() for value, each in enumerate(pair))
+    assert "MAE (standardised units)" in changes(a, b)
+    assert b.metric("mae", "other").unit == "data units" != b.metric("mae", "d", "other").unit
 
 
 def test_whatever_the_provenance_holds_is_compared_and_other_problems_are_flagged(pair):

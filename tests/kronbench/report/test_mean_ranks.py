@@ -14,6 +14,11 @@ def test_friedmans_test_is_scipys_also_with_ties():
     assert friedman(np.full((3, 2), 1.5)) == 1
 
 
+def test_two_methods_need_six_wins_to_differ():
+    assert friedman(np.array([[1, 2]] * 4 + [[1.5, 1.5]])) == pytest.approx(2 / 2**4)
+    assert friedman(np.array([[2, 1]] * 6)) == pytest.approx(2 / 2**6)
+
+
 def test_the_critical_difference_is_that_of_demsars_example():
     assert nemenyi(sets=14, methods=4) == pytest.approx(1.25, abs=0.005)
     assert nemenyi(sets=9, methods=2) == pytest.approx(1.96 / 3, abs=0.001)

@@ -72,7 +72,8 @@ def curves(
         return []
     if any(np.isfinite(each.spread).any() for series in drawn.values() for each in series.values()):
         caption += f" {spread} are one standard deviation over the splits."
-    drawing = chart(drawn, looks(study, methods), x, Scale(study.metric(metric).title, **y))
+    measure = study.metric(metric, *(case.dataset for case in panels.values()))
+    drawing = chart(drawn, looks(study, methods), x, Scale(measure.title, **y))
     evidence = [panels[title].evidence(metric) for title in drawn]
     return [Figure(name, caption + _LOSSES if lost else caption, drawing, evidence)]
 

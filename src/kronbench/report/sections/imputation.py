@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from kronbench.data.windows import USUAL_PARTS, are_shares
 from kronbench.metrics import METRICS
 from kronbench.report.blocks import Block, Figure, Heading, Paragraph, Section, file_name
 from kronbench.report.paired import paired_tables
@@ -58,9 +60,10 @@ def _protocol(study: Study, dataset: str) -> str:
             drawn.append(f"{label}{draws} of about {size:,.0f} entries)")
     text = f"The data is {describe_data(study, dataset)}."
     if study.is_series(dataset) and (windows := settings.get("windows")):
+        train, test = (_part(windows.get(name, usual)) for name, usual in USUAL_PARTS.items())
         text += (
-            f" It is split by time and cut into windows of {windows['steps']} steps. A method learns from "
-            "the early windows, under a like mask, and fills each late one from that window alone."
+            f" It is cut into windows of {windows['steps']} steps. A method learns from those {train}, under "
+            f"a like mask, and fills each of those {test} from that window alone."
         )
     if channels := study.entry("datasets", dataset).get("scored_channels"):
         text += f" Scores are for {listing(list(map(str, channels)))} alone."
@@ -81,6 +84,11 @@ def _protocol(study: Study, dataset: str) -> str:
     return text
 
 
+def _part(ends: Sequence[float | str]) -> str:
+    first, last = (f"{100 * float(end):g}%" if are_shares(ends) else end for end in ends)
+    return f"from {first} to {last}" + " of its time" * are_shares(ends)
+
+
 def _tables(study: Study, dataset: str) -> list[Block]:
     """A table for each metric, or one for them all if there is one mask. Minor ones are folded."""
     label, found = study.data_label(dataset), masks(study, dataset)
@@ -89,11 +97,12 @@ def _tables(study: Study, dataset: str) -> list[Block]:
     metrics = [lead, *(each for each in others if each in scored)]
     blocks: list[Block] = []
     for group in [metrics] if len(found) == 1 else [[metric] for metric in metrics]:
-        metric, first = study.metric(group[0]), group[0] == lead
+        metric, first = study.metric(group[0], dataset), group[0] == lead
         name = file_name(NAME, dataset) if first else file_name(NAME, dataset, *group)
         if len(found) == 1:
             columns = [
-                Column(study.metric(each).label, found[0], each, study.metric(each).unit) for each in group
+                Column(study.metric(each).label, found[0], each, study.metric(each, dataset).unit)
+                for each in group
             ]
             caption = f"Scores on {label}: {study.condition_label(found[0].condition)}."
         else:

@@ -68,7 +68,8 @@ def _blocks(study: Study, task: str, kind: str, group: Mapping[str, list[Ranking
     if simulated := sum(map(study.is_simulated, group)):
         over += f" ({'all' if simulated == len(group) else simulated} simulated)"
     verdict = "differ" if p < ALPHA else "do not differ"
-    test = f"The ranks {verdict} significantly (Friedman's test, p {p_figure(p)})."
+    tester = "Friedman's test" if len(means) > 2 else "sign test"
+    test = f"The ranks {verdict} significantly ({tester}, p {p_figure(p)})."
     caption = (
         f"{title}: mean ranks {over}. {test} A bar joins methods that Nemenyi's test cannot tell apart at 5%."
     )

@@ -104,7 +104,7 @@ def _time_ratio(study: Study, contests: Sequence[Comparison]) -> float:
 def _table(study: Study, name: str, caption: str, contests: Sequence[Contest], named: bool = False) -> Table:
     rows = []
     for ranking, each in contests:
-        metric, case = study.metric(ranking.metric), ranking.case
+        metric, case = study.metric(ranking.metric, ranking.case.dataset), ranking.case
         methods = [each.side.method, each.rival.method] if named else [each.rival.method]
         sides = each.sample, each.rival_sample
         scores = [

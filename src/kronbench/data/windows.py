@@ -26,10 +26,14 @@ def whole_windows(part: slice, steps: int) -> slice:
     return slice(part.start, part.stop - max(part.stop - part.start, 0) % steps)
 
 
+def are_shares(ends: Sequence[float | str]) -> bool:
+    return all(not isinstance(end, str) and 0 <= end <= 1 for end in ends)
+
+
 def _steps(data: xr.Dataset, name: str, ends: Sequence[float | str]) -> slice:
     """`ends` are two shares of the series, or its first and its last date, such as 2017-08 for that month."""
     times = data.get_index("time")
-    if all(not isinstance(end, str) and 0 <= end <= 1 for end in ends):
+    if are_shares(ends):
         return slice(*(round(float(end) * len(times)) for end in ends))
     if times.dtype.kind != "M":
         raise UserError(f"windows.{name}: the series has no dates, so give two shares, such as [0, 0.7].")
