@@ -5,7 +5,6 @@ import os
 import sys
 import traceback
 from importlib import import_module
-from pathlib import Path
 
 from benchmarks.table import Unavailable
 
@@ -19,7 +18,7 @@ BENCHMARKS = {
     "memory": ("scaling", "peak memory on 100 matrices of 512 x 512"),
     "dask": ("parallel", "a 4 GB dask array on two workers of 1 GB"),
     "cores": ("parallel", "a part of the papers study on one core and on two"),
-    "quickstart": ("parallel", "the quickstart on two cores, beside the checkout that --against names"),
+    "studies": ("parallel", "each shipped study from nothing, on two cores"),
     "accuracy": ("accuracy", "error and coverage of BFCM and AdaptiveKronecker, on the 12 cases"),
     "blocks": ("accuracy", "the same, with a block that all samples share in other places"),
     "detection": ("tools", "Robust beside a median filter, and its time"),
@@ -53,7 +52,6 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--repeats", type=int, default=3, help="timings to take the best of (default: 3)")
     parser.add_argument("--cases", default="", metavar="TEXT", help="only cases with TEXT in their name")
     parser.add_argument("--part", default="single_image", help="the experiments that `cores` runs, as a,b")
-    parser.add_argument("--against", type=Path, metavar="FOLDER", help="a checkout of the first release")
     parser.add_argument("--small", action="store_true", help="tiny inputs, to check that everything runs")
     options = parser.parse_args()
     for name in options.names:

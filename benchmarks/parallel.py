@@ -19,6 +19,7 @@ from benchmarks.table import Table, Target, Unavailable
 
 SIDE = 64
 WORKER_MEMORY = 10**9
+STUDIES = ("quickstart", "covariance", "tsi_bench", "fields", "sensors", "papers")
 
 
 def correlation_error(covariance: np.ndarray) -> float:
@@ -88,13 +89,12 @@ def dask(options: Namespace) -> Iterator[Target]:
 class Run(NamedTuple):
     seconds: float
     processor_seconds: float
-    lines_printed: int
 
 
-def run_study(checkout: Path, *arguments: str) -> Run:
-    """Run a study from nothing, in a folder of its own, with the code of this checkout."""
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(checkout / "Snakefile"), *arguments]
-    environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
+def run_study(*arguments: str) -> Run:
+    """Run a study from nothing, in a folder of its own."""
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(problems.ROOT / "Snakefile"), *arguments]
+    environment = os.environ | {"PYTHONPATH": str(problems.ROOT / "src")}
     environment["KRONBENCH_MIRROR"] = str(problems.mirror())
     with TemporaryDirectory() as folder:
         start = os.times()
@@ -103,29 +103,17 @@ def run_study(checkout: Path, *arguments: str) -> Run:
     if done.returncode:
         raise Unavailable(f"the workflow failed:\n{done.stderr[-2000:]}")
     processor = end.children_user + end.children_system - start.children_user - start.children_system
-    return Run(end.elapsed - start.elapsed, processor, (done.stdout + done.stderr).count("\n"))
+    return Run(end.elapsed - start.elapsed, processor)
 
 
-def quickstart(options: Namespace) -> Iterator[Target]:
-    papers = "[recognition]" if options.small else "[structure, imputation, single_image, recognition]"
-    works = {"the papers' experiments": (problems.ROOT, "--config", f"run={papers}")}
-    if not options.small:
-        works["the whole quickstart"] = (problems.ROOT,)
-        if options.against:
-            works["the other checkout"] = (options.against.resolve(),)
-    # In turns, so that a busy spell of the machine does not fall on one of them alone.
-    rounds = [[run_study(*work, "--cores", "2") for work in works.values()] for _ in range(options.repeats)]
-    table = Table(
-        {"work": "", "seconds": ".0f", "processor s": ".0f", "lines printed": "d", "slowest s": ".0f"}
-    )
-    best = []
-    for name, runs in zip(works, zip(*rounds, strict=True), strict=True):
-        best.append(min(runs).seconds)
-        table.row(name, *min(runs), max(runs).seconds)
-    if "the other checkout" in works:
-        part, whole, other = best
-        yield Target("Time of the papers' experiments", part / other, at_most=2 / 3)
-        yield Target("Time of the whole quickstart", whole / other, at_most=1)
+def studies(options: Namespace) -> Iterator[Target]:
+    table = Table({"study": "", "minutes": ".1f", "processor minutes": ".1f"})
+    for name in [name for name in STUDIES if options.cases in name][: 1 if options.small else None]:
+        part = ["--config", "run=[recognition]"] if options.small else []
+        run = run_study("--cores", "2", "--configfile", str(problems.ROOT / f"config/{name}.yaml"), *part)
+        table.row(name, run.seconds / 60, run.processor_seconds / 60)
+        if name == "tsi_bench":
+            yield Target("Minutes of tsi_bench", run.seconds / 60, at_most=10)
 
 
 def cores(options: Namespace) -> Iterator[Target]:
@@ -133,6 +121,6 @@ def cores(options: Namespace) -> Iterator[Target]:
     study += ["--config", f"run=[{options.part}]"]
     table = Table({"experiments": "", "1 core s": ".0f", "2 cores s": ".0f", "speed-up": ".2f"})
     # Two first, so that any cold cache counts against us.
-    two, one = (run_study(problems.ROOT, "--cores", count, *study).seconds for count in ("2", "1"))
+    two, one = (run_study("--cores", count, *study).seconds for count in ("2", "1"))
     table.row(options.part, one, two, one / two)
     yield Target("Speed-up", one / two, at_least=1.7)

@@ -20,8 +20,8 @@ from kronbench.data.series_masks import months, points_and_outages, transdim
 from kroncov import KroneckerSeries
 from kroncov.models.series import blend, ensemble
 
-# The RMSE of the model of seven parts that this one replaced. No case may have a tenth more.
-EARLIER = {
+# The RMSE to hold. No case may have a tenth more.
+REFERENCE = {
     "aqi36": 17.80,
     "hangzhou random 0.3": 24.36,
     "hangzhou random 0.7": 26.25,
@@ -70,8 +70,8 @@ def load(name: str, small: bool = False) -> Case:
 
 
 def chosen_cases(options: Namespace) -> Iterator[tuple[str, Case]]:
-    if not (names := [name for name in EARLIER if options.cases in name]):
-        raise Unavailable(f"--cases {options.cases!r} is in none of: {', '.join(EARLIER)}")
+    if not (names := [name for name in REFERENCE if options.cases in name]):
+        raise Unavailable(f"--cases {options.cases!r} is in none of: {', '.join(REFERENCE)}")
     warm_up()
     return ((name, load(name, options.small)) for name in names)
 
@@ -91,15 +91,15 @@ def series(options: Namespace) -> Iterator[Target]:
         filled, (low, high) = model.impute(case.observed), model.impute_interval(case.observed)
         scores, covered = errors(filled, case), (low <= case.truth) & (case.truth <= high)
         coverages.append(covered[case.scored].mean())
-        ratios.append(scores["RMSE"] / EARLIER[name])
+        ratios.append(scores["RMSE"] / REFERENCE[name])
         table.row(name, *scores.values(), coverages[-1], time.process_time() - start)
         if name == "aqi36":
             in_smog = covered[case.scored & (filled > HEAVY_SMOG)].mean()
             targets.append(Target("aqi36, MAE", scores["MAE"], at_most=9.25))
             targets.append(Target(f"aqi36, coverage of fills above {HEAVY_SMOG}", in_smog, at_least=0.8))
     yield from targets
-    yield Target("RMSE over the earlier model's, geometric mean", np.exp(np.log(ratios).mean()), at_most=1.01)
-    yield Target("RMSE over the earlier model's, highest", max(ratios), at_most=1.1)
+    yield Target("RMSE over the reference, geometric mean", np.exp(np.log(ratios).mean()), at_most=1.01)
+    yield Target("RMSE over the reference, highest", max(ratios), at_most=1.1)
     yield Target("Lowest coverage", min(coverages), at_least=0.86)
     yield Target("Highest coverage", max(coverages), at_most=0.94)
 

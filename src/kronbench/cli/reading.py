@@ -44,7 +44,7 @@ class Reading:
     add_rows: Annotated[bool, Option("--add-rows", help="Insert and fill a row for each absent time.")] = (
         False
     )
-    key: Annotated[str | None, Option(help="The array or Excel sheet to read, if there are several.")] = None
+    key: Annotated[str | None, Option(help="The array, sheet or zipped table to read, of several.")] = None
     domain: Annotated[
         str | None,
         Option(
@@ -64,7 +64,7 @@ class Reading:
         str | None, Option(metavar="FORMAT", help="How the time columns are written: '%d.%m.%Y %H:%M'.")
     ] = None
     time_axis: Annotated[
-        Several, Option(metavar="AXIS", help="Read an array as a series along this axis, by name or index.")
+        Several, Option(metavar="AXIS", help="An array's axis of time, by name or index.")
     ] = None
     channel: Annotated[
         Several,

@@ -77,7 +77,8 @@ def restore(
         str | None,
         typer.Option(
             metavar="NAME|FILE",
-            help="adaptive (the default for matrices), bfcm, or a saved model to apply without fitting.",
+            help="adaptive, series or field (the default for each kind of data), bfcm, or a saved model to "
+            "apply without fitting.",
         ),
     ] = None,
     save_model: Annotated[Path | None, typer.Option(help="Keep the fitted model in this HDF5 file.")] = None,
@@ -88,8 +89,8 @@ def restore(
 ) -> None:
     """Fill the gaps in a file, leaving every observed entry as it is, unless --detect is given.
 
-    A table with a time column is a series, and needs no option. Beside OUT go the uncertainty of each fill
-    and a picture. Held-out entries estimate the error.
+    A table with a time column is a series, and a (time, y, x) variable a field. Neither needs an option.
+    Beside OUT go the uncertainty of each fill and a picture. Held-out entries estimate the error.
     """
     from kronbench.restore import job
     from kronbench.restore.filler import saved_model

@@ -36,7 +36,8 @@ def read_matrices(
 
     Samples with more than two axes come as (sample, axis1, axis2, ...), or (sample, row, col, channel).
 
-    path: images (a file, a folder, a zip or tar archive), .npy, .npz, HDF5, netCDF, MATLAB, or a table.
+    path: images (a file, a folder, a zip or tar archive), .npy, .npz, HDF5, netCDF, Zarr, MATLAB, or a
+        table in text, Excel or Parquet.
     key: the array, or the Excel sheet, to read from a file that holds several.
     shape: (rows, cols) of flattened matrices.
     order: "C" if they were flattened row by row, "F" if column by column.

@@ -66,7 +66,7 @@ def saved_model(request: Request) -> Any:
         raise UserError(
             f"{name} holds a {type(innermost(model)).__name__}, which gives no uncertainty. Use its impute."
         )
-    if request.detect and not isinstance(model, kroncov.Robust):
+    if request.detect and not isinstance(model, kroncov.Robust | kroncov.KroneckerField):
         raise UserError(f"{name} cannot find bad entries. Save a model with --detect, or leave --model out.")
     return model
 

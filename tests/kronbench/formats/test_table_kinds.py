@@ -216,6 +216,12 @@ def test_a_column_of_any_name_tells_stations_apart_if_the_readings_leap_where_it
     assert channels(path) == expected
 
 
+def test_a_series_that_is_asked_for_as_matrices_says_how_to_read_it(path):
+    LOG.to_csv(path)
+    with pytest.raises(UserError, match=r"column of times.*`time: true`"):
+        read_matrices(path)
+
+
 @pytest.mark.parametrize("spell", ["{}-".format, "({})".format, lambda x: f"{x} m" if x > 2 else x])
 def test_a_column_of_odd_numbers_is_refused_or_left_on_request(path, spell):
     LOG.assign(air=LOG["air"].map(spell)).to_csv(path)

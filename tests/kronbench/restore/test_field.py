@@ -62,6 +62,14 @@ def test_land_that_is_stored_as_zero_stays_and_does_not_pull_on_the_coast(sst):
     np.testing.assert_array_equal(read("zero-out.nc"), np.where(LAND & ~CLOUD, 0, read("out.nc")))
 
 
+def test_a_saved_model_detects_as_the_run_that_saved_it_did(sst):
+    sst[8, 7, 8] += 8
+    sst.to_netcdf("spiked.nc")
+    restore("spiked.nc first.nc --detect --save-model model.h5")
+    restore("spiked.nc again.nc --detect --model model.h5")
+    np.testing.assert_array_equal(read("again.nc"), read("first.nc"))
+
+
 def test_a_mask_beside_the_field_says_which_cells_exist(sst):
     sst[:, 6, 6] = np.nan  # sea that is never seen
     xr.Dataset({"sst": sst, "mask": (("lat", "lon"), (~LAND).astype("i1"))}).to_netcdf("masked.nc")

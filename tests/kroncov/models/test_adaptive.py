@@ -192,6 +192,7 @@ def test_bounds_that_are_given_hold_for_fills_and_leave_observed_entries():
     model, gaps = AdaptiveKronecker(bounds=(None, 0.5)).fit(gappy), np.isnan(gappy)
     for answer in model.impute(gappy), model.impute_interval(gappy)[1]:
         assert answer[gaps].max() == 0.5 and (answer == gappy)[~gaps].all()
+    assert AdaptiveKronecker(bounds=None).fit(gappy.clip(0)).bounds_.tolist() == [-np.inf, np.inf]
     for bounds in (1, 0), (0,), ("low", 1), (np.nan, 1):
         with pytest.raises(ValueError, match="bounds"):
             AdaptiveKronecker(bounds=bounds).fit(gappy)

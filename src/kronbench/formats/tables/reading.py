@@ -9,6 +9,7 @@ from kronbench.errors import UserError, option
 from kronbench.formats.options import Options
 from kronbench.formats.source import Source
 from kronbench.formats.tables import excel, parquet, text
+from kronbench.formats.tables.body import Body
 from kronbench.formats.tables.header import find_body
 from kronbench.formats.tables.matrices import read_table_matrices
 from kronbench.formats.tables.panels import read_panel
@@ -29,14 +30,7 @@ def read_table(path: Path, kind: str, options: Options) -> Source:
     if options.subject:
         return read_panel(body)
     if options.series is False:
-        source = read_table_matrices(body)
-        with suppress(UserError):
-            if len(source.array) == 1 and (series := read_table_series(body)) and (series.places < 0).any():
-                source.notes.append(
-                    "The times jump, but as one matrix the rows count as evenly spaced. Leave "
-                    f"{option('shape')} out to restore the table as a series."
-                )
-        return source
+        return _as_matrices(body)
     if series := read_table_series(body):
         return series
     advice = (
@@ -49,3 +43,28 @@ def read_table(path: Path, kind: str, options: Options) -> Source:
         return read_table_matrices(body)
     except UserError as error:
         raise UserError(f"{advice} If it holds matrices: {error}") from None
+
+
+def _as_matrices(body: Body) -> Source:
+    """Of a table that may be a series too."""
+
+    def as_series() -> Source | None:
+        with suppress(UserError):
+            return read_table_series(body)
+        return None
+
+    try:
+        source = read_table_matrices(body)
+    except UserError as error:
+        if body.options.shape or not as_series():
+            raise
+        raise UserError(
+            "it has a column of times. To read it as a series, set `time: true` in a config, or call "
+            f"read_series. If it holds matrices: {error}"
+        ) from None
+    if len(source.array) == 1 and (series := as_series()) and (series.places < 0).any():
+        source.notes.append(
+            "The times jump, but as one matrix the rows count as evenly spaced. Leave "
+            f"{option('shape')} out to restore the table as a series."
+        )
+    return source

@@ -13,7 +13,7 @@ from kroncov.models.adaptive.tier import Tier
 from kroncov.models.axes import for_each_axis, inverses
 from kroncov.models.bfcm import BFCM
 from kroncov.models.probabilistic import MaximumVarianceModel
-from kroncov.parameters import BOOLEAN, RANDOM_STATE, SEQUENCE, STOPPING, Rules, one_of
+from kroncov.parameters import BOOLEAN, NONE, RANDOM_STATE, SEQUENCE, STOPPING, Rules, one_of
 from kroncov.typing import Array, Shape, State
 from kroncov.validation import HoldOut
 
@@ -33,8 +33,8 @@ class AdaptiveKronecker(MaximumVarianceModel):
         on those. "low_rank": the sample covariance. "cosine" and "cosine_scales": the first two in the cosine
         basis. "warp": a BFCM of the compressed values, for heavy tails. "bounds": find the bounds, unless
         they are given.
-    bounds : (low, high) for fills, intervals and draws, with None for no bound. "auto" takes the extremes at
-        which the data saturates, and zero if it ends there.
+    bounds : (low, high) for fills, intervals and draws, with None for no bound, or None for neither. "auto"
+        takes those that X declares by its name, unit or attributes, or shows by a pile or an end at zero.
     max_iter, tol : for the BFCM that it starts from.
     shape : the sides of a sample, for flat input.
     random_state : seeds the held-out entries, and whatever else draws.
@@ -56,7 +56,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
     _state = ("tiers_", "tier_limits_", "holdout_")
     _rules: ClassVar[Rules] = {
         "parts": SEQUENCE,
-        "bounds": one_of("auto") | SEQUENCE,
+        "bounds": one_of("auto") | SEQUENCE | NONE,
         "whiten": BOOLEAN,
         "random_state": RANDOM_STATE,
         **STOPPING,
@@ -67,7 +67,7 @@ class AdaptiveKronecker(MaximumVarianceModel):
         n_components: int | float | None = None,
         *,
         parts: tuple[str, ...] = PARTS,
-        bounds: str | tuple[float | None, float | None] = "auto",
+        bounds: str | tuple[float | None, float | None] | None = "auto",
         whiten: bool = False,
         max_iter: int = 300,
         tol: float = 2e-4,

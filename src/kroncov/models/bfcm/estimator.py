@@ -76,7 +76,7 @@ class BFCM(ChunkedFit, CovarianceModel):
     row_covariance_, col_covariance_, row_precision_, col_precision_ : those of the first two axes.
     rho_ : the weight of each axis. Under "auto", it is that at which the lasso proposed edges to the tests.
     lines_ : for each axis, how many independent lines the samples are worth to its covariance.
-    wild_entries_ : the places in X of entries far beyond all others. "em" goes without them.
+    wild_entries_ : the places in X of entries far beyond all others. The fit goes without them.
     objectives_ : under "map", equation (8) before each update of a factor. It never falls.
     n_iter_, converged_ : the sweeps made, and whether they reached `tol`.
     """
