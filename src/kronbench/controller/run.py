@@ -47,7 +47,10 @@ def _config_of(workflow: Any, config: Mapping[str, Any]) -> layers.Config:
         update_config(merged, content)
     files = [*named, *asked.configfiles]
     if config != merged:  # the importing Snakefile has put it together
-        return layers.load_mapping(config, files[-1].parent if files else Path.cwd())
+        retry = {
+            key: value for key, value in asked.config.items() if key == "retry"
+        }  # as our last lines advise
+        return layers.load_mapping({**config, **retry}, files[-1].parent if files else Path.cwd())
     if named and all(named[0].with_name(file.name).is_file() for file in layers.SHIPPED):
         shipped = [named[0].with_name(file.name) for file in layers.SHIPPED]  # as snakedeploy copies them
         return layers.load([file for file in files if file not in shipped], asked.config, shipped)

@@ -1,6 +1,7 @@
 """Train and test windows: a series is split by time, and each part is cut into windows of equal length."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import xarray as xr
@@ -37,7 +38,10 @@ def _steps(data: xr.Dataset, name: str, ends: Sequence[float | str]) -> slice:
         return slice(*(round(float(end) * len(times)) for end in ends))
     if times.dtype.kind != "M":
         raise UserError(f"windows.{name}: the series has no dates, so give two shares, such as [0, 0.7].")
-    try:
-        return slice(*times.slice_locs(*map(str, ends)))
-    except (TypeError, ValueError):
-        raise UserError(f"windows.{name}: expected two shares or two dates, not {list(ends)}.") from None
+    if all(str(end)[:4].isdigit() for end in ends):  # pandas would guess the order of 01/07/2016
+        with suppress(TypeError, ValueError):
+            return slice(*times.slice_locs(*map(str, ends)))
+    raise UserError(
+        f"windows.{name}: expected two shares or two dates, such as [0, 0.7] or [2016-07-01, 2017-08], "
+        f"not {list(ends)}."
+    )

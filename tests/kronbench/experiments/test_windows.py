@@ -105,7 +105,11 @@ def test_windows_on_what_is_no_series_are_refused(config, tmp_path):
 
 @pytest.mark.parametrize(
     ("parts", "message"),
-    [({"train": [0, 0.8]}, "must end before"), ({"test": ["soon", "later"]}, "two shares or two dates")],
+    [
+        ({"train": [0, 0.8]}, "must end before"),
+        ({"test": ["10/03/2021", "12/03/2021"]}, "two dates"),
+        ({"test": ["soon", "later"]}, "two shares or two dates"),
+    ],
 )
 def test_parts_that_overlap_or_mean_nothing_are_refused(parts, message, experiment, series):
     with pytest.raises(UserError, match=message):

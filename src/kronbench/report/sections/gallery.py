@@ -60,7 +60,7 @@ def field_maps(study: Study, dataset: str) -> list[Figure]:
             caption = (
                 f"Fills and their errors on {study.data_label(dataset)} under {study.condition_label(mask)}, "
                 f"at {next(iter(frames.values()))['title'].item()}: the frame with the most hidden cells, of "
-                "those that show any. Gaps are white, and cells that no frame shows are grey."
+                "those that show any. A cell is white if a map has no value, and grey if no frame shows it."
             )
             figures.append(Figure(file_name(NAME, dataset, mask, "maps"), caption, maps(frames)))
     return figures

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import isfinite
 
 import pandas as pd
 
@@ -35,7 +36,8 @@ def table(study: Study, found: list[Lead]) -> list[Table]:
         first, metric = each.contests[0], study.metric(each.metric)
         measure = f"by {metric.label} {_MEASURED.get(each.experiment, '')}".strip()
         best_in = _share(each) or study.condition_label(first.side.case.condition)
-        remarks = [p_text(first)] * (each.cases == 1) + [_SHARED] * each.incomplete + _caveats(study, each)
+        remarks = [p_text(first)] * (each.cases == 1 and isfinite(first.p))
+        remarks += [_SHARED] * each.incomplete + _caveats(study, each)
         if set(each.level) - set(each.rivals):
             remarks.append(f"not told apart from {_names(study.label, each.level)}")
         rows.append(
