@@ -109,6 +109,8 @@ def _problem(study: Study, task: str, dataset: str, conditions: set[str], metric
         "masks": [entry("masks", name) for name in masks],
         "metric": entry("metrics", metric),
     }
+    if truth := study.data(dataset).get("truth_sha256"):
+        problem["truth"] = truth
     if "files_of" in study.provenance:  # earlier releases did not record the user's files
         files_of, digests = study.provenance["files_of"], study.provenance["digests"]
         for cause, section, names in ("masks' files", "masks", masks), ("metric's code", "metrics", [metric]):

@@ -15,13 +15,15 @@ from kronbench.stages import Job
 from kronbench.store import files
 
 
-def _describe(data: xr.Dataset, path: str | None) -> dict[str, Any]:
-    matrices = data["matrices"].values
+def _describe(data: xr.Dataset, reading: dict[str, Any]) -> dict[str, Any]:
+    matrices, path = data["matrices"].values, reading.get("path")
     facts = {
         "shape": matrices.shape,
         "classes": len(np.unique(data["label"])) if "label" in data else None,
         "sha256": sha256_of(Path(path)) if path else hashlib.sha256(matrices.tobytes()).hexdigest(),
     }
+    if truth := reading.get("truth"):
+        facts["truth_sha256"] = sha256_of(Path(truth))
     for dim in ("row", "col"):
         facts[f"{dim}_labels"] = data[dim].values.tolist() if dim in data.coords else None
         facts[f"{dim}_name"] = data[dim].attrs.get("long_name") if dim in data.dims else None
@@ -42,5 +44,5 @@ def run(job: Job) -> None:
         data = normalise(**job.spec["reading"])
     except UserError as error:
         raise UserError(f"datasets.{job.spec['dataset']}: {error}") from error
-    facts = _describe(data, job.spec["reading"].get("path"))
+    facts = _describe(data, job.spec["reading"])
     files.write(data, job.output[0], "data", {**job.spec, "facts": facts})

@@ -101,7 +101,11 @@ def test_a_mask_of_clouds_is_not_the_land(sst, tmp_path):
 def test_a_domain_in_another_file_is_aligned_or_refused(sst, tmp_path):
     path, mask = saved(sst, tmp_path / "a.nc"), xr.DataArray(SEA, PLACES, ("north", "east"), "basin")
     Image.fromarray(SEA).save(tmp_path / "mask.png")
-    for other in [saved(mask[::-1].T, tmp_path / "flipped.nc"), tmp_path / "mask.png"]:
+    alike = {"flipped": mask[::-1].T, "only_y": mask.drop_vars("east"), "only_x": mask.drop_vars("north").T}
+    for other in [
+        *(saved(each, tmp_path / f"{name}.nc") for name, each in alike.items()),
+        tmp_path / "mask.png",
+    ]:
         np.testing.assert_array_equal(read(path, domain=str(other)).domain, SEA)
     refusals = {
         saved(mask.assign_coords(east=mask.east + 30), tmp_path / "moved.nc"): "other coordinates",

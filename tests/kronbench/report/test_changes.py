@@ -93,6 +93,14 @@ def test_standardised_scores_are_not_said_to_be_in_the_datas_units(pair):
     assert b.metric("mae", "other").unit == "data units" != b.metric("mae", "d", "other").unit
 
 
+def test_another_truth_file_is_another_problem(pair):
+    a, b = (each.score(WHERE, "own", "mse", [value]).study() for value, each in enumerate(pair))
+    b.data("d")["truth_sha256"] = "b"
+    assert "The problems differ" not in changes(a, b)  # a result that has no digest of it
+    a.data("d")["truth_sha256"] = "a"
+    assert "in their truth" in changes(a, b)
+
+
 def test_whatever_the_provenance_holds_is_compared_and_other_problems_are_flagged(pair):
     for each, side in zip(pair, (4, 8), strict=True):
         each.datasets["d"] = {"size": [side, side]}

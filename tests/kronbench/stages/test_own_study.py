@@ -1,5 +1,6 @@
 """Studies of a user's own files, from the config to the report."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -68,6 +69,8 @@ def test_a_mask_file_and_a_truth_file_that_say_the_same_score_the_same(table):
         (table.mask(hidden).interpolate(limit_direction="both") - table).abs().to_numpy()[hidden].mean()
     )
     assert scores["value"].tolist() == pytest.approx([expected] * 2)
+    facts = json.loads(Path("results/s/provenance.json").read_text())["datasets"]
+    assert facts["given"]["truth_sha256"] == facts["masked"]["sha256"]
     build("results/s")
     latex = Path("results/s/tables/imputation-given.tex").read_text()
     assert re.search(r"Theirs \(quoted\).*1\.25", latex) and "block bootstrap" in latex

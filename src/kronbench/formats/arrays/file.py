@@ -56,7 +56,12 @@ class ArrayFile(File):
 
     def labelled(self) -> xr.DataArray:
         """With its axes of space, as far as they are known, last and in the order of a field's."""
-        dims = sorted(self.dims, key=lambda dim: {"T": -1, "Y": 1, "X": 2}.get(self.axes.role(dim), 0))
+        roles = {dim: self.axes.role(dim) for dim in self.dims}
+        if "X" not in roles.values():  # then it is the last long axis that is nothing else
+            roles |= dict.fromkeys(
+                [d for d in self.dims if not roles[d] and self.axes.sizes[d] > 1][-1:], "X"
+            )
+        dims = sorted(self.dims, key=lambda dim: {"T": -1, "Y": 1, "X": 2}.get(roles[dim], 0))
         return xr.DataArray(self.values, self.axes.ticks, self.dims, self.key).transpose(*dims)
 
     def locate(self, where: np.ndarray) -> dict[str, Any]:
