@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from math import isfinite
 
 import pandas as pd
@@ -32,7 +31,7 @@ def leads(study: Study) -> list[Lead]:
 
 
 def table(study: Study, found: list[Lead]) -> list[Table]:
-    rows, records, name = [], [], partial(_name, study)
+    rows, records = [], []
     for each in found:
         first, metric = each.contests[0], study.metric(each.metric)
         measure = f"by {metric.label} {_MEASURED.get(each.experiment, '')}".strip()
@@ -46,7 +45,7 @@ def table(study: Study, found: list[Lead]) -> list[Table]:
                 Entry(TASKS[each.experiment], measure, link=first.side.case.evidence(each.metric)),
                 Entry(study.data_label(each.dataset), describe_data(study, each.dataset)),
                 method_entry(study, each.method, best_in + _tie(study.label, each)),
-                Entry(margin(each.contests, metric), f"than {_names(name, each.rivals)}"),
+                Entry(margin(each.contests, metric), f"than {_names(study.label, each.rivals)}"),
                 Entry(significance(each.contests), "; ".join(remarks), _tone(study, each)),
             ]
         )
@@ -71,12 +70,10 @@ def finding(study: Study, found: list[Lead]) -> str:
     )
 
 
-def _name(study: Study, method: str) -> str:
-    return study.label(method) + " (ours)" * (study.origin(method) == "ours")
-
-
 def _sentence(study: Study, found: Lead) -> str:
-    name = partial(_name, study)
+    def name(method: str) -> str:
+        return study.label(method) + " (ours)" * (study.origin(method) == "ours")
+
     best = f"{name(found.method)} is best {_share(found)}".strip() + _tie(name, found)
     lead_by = f"{margin(found.contests, study.metric(found.metric))} {_MEASURED.get(found.experiment, '')}"
     remarks = "; ".join([significance(found.contests), *_caveats(study, found)])
