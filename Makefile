@@ -1,6 +1,6 @@
 PYTHON ?= python3
 CORES ?= all
-PYTEST ?= -n 2
+PYTEST ?= -n 2 --dist worksteal
 BIN := .venv/bin
 
 .PHONY: run test test-lowest lint docs install lock
