@@ -143,7 +143,8 @@ class MatrixModel(Stateful, TransformerMixin, BaseEstimator, ABC):
                 f"{type(self).__name__} is two-way: X must be (samples, rows, cols), not of shape "
                 f"{matrices.shape}. BFCM, AdaptiveKronecker and MatrixGP take any number of axes."
             )
-        for name in ("n_components_", "caveat_"):  # a fit that fails must not pass for the one before it
+        # A fit that fails must not pass for the one before it, and one that succeeds must inherit nothing.
+        for name in ("n_components_", "caveat_", "mean_variance_"):
             self.__dict__.pop(name, None)
         validate_data(self, X, skip_check_array=True, ensure_2d=False)  # keeps a table's column names
         self.shape_, self.flat_ = matrices.shape[1:], _is_flat(X)

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state, check_scalar
 
 from kroncov import gaussian
 from kroncov.gaussian import KroneckerGaussian
+from kroncov.gaussian.draws import normals
 from kroncov.gaussian.tensors import margin
 from kroncov.models.base import MatrixModel, answer
 from kroncov.models.inputs import Summary, resolve_rank
@@ -24,15 +25,19 @@ NARROW = Kind("narrow_intervals", "{model}'s intervals may be far too narrow her
 # Observations of an entry. With fewer, a plain average takes up over a tenth of their variance.
 FEWEST_FOR_A_MEAN = 10
 FEWEST_LINES = 2.0  # for each position of an axis; see `kroncov.models.bfcm.priors`
+ROUGH_MEAN = 2.0  # the variance of a guess at the mean, over that of an entry given all the others
 
 
 class ProbabilisticModel(MatrixModel):
     """A model with a density. By default all of it follows from the fitted `gaussian_`."""
 
-    _state: ClassVar[tuple[str, ...]] = ("gaussian_", "caveat_")
+    _state: ClassVar[tuple[str, ...]] = ("gaussian_", "caveat_", "mean_variance_")
     _gaussian_kind: ClassVar[type[KroneckerGaussian]] = KroneckerGaussian
     gaussian_: KroneckerGaussian
     caveat_: dict[str, str]  # the facts of NARROW, if a fit found it; said whenever deviations are asked for
+    mean_variance_: (
+        Array  # what a mean that is only guessed adds to the variance of a fill, if a fit found it
+    )
     random_state: Any
 
     def get_state(self) -> State:
@@ -52,6 +57,7 @@ class ProbabilisticModel(MatrixModel):
             return super().impute(X)
         samples, trusted, layers = self._for_deviations(X)
         filled, variance = self._moments(layers)
+        variance = variance + getattr(self, "mean_variance_", 0) * np.isnan(layers)
         deviation = self.screen_.deviation(filled, np.sqrt(variance), trusted)
         return answer(X, samples, self.screen_.values(filled, trusted)), like(
             X, deviation * np.isnan(samples)
@@ -65,6 +71,10 @@ class ProbabilisticModel(MatrixModel):
         check("level", level, SHARE)
         samples, trusted, layers = self._for_deviations(X)
         low, high = self._interval(layers, level)
+        if hasattr(self, "mean_variance_"):
+            own = ndtri((1 + level) / 2) * np.sqrt(self.mean_variance_) * np.isnan(layers)
+            more = np.hypot((high - low) / 2, own) - (high - low) / 2
+            low, high = low - more, high + more
         low, high = self.screen_.interval((low + high) / 2, low, high, trusted)
         return answer(X, samples, low), answer(X, samples, high)
 
@@ -87,7 +97,10 @@ class ProbabilisticModel(MatrixModel):
         """Multiple imputation: `n_draws` copies of X, each with its missing entries drawn given the rest."""
         check_scalar(n_draws, "n_draws", Integral, min_val=1)
         samples, trusted, layers = self._for_deviations(X)
-        draws = self._conditional_draws(layers, n_draws, self._seed(random_state))
+        draws = self._conditional_draws(layers, n_draws, seed := self._seed(random_state))
+        if hasattr(self, "mean_variance_"):  # within a draw, all samples share the mean's error
+            errors = np.sqrt(self.mean_variance_) * normals(seed + 2, 0, range(n_draws), layers.shape[1:])
+            draws = draws + errors[:, None] * np.isnan(layers)
         return stacked([answer(X, samples, self.screen_.values(draw, trusted)) for draw in draws])
 
     def _judge_sample_mean(self, summary: Summary, count: int) -> bool:
@@ -109,6 +122,20 @@ class ProbabilisticModel(MatrixModel):
         if counts.min() < count:  # with nothing to fill, the fit may be for features alone
             report(Finding(NARROW, self.__dict__.pop("caveat_")))
         return True
+
+    def _allow_for_unseen(self, counts: Array) -> None:
+        """Where no sample shows the mean it is a guess, and may be a far rougher one than a sample's fill.
+
+        It is off by about its step between neighbours, or by its whole spread on a line that has none.
+        """
+        if counts.all():
+            return
+        mean, axes = np.ma.masked_where(counts == 0, self.gaussian_.mean), range(counts.ndim)
+        steps = [np.mean(step**2) for axis in axes if (step := np.diff(mean, axis=axis)).count()]
+        has_dead_line = not all(margin(counts, axis).all() for axis in axes)
+        error = mean.var() if has_dead_line else min(steps, default=0)
+        if error > ROUGH_MEAN * np.median(1 / self.gaussian_.diagonal(-1)[counts == 0]):
+            self.mean_variance_ = error * (counts == 0)
 
     def _judge_lines(self, observed: Any) -> None:
         """For a model without BFCM's prior: say if an axis is too long for so many `observed` entries."""

@@ -8,6 +8,7 @@ from scipy.stats import norm
 from kroncov import BFCM, AdaptiveKronecker
 from kroncov.chunks import Chunks
 from kroncov.gaussian import Completion, KroneckerGaussian, Solver, conditional_mean
+from kroncov.interpolation import interpolate
 from kroncov.models.adaptive import PARTS, scales
 from kroncov.models.adaptive.blend import fit_weights
 from kroncov.models.adaptive.correction import BASE, KRONECKER_WEIGHT, Fills, LowRank
@@ -231,12 +232,29 @@ def test_a_hole_that_all_samples_share_is_known_and_filled_with_caution(shared):
     assert (depth_slope == 0) == shared
 
 
+@pytest.mark.parametrize("change", [0, 0.3], ids=["a fixed camera", "a changing scene"])
+@pytest.mark.parametrize(
+    "dead", [np.s_[:, 8], np.s_[:, :, 9:12], np.s_[:, 1::2]], ids=["row", "band", "interlace"]
+)
+def test_lines_that_no_sample_shows_are_filled_as_well_as_by_a_straight_line_and_covered(dead, change):
+    rng = np.random.default_rng(0)
+    scene, *others = gaussian_filter(rng.normal(size=(13, 21, 20)), (0, 2, 2))
+    X = (scene + change * np.array(others)) / scene.std() + 0.02 * rng.normal(size=(12, 21, 20))
+    gappy = X.copy()
+    gappy[dead] = np.nan
+    model, gaps = AdaptiveKronecker(), np.isnan(gappy)
+    linear = interpolate(gappy, axis=len(dead) - 1)
+    assert error(model, X, gappy) < 1.2 * np.mean((linear - X)[gaps] ** 2)
+    low, high = model.impute_interval(gappy)
+    assert ((low <= X) & (high >= X))[gaps].mean() > 0.8
+
+
 def test_the_cosine_basis_fills_a_hole_from_its_mirror_image():
     X = gaussian_filter(np.random.default_rng(0).normal(size=(20, 12, 32)), (0, 1, 1))
     gappy = (X := X + 0.7 * X[:, :, ::-1]).copy()
     gappy[:, 4:9, 2:12] = np.nan
     base, gaps = BFCM().fit(gappy).gaussian_, np.isnan(gappy)
-    cosine = in_cosine_basis(base, Chunks(gappy, Completion), seed=0)
+    cosine = in_cosine_basis(base, Chunks(gappy, Completion), ~gaps[0], seed=0)
     errors = [np.mean((conditional_mean(each, gappy) - X)[gaps] ** 2) for each in (base, cosine)]
     assert errors[1] < errors[0] < 0.1 * X.var()
 
@@ -291,7 +309,8 @@ def test_what_was_read_once_has_a_wide_interval(place):
 
 def test_a_free_spectrum_of_data_without_noise_can_be_conditioned_on():
     X = np.arange(30.0)[:, None, None] * np.ones((8, 6))
-    cosine = in_cosine_basis(separable(8, 6), Chunks(gappy := hide(X, 0.5), Completion), seed=0)
+    gappy, seen = hide(X, 0.5), np.ones((8, 6), bool)
+    cosine = in_cosine_basis(separable(8, 6), Chunks(gappy, Completion), seen, seed=0)
     np.testing.assert_allclose(conditional_mean(cosine, gappy), X, atol=0.01)
 
 

@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from kroncov import BFCM, PCA, PPCA, PSOPCA, AdaptiveKronecker, MatrixGP, Rescaled, TwoDPPCA
+from kroncov import (
+    BFCM,
+    PCA,
+    PPCA,
+    PSOPCA,
+    AdaptiveKronecker,
+    KroneckerCovariance,
+    MatrixGP,
+    Rescaled,
+    TwoDPPCA,
+)
 from kroncov.trust import TrustWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -74,6 +84,20 @@ def test_a_model_with_a_sample_mean_names_what_it_cannot_do(model, count, cause,
     with pytest.warns(TrustWarning, match=f"{cause}.*AdaptiveKronecker") as caught:
         model(1).fit(X).impute_interval(X)
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("model", [BFCM, KroneckerCovariance])
+@pytest.mark.parametrize("hole", [np.s_[:, 2], np.s_[:, 2, 3]])
+def test_intervals_and_draws_allow_for_a_mean_that_no_sample_shows(model, hole, field):
+    rng = np.random.default_rng(0)
+    X, gaps = 0.01 * rng.normal(size=(12, 9, 8)) + field((1, 9, 8), rng), np.zeros((12, 9, 8), bool)
+    gaps[hole] = True
+    model = model()
+    assert scores(model, X, gaps)[1] > 0.8
+    gappy = np.where(gaps, np.nan, X)
+    std, draws = model.impute(gappy, return_std=True)[1], model.sample_imputations(gappy, 300)
+    assert_allclose(draws.std(axis=0), std, rtol=0.2, atol=1e-9)
+    assert not hasattr(model.fit(np.where(gaps, np.nan, field(X.shape, rng))), "mean_variance_")
 
 
 def test_a_fit_for_features_is_doubted_only_when_it_is_asked_for_intervals(field):

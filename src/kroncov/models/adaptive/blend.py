@@ -26,10 +26,10 @@ def blend(proposals: Proposals, weights: Array) -> Array:
 
 
 def fit_bounded_weights(
-    held_out: Sequence[tuple[Proposals, Array]], bounds: Array, shared_holes: bool
+    held_out: Sequence[tuple[Proposals, Array]], bounds: Array, shared_holes: bool, cautious: bool = True
 ) -> Array:
     """`fit_weights` for fills that will be clipped: past a bound at which the truth lies, a fill is right."""
-    weights, (low, high) = fit_weights(held_out, shared_holes), bounds
+    weights, (low, high) = fit_weights(held_out, shared_holes, cautious), bounds
 
     def uncensored(proposals: Proposals, truth: Array) -> tuple[Proposals, Array]:
         fill = blend(proposals, weights)
@@ -37,11 +37,13 @@ def fit_bounded_weights(
 
     if any(np.isin(truth, bounds).any() for _, truth in held_out):
         for _ in range(CENSORED_ROUNDS):
-            weights = fit_weights([uncensored(*group) for group in held_out], shared_holes)
+            weights = fit_weights([uncensored(*group) for group in held_out], shared_holes, cautious)
     return weights
 
 
-def fit_weights(held_out: Sequence[tuple[Proposals, Array]], shared_holes: bool = False) -> Array:
+def fit_weights(
+    held_out: Sequence[tuple[Proposals, Array]], shared_holes: bool = False, cautious: bool = True
+) -> Array:
     """Non-negative least squares over groups of proposals and their truths.
 
     Each group is then predicted with weights from the other groups alone, and the weights are scaled back
@@ -49,17 +51,19 @@ def fit_weights(held_out: Sequence[tuple[Proposals, Array]], shared_holes: bool 
     the full weights. Blocks in different places often disagree, and then stay near BFCM.
 
     Holes that all samples share were tried in just a few places, none of them the real one. So the weights
-    are scaled back further.
+    are scaled back further. Where BFCM knows nothing it is no safe retreat, and the fit is not `cautious`.
     """
     tables = [np.c_[_design(proposals), truth - proposals.fill] for proposals, truth in held_out]
     pooled = np.concatenate(tables)
     pooled_gram, penalty = pooled.T @ pooled, _penalty(pooled)
     kept = _worth_their_time(pooled_gram + penalty, WORTH_IN_SHARED_HOLES if shared_holes else WORTH_ITS_TIME)
+    weights, loss = _least_squares(pooled_gram + penalty, kept)
+    if not cautious:
+        return weights.reshape(len(RIDGES), -1)
     supported = []
     for table in tables:
         change = table[:, :-1] @ _least_squares(pooled_gram - table.T @ table + penalty, kept)[0]
         supported.append(change @ table[:, -1] / (change @ change + TINY))
-    weights, loss = _least_squares(pooled_gram + penalty, kept)
     share = np.clip(min(supported) * (1 if shared_holes else CAUTION), 0, 1)
     shallow, deep = share * weights.reshape(len(RIDGES), -1)
     if shared_holes:

@@ -17,7 +17,8 @@ USUAL_IN_SAMPLE, USUAL_NEARBY = 10.0, 0.1
 # The weights and the slopes were chosen on the same n entries, so variances are raised by 1 + OPTIMISM / n.
 OPTIMISM = 30.0
 # A hole that all samples share is tried in a few places only, and each has its own luck. The Gaussian's
-# variance averages over all places, so it counts for half. It is widened first: the mean inside is unknown.
+# variance averages over all places, so it counts for half. It is widened first, by UNKNOWN_MEAN at
+# least, since the mean inside is unknown.
 GAUSSIANS_SAY, UNKNOWN_MEAN = 0.5, 1.2
 SELDOM = 0.25  # of the usual number of readings
 
@@ -39,15 +40,24 @@ def roughness(
 
 
 def calibrate(
-    errors: Array, deviations: Array, traits: Array, distinct: int, shared_holes: bool
+    errors: Array, deviations: Array, traits: Array, distinct: int, shared_holes: bool, places: Array
 ) -> Calibration:
     """The folds of small data hold the same entries again, so `distinct` says how many they are."""
     if shared_holes:  # the few places would pass their luck off as an effect of depth
         traits = traits * (np.arange(TRAITS) > 0)
     calibration = Calibration.fit(errors, deviations, traits)
     offsets = calibration.offsets + np.log1p(OPTIMISM / distinct) / 2
-    offsets += shared_holes * GAUSSIANS_SAY * (np.log(UNKNOWN_MEAN) / 2 - offsets)
+    if shared_holes:
+        widening = max(1 + _shared_variance(errors, places) / np.mean(deviations**2), UNKNOWN_MEAN)
+        offsets += GAUSSIANS_SAY * (np.log(widening) / 2 - offsets)
     return replace(calibration, offsets=offsets)
+
+
+def _shared_variance(errors: Array, places: Array) -> float:
+    """The variance of the error that the samples share at one place, which is the error of the mean there."""
+    _, place, counts = np.unique(places, return_inverse=True, return_counts=True)
+    products = np.sum(np.bincount(place, errors) ** 2) - np.sum(errors**2)  # of all pairs at one place
+    return products / max(counts @ (counts - 1), 1)
 
 
 def level_variance(counts: Array) -> Array:

@@ -16,6 +16,7 @@ from kroncov.models.adaptive.blend import blend, fit_bounded_weights
 from kroncov.models.adaptive.correction import COSINE, LEARNED
 from kroncov.models.adaptive.deviations import calibrate, roughness
 from kroncov.models.adaptive.proposals import CORRECTIONS, Proposals, Proposer
+from kroncov.models.adaptive.spectrum import dead_lines
 from kroncov.models.bfcm import BFCM
 from kroncov.typing import Array
 from kroncov.validation import Calibration, gap_sizes, hold_out, label_gaps, typical_gaps
@@ -60,6 +61,12 @@ class Fold:
         anywhere = self.held.sum(axis=0) > 0
         few = _independent_gaps(anywhere[None]) <= FEW_PLACES
         return (few or not self.shallow) and self.held.mean(axis=0)[anywhere].mean() > 1 / 2
+
+    @property
+    def on_dead_lines(self) -> bool:
+        """Whether most held-out entries lie on lines that no sample shows, of which BFCM knows nothing."""
+        dead = dead_lines(np.count_nonzero(~np.isnan(self.X), axis=0) > 0)
+        return bool(self.shared_holes and self.held[:, dead].sum() > self.held.sum() / 2)
 
     def errors(self) -> Array:
         """The sum of squared errors under each correction alone."""
@@ -121,7 +128,8 @@ def folds(bfcm: BFCM, X: Array, used: Collection[str], seed: int) -> Iterator[Fo
 def choose(folds: list[Fold], parts: Collection[str], bounds: Array) -> tuple[Array, str]:
     """The weights, and the name of the Gaussian whose own fills were best."""
     groups = [group for fold in folds for group in fold.split(ceil(FOLDS / len(folds)))]
-    weights = fit_bounded_weights(groups, bounds, all(fold.shared_holes for fold in folds))
+    shared_holes, on_dead_lines = np.all([(fold.shared_holes, fold.on_dead_lines) for fold in folds], axis=0)
+    weights = fit_bounded_weights(groups, bounds, shared_holes, cautious=not on_dead_lines)
     errors = dict(zip(CORRECTIONS, np.sum([fold.errors() for fold in folds], axis=0), strict=True))
     return weights, COSINE if "cosine" in parts and errors["cosine"] < errors["spectrum"] else LEARNED
 
@@ -136,7 +144,8 @@ def judge(
     rows = [fold.measured(gaussian, blend(fold.proposals, weights).clip(*bounds), seed) for fold in folds]
     entries, truth, fills, deviations, traits = map(np.concatenate, zip(*rows, strict=True))
     shared_holes = all(fold.shared_holes for fold in folds)
-    calibration = calibrate(fills - truth, deviations, traits, len(np.unique(entries)), shared_holes)
+    distinct, places = len(np.unique(entries)), entries % gaussian.mean.size
+    calibration = calibrate(fills - truth, deviations, traits, distinct, shared_holes, places)
     reach = calibration.half_width() * calibration.deviations(deviations, traits)
     numbers = np.repeat(np.arange(len(rows)), [len(row[0]) for row in rows])
     return calibration, entries, np.clip([fills, fills - reach, fills + reach], *bounds), numbers

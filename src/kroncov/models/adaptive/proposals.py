@@ -58,7 +58,9 @@ class Proposer:
         }
         if any(correction.on == COSINE for correction in chosen.values()):
             start = earlier.gaussians[COSINE] if earlier else None
-            gaussians[COSINE] = in_cosine_basis(base, chunks, seed, start)
+            gaussians[COSINE] = in_cosine_basis(
+                base, chunks, np.count_nonzero(~np.isnan(X), axis=0) > 0, seed, start
+            )
         return cls(gaussians, {name: each.fit(gaussians[each.on], chunks) for name, each in chosen.items()})
 
     @classmethod

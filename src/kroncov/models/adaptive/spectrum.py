@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
 from kroncov.chunks import Chunks, Sums
 from kroncov.gaussian import Completion, KroneckerBasis, KroneckerGaussian, Solver
-from kroncov.gaussian.tensors import along_axes
+from kroncov.gaussian.tensors import along_axes, margin
 from kroncov.models.adaptive.correction import BASE, Correction, Fills
+from kroncov.models.bfcm.mean import MEAN_TOL
 from kroncov.models.expectation import draws_for
-from kroncov.typing import Array
+from kroncov.typing import Array, Shape
 
 ERROR = 0.3  # of a fill, in deviations; a variance needs no more
 PRIOR_COUNT = 20  # a variance moves half way once it rests on this many observations
@@ -24,6 +25,7 @@ COARSE_WIDTH, FINE_WIDTHS = 0.4, (0.2, 0.1)  # the cosine basis starts further o
 RANK_OFFSET = 3  # so that the leading directions have neighbours too
 # Where BFCM learned little, the coarse step is repeated until it changes log variances by less than SETTLED.
 SETTLED, MOST_COARSE_STEPS = 0.15, 40
+SLOPE = 3.0  # of a picture's power over the wavenumber, between those of harmonic and biharmonic inpainting
 
 
 class FreeSpectrum(Correction):
@@ -40,17 +42,51 @@ def in_learned_basis(base: KroneckerGaussian, chunks: Chunks, seed: int) -> Kron
 
 
 def in_cosine_basis(
-    base: KroneckerGaussian, chunks: Chunks, seed: int, earlier: KroneckerGaussian | None = None
+    base: KroneckerGaussian, chunks: Chunks, seen: Array, seed: int, earlier: KroneckerGaussian | None = None
 ) -> KroneckerGaussian:
-    """That basis suits positions whose order means something, and reaches those that no sample shows."""
+    """That basis suits positions whose order means something, and reaches those that no sample shows.
+
+    `seen` marks the entries that some sample shows.
+    """
     if earlier:
-        return free_spectrum(replace(earlier, mean=base.mean), chunks, FINE_WIDTHS[-1:], seed)
+        gaussian, widths = replace(earlier, mean=base.mean), FINE_WIDTHS[-1:]
+        return _with_whole_mean(free_spectrum(gaussian, chunks, widths, seed), seen)
     gaussian = _stationary(base)
+    if dead_lines(seen).any():
+        gaussian = replace(gaussian, spectrum=gaussian.spectrum.mean() * _power_law(seen.shape))
     for _ in range(MOST_COARSE_STEPS):
         before, gaussian = gaussian, free_spectrum(gaussian, chunks, [COARSE_WIDTH], seed)
         if np.abs(np.log(gaussian.spectrum / before.spectrum)).mean() < SETTLED:
             break
-    return free_spectrum(gaussian, chunks, FINE_WIDTHS, seed)
+    return _with_whole_mean(free_spectrum(gaussian, chunks, FINE_WIDTHS, seed), seen)
+
+
+def dead_lines(seen: Array) -> Array:
+    """The entries of the lines that no sample shows. BFCM takes those for unrelated to the rest."""
+    return reduce(np.logical_or.outer, [margin(seen, axis) == 0 for axis in range(seen.ndim)])
+
+
+def _with_whole_mean(gaussian: KroneckerGaussian, seen: Array) -> KroneckerGaussian:
+    """BFCM's mean, mended where no sample shows it.
+
+    BFCM fills the mean as it would a sample. But the scene before a fixed camera is smooth, though its frames
+    differ by white noise alone. So the variance of the mean beyond a sample's is taken for a picture's.
+    """
+    mean, usual = gaussian.mean, gaussian.spectrum.mean()
+    excess = max(np.var(mean[seen]) - usual, 0)
+    share = np.maximum(dead_lines(seen), ~seen * excess / (excess + usual))
+    if not share.any():
+        return gaussian
+    prior = replace(gaussian, spectrum=gaussian.spectrum + excess * _power_law(seen.shape))
+    filled = Solver(prior).fill(np.where(seen, mean, np.nan)[None], MEAN_TOL)[0]
+    return replace(gaussian, mean=mean + share * (filled - mean))
+
+
+def _power_law(shape: Shape) -> Array:
+    """The spectrum of a picture of unit variance, in the cosine basis."""
+    curvature = reduce(np.add.outer, [np.sin(np.pi / 2 * np.arange(side) / side) ** 2 for side in shape])
+    power = (curvature + max(shape) ** -2.0) ** (-SLOPE / 2)
+    return power / power.mean()
 
 
 def free_spectrum(

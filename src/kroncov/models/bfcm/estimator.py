@@ -176,6 +176,7 @@ class BFCM(ChunkedFit, CovarianceModel):
         self.mean_, self.noise_variance_, self.gaussian_ = factors.mean, factors.noise, factors.gaussian
         self.covariances_ = [side.covariance for side in factors.sides]
         self.precisions_ = [side.precision for side in factors.sides]
+        self._allow_for_unseen(units.summary.counts.reshape(self.shape_))
         self._judge(samples)
         self.n_components_ = n_components
 

@@ -89,6 +89,7 @@ class KroneckerCovariance(CovarianceModel):
         self.ridge_, self.sample_share_ = setting.ridge, len(X) / (len(X) + setting.against_covariance)
         self.sample_weights_ = np.zeros(len(observed))
         self.sample_weights_[observed] = weights / weights.mean()
+        self._allow_for_unseen(np.count_nonzero(~np.isnan(X), axis=0))
         self._record_convergence(model.n_iter_, model.converged_)
         self.n_components_ = n_components
 
