@@ -126,14 +126,14 @@ class ProbabilisticModel(MatrixModel):
     def _allow_for_unseen(self, counts: Array) -> None:
         """Where no sample shows the mean it is a guess, and may be a far rougher one than a sample's fill.
 
-        It is off by about its step between neighbours, or by its whole spread on a line that has none.
+        Between two neighbours its variance is half their squared step. On a dead line it is the mean's own.
         """
         if counts.all():
             return
         mean, axes = np.ma.masked_where(counts == 0, self.gaussian_.mean), range(counts.ndim)
         steps = [np.mean(step**2) for axis in axes if (step := np.diff(mean, axis=axis)).count()]
         has_dead_line = not all(margin(counts, axis).all() for axis in axes)
-        error = mean.var() if has_dead_line else min(steps, default=0)
+        error = mean.var() if has_dead_line else min(steps, default=0) / 2
         if error > ROUGH_MEAN * np.median(1 / self.gaussian_.diagonal(-1)[counts == 0]):
             self.mean_variance_ = error * (counts == 0)
 
