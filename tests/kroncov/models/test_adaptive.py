@@ -249,6 +249,23 @@ def test_lines_that_no_sample_shows_are_filled_as_well_as_by_a_straight_line_and
     assert ((low <= X) & (high >= X))[gaps].mean() > 0.8
 
 
+def test_a_dead_row_is_filled_as_well_whatever_the_levels_of_the_columns():
+    rng = np.random.default_rng(0)
+    X = gaussian_filter(rng.normal(size=(20, 12, 12)), (0, 2, 2))
+    gappy = (X := X / X.std() + 0.05 * rng.normal(size=X.shape) + 100 * rng.normal(size=12)).copy()
+    gappy[:, 4] = np.nan
+    assert error(AdaptiveKronecker(), X, gappy) < 2 * np.mean(((X[:, 3] + X[:, 5]) / 2 - X[:, 4]) ** 2)
+
+
+def test_the_unknown_level_of_a_dead_colour_is_covered():
+    rng = np.random.default_rng(0)
+    grey = gaussian_filter(rng.normal(size=(12, 10, 10, 1)), (0, 2, 2, 0))
+    X = grey / grey.std() + 0.1 * rng.normal(size=(12, 10, 10, 3)) + [0, 0.5, -0.5]
+    gappy = X * [1, np.nan, 1]
+    low, high = AdaptiveKronecker().fit(gappy).impute_interval(gappy)
+    assert ((low <= X) & (high >= X))[..., 1].mean() > 0.8
+
+
 def test_the_cosine_basis_fills_a_hole_from_its_mirror_image():
     X = gaussian_filter(np.random.default_rng(0).normal(size=(20, 12, 32)), (0, 1, 1))
     gappy = (X := X + 0.7 * X[:, :, ::-1]).copy()

@@ -21,6 +21,7 @@ OPTIMISM = 30.0
 # least, since the mean inside is unknown.
 GAUSSIANS_SAY, UNKNOWN_MEAN = 0.5, 1.2
 SELDOM = 0.25  # of the usual number of readings
+FEW_LINES = 4  # of an axis, such as that of the colours
 
 
 def roughness(
@@ -64,11 +65,13 @@ def level_variance(counts: Array) -> Array:
     """For each entry, the variance of its level over that of the data, where it or its line was seldom read.
 
     The level of k readings has 1 / k of their variance, and a hold-out has too few such entries to show it.
-    What was never read takes its level from its neighbours, and that the hold-out does try.
+    What was never read takes its level from its neighbours, and that the hold-out does try. But a few
+    lines cannot show how neighbours differ, so among them a dead one counts as read once.
     """
     axes, variance = range(counts.ndim), np.zeros(counts.shape)
     lines = (counts.sum(tuple(other for other in axes if other != axis), keepdims=True) for axis in axes)
     for readings in (counts, *lines):
         enough = SELDOM * np.median(readings[readings > 0])
-        variance = np.maximum(variance, 1 / np.where(readings > 0, readings, np.inf) - 1 / enough)
+        unread = 1 if readings.size <= FEW_LINES else np.inf
+        variance = np.maximum(variance, 1 / np.where(readings > 0, readings, unread) - 1 / enough)
     return variance

@@ -71,15 +71,18 @@ def _with_whole_mean(gaussian: KroneckerGaussian, seen: Array) -> KroneckerGauss
 
     BFCM fills the mean as it would a sample. But the scene before a fixed camera is smooth, though its frames
     differ by white noise alone. So the variance of the mean beyond a sample's is taken for a picture's.
+    What all rows share, such as a level for each column, holds in a dead row too, however rough it is.
     """
-    mean, usual = gaussian.mean, gaussian.spectrum.mean()
+    across = tuple(axis for axis in range(seen.ndim) if not margin(seen, axis).all())
+    shared = np.ma.masked_where(~seen, gaussian.mean).mean(across, keepdims=True) if across else 0
+    mean, usual = gaussian.mean - np.ma.filled(shared, gaussian.mean[seen].mean()), gaussian.spectrum.mean()
     excess = max(np.var(mean[seen]) - usual, 0)
     share = np.maximum(dead_lines(seen), ~seen * excess / (excess + usual))
     if not share.any():
         return gaussian
     prior = replace(gaussian, spectrum=gaussian.spectrum + excess * _power_law(seen.shape))
     filled = Solver(prior).fill(np.where(seen, mean, np.nan)[None], MEAN_TOL)[0]
-    return replace(gaussian, mean=mean + share * (filled - mean))
+    return replace(gaussian, mean=gaussian.mean + share * (filled - mean))
 
 
 def _power_law(shape: Shape) -> Array:
