@@ -35,9 +35,7 @@ class ProbabilisticModel(MatrixModel):
     _gaussian_kind: ClassVar[type[KroneckerGaussian]] = KroneckerGaussian
     gaussian_: KroneckerGaussian
     caveat_: dict[str, str]  # the facts of NARROW, if a fit found it; said whenever deviations are asked for
-    mean_variance_: (
-        Array  # what a mean that is only guessed adds to the variance of a fill, if a fit found it
-    )
+    mean_variance_: Array  # what a guessed mean adds to the variance of a fill, if a fit found it
     random_state: Any
 
     def get_state(self) -> State:
@@ -126,16 +124,27 @@ class ProbabilisticModel(MatrixModel):
     def _allow_for_unseen(self, counts: Array) -> None:
         """Where no sample shows the mean it is a guess, and may be a far rougher one than a sample's fill.
 
-        Between two neighbours its variance is half their squared step. On a dead line it is the mean's own.
+        A dead line is taken for the average one, so it is off by as much as the lines differ. Any other entry
+        has the levels of its lines, and what they leave is off by half its squared step between neighbours.
         """
         if counts.all():
             return
-        mean, axes = np.ma.masked_where(counts == 0, self.gaussian_.mean), range(counts.ndim)
-        steps = [np.mean(step**2) for axis in axes if (step := np.diff(mean, axis=axis)).count()]
-        has_dead_line = not all(margin(counts, axis).all() for axis in axes)
-        error = mean.var() if has_dead_line else min(steps, default=0) / 2
-        if error > ROUGH_MEAN * np.median(1 / self.gaussian_.diagonal(-1)[counts == 0]):
-            self.mean_variance_ = error * (counts == 0)
+        mean = rest = np.ma.masked_where(counts == 0, self.gaussian_.mean)
+        error, axes = np.zeros(counts.shape), [axis for axis, side in enumerate(counts.shape) if side > 1]
+        for axis in axes:
+            others = tuple(other for other in range(counts.ndim) if other != axis)
+            if len(axes) > 1:
+                rest = rest - rest.mean(others, keepdims=True)
+            if (is_dead := counts.sum(others, keepdims=True) == 0).any():
+                shown = np.count_nonzero(~is_dead)
+                error += is_dead * (
+                    mean.var(axis).mean() * (shown + 1) / (shown - 1) if shown > 1 else mean.var()
+                )
+        steps = [np.mean(step**2) for axis in axes if (step := np.diff(rest, axis=axis)).count()]
+        error = np.where(error > 0, error, min(steps, default=0) / 2) * (counts == 0)
+        error *= error > ROUGH_MEAN * np.median(1 / self.gaussian_.diagonal(-1)[counts == 0])
+        if error.any():
+            self.mean_variance_ = error
 
     def _judge_lines(self, observed: Any) -> None:
         """For a model without BFCM's prior: say if an axis is too long for so many `observed` entries."""

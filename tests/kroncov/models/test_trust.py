@@ -100,6 +100,14 @@ def test_intervals_and_draws_allow_for_a_mean_that_no_sample_shows(model, hole, 
     assert not hasattr(model.fit(np.where(gaps, np.nan, field(X.shape, rng))), "mean_variance_")
 
 
+@pytest.mark.parametrize(("hole", "levels"), [(np.s_[:, 2], (0, 100)), (np.s_[:, 2, 3], (100, 100))])
+def test_levels_of_lines_that_the_samples_show_widen_no_interval(hole, levels):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(12, 9, 8)) + levels[0] * rng.normal(size=(9, 1)) + levels[1] * rng.normal(size=8)
+    X[hole] = np.nan
+    assert BFCM().fit(X).impute(X, return_std=True)[1].max() < 3
+
+
 def test_a_fit_for_features_is_doubted_only_when_it_is_asked_for_intervals(field):
     X = field((4, 9, 8), np.random.default_rng(0))
     model = TwoDPPCA().fit(X)
