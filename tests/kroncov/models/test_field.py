@@ -99,6 +99,17 @@ def test_cells_that_rest_at_a_value_which_others_reach_are_no_land():
     assert not KroneckerField().screen(X)
 
 
+@pytest.mark.parametrize("kind", ["classes", "still scene"])
+def test_cells_that_rest_in_a_map_of_classes_or_a_still_scene_are_no_land(kind):
+    X = sea()
+    if kind == "classes":
+        X = np.digitize(X, [14.5, 15.5]) + 1.0
+    else:
+        X[:, :-3] = X[0, :-3]
+    X[:, :5, :6] = 0 if kind == "classes" else 11
+    assert "blanked" not in [each.kind.name for each in KroneckerField().screen(clouded(X))]
+
+
 def test_intervals_cover_and_the_record_is_of_real_readings(fitted):
     model, X, truth, gaps, _ = fitted
     _, std, low, high = (each.to_numpy() for each in model.imputation(X))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from kroncov.screening.evidence import FEWEST
 from kroncov.screening.wild import FEW
 from kroncov.trust import Kind
 from kroncov.typing import Array
@@ -29,15 +30,18 @@ OPPOSITE_DOMAIN = Kind(
 def blanked(cube: Any) -> tuple[Array, float]:
     """The cells that always hold one number which no changing cell reaches, as land may hold 0; and that.
 
-    Deserts and lasting sea ice rest too, but at a value that the cells around them come down to.
+    Deserts and lasting sea ice rest too, but at a value that the cells around them come down to. Nor does
+    resting mean anything in a scene that mostly rests, or in a map of classes.
     """
     gaps = np.isnan(cube)
     ends = [np.where(gaps, np.inf, cube).min(axis=0), np.where(gaps, -np.inf, cube).max(axis=0)]
     low, high, readings = np.asarray(np.stack([*ends, (~gaps).sum(axis=0)]))
     rests, changes = low == high, low < high
-    if changes.any():
+    if len(np.union1d(low[changes], high[changes])) > FEWEST:
         is_beyond = (low < low[changes].min()) | (low > high[changes].max())
         marks, counts = np.unique(low[rests & is_beyond & (readings > 1)], return_counts=True)
         if counts.max(initial=0) > FEW:
-            return rests & (low == marks[counts.argmax()]), float(marks[counts.argmax()])
+            blank = rests & (low == (mark := float(marks[counts.argmax()])))
+            if changes.sum() > (rests & ~blank & (readings > 1)).sum():
+                return blank, mark
     return np.zeros_like(rests), np.nan
