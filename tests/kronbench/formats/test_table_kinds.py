@@ -216,6 +216,26 @@ def test_a_column_of_any_name_tells_stations_apart_if_the_readings_leap_where_it
     assert channels(path) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("test_phase", ["idle", "load"]),
+        ("Season", ["dry", "wet"]),
+        ("operator", ["Al", "Bo"]),
+        ("x", ["", "moved"]),
+    ],
+)
+def test_the_stages_of_one_place_are_no_stations_though_the_readings_leap(path, name, labels):
+    LOG[["air"]].assign(air=LOG["air"] + np.repeat([0, 30], 24), **{name: np.repeat(labels, 24)}).to_csv(path)
+    assert channels(path) == ["air"]
+
+
+def test_settings_that_change_with_a_label_make_no_stations(path):
+    settings = {"rpm": [0, 900], "gain": [1, 2], "recipe": ["a", "b"]}
+    LOG[["air"]].assign(**{name: np.repeat(pair, 24) for name, pair in settings.items()}).to_csv(path)
+    assert channels(path) == ["air", "rpm", "gain"]
+
+
 def test_a_series_that_is_asked_for_as_matrices_says_how_to_read_it(path):
     LOG.to_csv(path)
     with pytest.raises(UserError, match=r"column of times.*`time: true`"):

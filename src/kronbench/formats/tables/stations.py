@@ -23,6 +23,9 @@ MOST_TRIED = 8  # columns, of which every set is tried
 MOST_KEYS = 3  # columns that name a channel together, such as site, depth and variable
 WHOLE_COUNTS = {DAY: (24, 48, 96, 144, 288, 1440), 3600: (60,), 60: (60,)}  # by the step, in seconds
 PART_OF_TIME = re.compile(r"(^|_)(period|season|month|monat|mes|mois|hour|hora|heure|stunde|clock)(_|$)")
+STAGE = re.compile(  # of one place, whose readings may well leap from one to the next
+    r"(^|_)(phase|stage|step|state|mode|regime|condition|treatment|shift|operator|event|notes?|comments?)(_|$)"
+)
 ZONE = re.compile(r"(^|_)(tz|time_?zone|utc|gmt|dst)(_|$)")  # it tells apart the hour that autumn repeats
 MANY_STATIONS, FEW_VISITS = 10, 30  # with a small share of all times each, these are subjects
 
@@ -50,15 +53,17 @@ def find_keys(table: Readings, times: np.ndarray) -> list[int]:
         return share > FEW and repeats(times, table.codes(keys)).mean() < min(FEW, share / 2)
 
     def follows_or_takes_turns(column: int) -> bool:
-        codes = table.codes([column])
+        name, codes = table.body.called(column), table.codes([column])
         follows = np.count_nonzero(np.diff(codes)) == codes.max()
         if column in named and follows and table.chosen and not tells_apart([column]):
             return False  # the user has named the channels, so one sensor replaced another
-        is_state = table.body.called(column).endswith("_sensor")  # that of a door is open or shut
+        is_state = name.endswith("_sensor")  # that of a door is open or shut
         if column in named and not is_state and (follows or column not in table.numbers):
             return True
-        if column not in named and not IDENTIFIER.fullmatch(table.body.called(column)):
-            return follows and (tells_apart([column]) or (not table.chosen and _leaps(table, codes)))
+        if column not in named and not IDENTIFIER.fullmatch(name):
+            is_stage = STAGE.search(name) or PART_OF_TIME.search(name) or table.odd[column].size < len(times)
+            may_be_place = not (table.chosen or is_stage)
+            return follows and (tells_apart([column]) or (may_be_place and _leaps(table, codes)))
         own, rows = _own_intervals(times, codes), np.bincount(codes)
         is_steady = np.mean(np.abs(own / usual_step(own) - 1) < SLACK) > 0.5 and 2 * rows.min() > rows.mean()
         takes_turns = is_steady and np.mean(own > SLOWER * _common_step(times)) > MOSTLY
@@ -81,7 +86,8 @@ def _leaps(table: Readings, blocks: np.ndarray) -> bool:
     by_block = pd.DataFrame(table.numbers).groupby(blocks)
     reach = (by_block.max() - by_block.min()).where(by_block.count() >= FEWEST_READINGS)
     leaps = (by_block.first() - by_block.last().shift()).abs() > np.maximum(reach, reach.shift())
-    return bool((leaps.mean(axis=1) > 0.5).any())
+    moves = (reach > 0).any()  # a setting changes with its label, and is no evidence
+    return bool((leaps.loc[:, moves].mean(axis=1) > 0.5).any())
 
 
 def _common_step(times: np.ndarray) -> float:
