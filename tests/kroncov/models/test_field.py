@@ -248,6 +248,13 @@ def test_a_lost_season_comes_from_other_years(small_blocks):
     assert rmse(filled(labelled(X, days)), truth, np.isnan(X)) < 0.6
 
 
+def test_a_field_without_noise_is_filled_as_well_as_with_a_little():
+    truth = smooth((16, 24, 24), (2, 3, 3), 0)
+    X = clouded(truth)
+    noisy = X + 0.03 * smooth(X.shape, 0, 1)
+    assert rmse(filled(X), truth, np.isnan(X)) < 1.1 * rmse(filled(noisy), truth, np.isnan(X))
+
+
 def test_a_single_image_is_filled_everywhere():
     truth = smooth((40, 50), 3, 0)
     X = clouded(truth[None])[0]

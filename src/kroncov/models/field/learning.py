@@ -17,12 +17,13 @@ STEPS = 12  # of conjugate gradients in a sweep, for the fill and for the draw
 LAST_STEPS = 50
 FRAME_PRIOR = 2.0  # draws for each frame by which a band's correlation leans on that of the next finer band
 PATTERN_PRIOR = 0.3  # and for each coarse wave, by which those waves lean towards having no correlation
+NOISE = 0.01  # the least, as a share of the variance of a step between neighbours
 FLOOR = 1e-4  # of a correlation's eigenvalues, which single precision needs
 
 
 def learn(cube: Array, clouds: Clouds, rng: Generator) -> tuple[Posterior, Array]:
     """The fit of a standardised cube, and the cube with its conditional mean in the gaps."""
-    basis, spectrum = clouds.basis, Spectrum(clouds.basis)
+    basis, spectrum = clouds.basis, Spectrum(clouds.basis, NOISE * _roughness(cube))
     edges, filled = _edges(*spectrum.power.shape), _first_fill(cube, clouds.gaps)
     roots = [np.eye(edges[1])] + [np.eye(len(cube))] * (len(edges) - 2)
     posterior = Posterior(BandGaussian(basis, np.sqrt(spectrum.power), edges, roots), clouds)
@@ -35,6 +36,14 @@ def learn(cube: Array, clouds: Clouds, rng: Generator) -> tuple[Posterior, Array
         posterior = Posterior(BandGaussian(basis, scale, edges, roots), clouds)
         filled = posterior.mean(filled, STEPS if sweep < SWEEPS - 1 else LAST_STEPS)
     return posterior, filled
+
+
+def _roughness(cube: Array) -> float:
+    """The variance of the step between neighbours, less what lasts, along the smoother axis of space."""
+    steps = (np.ma.masked_invalid(np.diff(cube, axis=axis)) for axis in (1, 2))
+    return min(
+        (float(each.var(0 if len(cube) > 1 else None).mean()) for each in steps if each.count()), default=0
+    )
 
 
 def _edges(frames: int, waves: int) -> list[int]:

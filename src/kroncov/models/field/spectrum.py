@@ -20,10 +20,11 @@ class Spectrum:
     """power = a power law x exp(a spline in the octaves of the three axes) x a factor for each mode in time.
 
     The spline lets the axes differ. The factors hold cycles, such as days and years, of any length.
+    A little white `noise` is added, since on a field without any the solver would not converge.
     """
 
-    def __init__(self, basis: WaveBasis) -> None:
-        self.basis = basis
+    def __init__(self, basis: WaveBasis, noise: float) -> None:
+        self.basis, self._floor = basis, max(noise, FLOOR)
         law = (1 + basis.radius**2) ** (-SLOPE / 2)
         self._law = (law / law.mean()).astype(np.float32)
         # The constant mode is the map that all frames share. It has a knot of its own, free of the others.
@@ -37,7 +38,7 @@ class Spectrum:
 
     def _smooth(self) -> Array:
         spline = _contract(self._knots.astype(np.float32), [hats.T for hats in self._hats])
-        return self._law * np.exp(self.basis.sorted(spline)) + FLOOR
+        return self._law * np.exp(self.basis.sorted(spline)) + self._floor
 
     def update(self, filled: Array, seen: Array, unseen: Array) -> None:
         """One step of scoring, from squared coefficients: the fill's, and those of the two parts of a draw.
