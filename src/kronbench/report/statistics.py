@@ -23,7 +23,7 @@ from scipy.special import stdtr, stdtrit
 from kronbench import bootstrap
 
 ALPHA = 0.05
-ROUNDING = 1e-9  # scores that differ by less than this share are the same
+ROUNDING = 1e-7  # scores that differ by less than this share are the same, but for a solver's tolerance
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Estimate:
 
 
 def rounded(score: float) -> float:
-    """To nine digits, so that scores which tie are equal."""
-    return float(f"{score:.9g}")
+    """To seven digits, so that scores which tie are equal."""
+    return float(f"{score:.7g}")
 
 
 def estimate(values: ArrayLike, overlap: float = 0.0) -> Estimate:

@@ -110,10 +110,10 @@ def test_the_first_screen_says_the_measure_and_the_tie_and_agrees_with_the_bold(
     }
 
 
-def test_scores_that_differ_by_rounding_tie(draft):
-    study = (
-        draft.score(WHERE, "a", "mse", [0.1, 0.2, 0.4]).score(WHERE, "b", "mse", [0.3, 0.15, 0.25]).study()
-    )
+@pytest.mark.parametrize("tolerance", [0, 3e-9])
+def test_scores_that_differ_by_rounding_tie(draft, tolerance):
+    draft.score(WHERE, "a", "mse", [0.1, 0.2, 0.4])
+    study = draft.score(WHERE, "b", "mse", [0.3, 0.15, 0.25 + tolerance]).study()
     assert "is best, tied with" in first_screen(study)[1]
     assert all("ties its one case" in each.note for each in standings.section(study).headline)
 
