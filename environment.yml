@@ -2,7 +2,6 @@
 name: kronbench
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11  # the newest Python has no wheels yet for some locked packages
   - pip
